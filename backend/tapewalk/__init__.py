@@ -1,0 +1,1 @@
+"""Step through automatic differentiation, one rule at a time."""

@@ -1,0 +1,32 @@
+"""What the routes that run a program take in common."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tapewalk.schema.common import Numbers
+
+Mode = Literal["reverse", "forward", "effects", "evaluate"]
+Fault = Literal[
+    "overwrite", "wrong_order", "relu_no_mask", "swap_operands", "mean_unbroadcast", "no_zero_grad"
+]
+
+
+class ProgramRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"program": "x = 2\ny = 3x + x^2"}]}
+    )
+
+    program: str = Field(description="The program's text.")
+    inputs: dict[str, Numbers] = Field({}, description="Values of inputs and constants, by name.")
+    output: str | None = Field(None, description="The name to differentiate.")
+    seed: Numbers = Field(None, description="The output's own gradient. Ones by default.")
+    mode: Mode = "reverse"
+    tangents: dict[str, Numbers] | None = Field(None, description="Forward mode's direction.")
+    rules: list[str] | None = Field(None, description="The families whose rules are loaded.")
+    fault: Fault | None = Field(None, description="A deliberate bug in the backward pass.")
+
+
+class TraceRequest(ProgramRequest):
+    open: list[int] = Field([], description="Ids of folded groups to draw open.")
+    whole: list[int] = Field([], description="Ids of nodes whose arrays are sent uncut.")
