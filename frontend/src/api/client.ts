@@ -1,0 +1,65 @@
+import type { Span, Trace } from "./types";
+
+interface ErrorBody {
+  code: string;
+  message: string;
+  hint?: string | null;
+  span?: Span | null;
+  names?: string[];
+}
+
+/** The API's one error shape. The code `offline` is the page's own: no reply came. */
+export class ApiError extends Error {
+  readonly code: string;
+  readonly hint: string | null;
+  readonly span: Span | null;
+  readonly names: string[];
+
+  constructor(
+    body: ErrorBody,
+    /** What a `trace` had done before it failed. */
+    readonly partial: Trace | null = null,
+  ) {
+    super(body.message);
+    this.code = body.code;
+    this.hint = body.hint ?? null;
+    this.span = body.span ?? null;
+    this.names = body.names ?? [];
+  }
+}
+
+const BUSY_RETRIES = 8;
+
+const offline = () =>
+  new ApiError({
+    code: "offline",
+    message: "The server cannot be reached.",
+    hint: "Your program is still here.",
+  });
+
+async function call<Reply>(route: string, init: RequestInit): Promise<Reply> {
+  for (let attempt = 0; ; attempt++) {
+    // A relative URL, so that the page works under any path prefix.
+    const response = await fetch(`api/v1/${route}`, init).catch(() => null);
+    const body = await response?.json().catch(() => null);
+    init.signal?.throwIfAborted();
+    if (response?.ok && body) return body;
+    if (!response || !body?.error) throw offline();
+    if (body.error.code !== "busy" || attempt === BUSY_RETRIES) {
+      throw new ApiError(body.error, body.nodes?.length && body.svg ? body : null);
+    }
+    // The random part keeps a whole class from coming back at the same moment.
+    const seconds = (Number(response.headers.get("Retry-After")) || 1) * (1 + Math.random() / 2);
+    await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+  }
+}
+
+/** Rejects with an ApiError, or with the signal's reason once aborted. Retries while `busy`. */
+export function post<Reply>(route: string, body: object, signal?: AbortSignal): Promise<Reply> {
+  const headers = { "Content-Type": "application/json" };
+  return call(route, { method: "POST", headers, body: JSON.stringify(body), signal });
+}
+
+export function get<Reply>(route: string, signal?: AbortSignal): Promise<Reply> {
+  return call(route, { signal });
+}

@@ -1,0 +1,77 @@
+import type { Step, Trace } from "../api/types";
+
+/** What is known of a node's gradient after some step. */
+export interface RunningGradient {
+  /** The sum so far. Undefined until something arrives, which is not the same as 0. */
+  total: unknown;
+  /** How many contributions have arrived, of how many in all. The seed counts as one. */
+  received: number;
+  expected: number;
+}
+
+/** The node whose gradient a step changes. */
+export const receiverOf = (step: Step): number | undefined =>
+  step.kind === "seed" ? step.node : step.target;
+
+/**
+ * A trace, indexed once, so that what is shown is a pure function of the step number.
+ * "At step s" means that steps[0] to steps[s] have happened. No lookup replays the steps.
+ */
+export class Timeline {
+  /** The index of the last step before the backward pass. */
+  readonly forwardEnd: number;
+  private readonly computedAt: number[];
+  private readonly arrivals: number[][];
+  private readonly edges = new Map<string, number>();
+
+  constructor(readonly trace: Trace) {
+    this.computedAt = trace.nodes.map(() => Infinity);
+    this.arrivals = trace.nodes.map(() => []);
+    trace.steps.forEach((step, index) => {
+      const receiver = receiverOf(step);
+      if (step.kind === "forward") this.computedAt[step.node] = index;
+      if (receiver !== undefined) this.arrivals[receiver]?.push(index);
+      if (step.kind === "backward") this.edges.set(`${step.node}:${step.operand}`, index);
+    });
+    this.forwardEnd = trace.steps.findLastIndex((step) => step.kind === "forward");
+  }
+
+  /** Whether the node's value, and in forward mode its tangent, is known. */
+  hasValue(node: number, at: number): boolean {
+    return (this.computedAt[node] ?? Infinity) <= at;
+  }
+
+  gradient(node: number, at: number): RunningGradient {
+    const arrivals = this.arrivals[node] ?? [];
+    const received = countUpTo(arrivals, at);
+    const total = this.trace.steps[arrivals[received - 1] ?? -1]?.total;
+    return { total, received, expected: arrivals.length };
+  }
+
+  /** The indices of the steps that have brought the node a contribution, in order. */
+  received(node: number, at: number): number[] {
+    const arrivals = this.arrivals[node] ?? [];
+    return arrivals.slice(0, countUpTo(arrivals, at));
+  }
+
+  /** The step that carried a contribution from `node` to its input number `operand`, once taken. */
+  edge(node: number, operand: number, at: number): Step | undefined {
+    const index = this.edges.get(`${node}:${operand}`) ?? Infinity;
+    return index <= at ? this.trace.steps[index] : undefined;
+  }
+
+  /** The steps done or undone in going from one step to another: all that needs redrawing. */
+  between(from: number, to: number): Step[] {
+    return this.trace.steps.slice(Math.min(from, to) + 1, Math.max(from, to) + 1);
+  }
+}
+
+function countUpTo(ascending: number[], limit: number): number {
+  let [low, high] = [0, ascending.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((ascending[middle] ?? Infinity) <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

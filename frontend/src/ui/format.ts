@@ -1,0 +1,47 @@
+import type { Real, Scalar } from "../api/types";
+import { allDigits } from "../state/store";
+
+const NOT_FINITE = { NaN: "NaN", Infinity: "∞", "-Infinity": "−∞" };
+
+function formatReal(real: Real, full: boolean): string {
+  if (typeof real === "string") return NOT_FINITE[real];
+  // The nudge rounds a tie away from 0, as the server does in formulas and drawings.
+  const rounded = full ? real : Number((real * (1 + 2 ** -51)).toPrecision(4));
+  const size = Math.abs(real);
+  // 12345 is not written 12350, which would claim a fifth digit.
+  const plain = size === 0 || (size >= 1e-4 && Math.abs(rounded) < (full ? 1e16 : 1e4));
+  const exact = Number.isInteger(real) && size < 1e6;
+  const text = exact ? String(real) : plain ? String(rounded) : rounded.toExponential();
+  return text.replace("e+", "e").replaceAll("-", "−");
+}
+
+/** One number, to 4 significant digits, or all of them when the student has asked for that. */
+export function formatNumber(value: unknown, full = allDigits.value): string {
+  const scalar = value as Scalar;
+  if (typeof scalar !== "object") return formatReal(scalar, full);
+  const imaginary = formatReal(scalar.im, full);
+  return `${formatReal(scalar.re, full)}${imaginary.startsWith("−") ? "" : "+"}${imaginary}j`;
+}
+
+/** As NumPy writes it: `(2, 3)`, `(3,)`. */
+export function formatShape(shape: number[]): string {
+  return `(${shape.join(", ")}${shape.length === 1 ? "," : ""})`;
+}
+
+/** The shape of nested lists. Of a truncated array, this is the shape of its corner. */
+export function shapeOf(value: unknown): number[] {
+  return Array.isArray(value) ? [value.length, ...shapeOf(value[0])] : [];
+}
+
+/** A value on one line: a number, a short array's cells, or else the array's shape. */
+export function formatBrief(value: unknown, shape = shapeOf(value), maxCells = 4): string {
+  const cells = (part: unknown): string =>
+    Array.isArray(part) ? `[${part.map(cells).join(", ")}]` : formatNumber(part);
+  const size = shape.reduce((product, length) => product * length, 1);
+  return size <= maxCells ? cells(value) : `${formatShape(shape)} array`;
+}
+
+/** "1 pass", "3 passes". */
+export function count(number: number, one: string, many = `${one}s`): string {
+  return `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+}
