@@ -1,0 +1,53 @@
+"""Refuses work that is past a limit before it is done. Plain Python use has no limits."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from tapewalk.engine.values import Value
+from tapewalk.limits import Limits
+
+_limits: ContextVar[Limits | None] = ContextVar("limits", default=None)
+
+
+@contextmanager
+def within(limits: Limits) -> Iterator[None]:
+    token = _limits.set(limits)
+    try:
+        yield
+    finally:
+        _limits.reset(token)
+
+
+def reserve(name: str, shape: Sequence[int]) -> None:
+    """Call before the operation `name` makes an array of this shape."""
+    limits = _limits.get()
+    # An empty axis must not hide a huge one: summing over it would bring the elements back.
+    if limits and math.prod(length or 1 for length in shape) > limits.max_array_elements:
+        what = f"{name} would make an array of shape {tuple(shape)}, which has too many elements."
+        raise limits.exceeded("max_array_elements", what)
+
+
+class Meter:
+    """Counts the values that one handler keeps for its backward pass."""
+
+    __slots__ = ("bytes_left", "limits", "node_limit", "nodes_left")
+
+    def __init__(self, node_limit: str = "max_nodes") -> None:
+        self.limits = _limits.get()
+        self.node_limit = node_limit
+        self.nodes_left = getattr(self.limits, node_limit, math.inf)
+        self.bytes_left = self.limits.max_tape_bytes if self.limits else math.inf
+
+    def count(self, value: Value) -> None:
+        if self.limits is None:
+            return
+        self.nodes_left -= 1
+        self.bytes_left -= value.size * value.dtype.itemsize
+        if self.nodes_left < 0:
+            hint = "Use fewer rounds, or arrays in place of loops."
+            raise self.limits.exceeded(self.node_limit, "The program makes too many nodes.", hint)
+        if self.bytes_left < 0:
+            what = "The values kept for the backward pass take too many bytes."
+            raise self.limits.exceeded("max_tape_bytes", what, "Use smaller arrays.")

@@ -1,0 +1,79 @@
+"""The one door that every operation goes through.
+
+A program does not know whether it is being evaluated, recorded or carrying dual numbers. A
+handler follows a value by putting it in a box. An operation goes to the innermost handler that
+has boxed one of its arguments, which opens its boxes and sends the operation on to the next one.
+When no box is left, NumPy computes.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Self
+
+from tapewalk.engine.values import Box, Value, as_value
+
+if TYPE_CHECKING:
+    from tapewalk.engine.op import Op
+
+_handlers: ContextVar[tuple[Handler, ...]] = ContextVar("handlers", default=())
+
+
+class Handler(ABC):
+    """Gives operations a meaning inside its `with` block."""
+
+    # Each nested handler is one level deeper, so none mistakes another's boxes for its own.
+    # Outside its block the level is infinite: boxes that outlive it are simply opened first.
+    level = math.inf
+    muted = False
+
+    @abstractmethod
+    def handle(self, op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value: ...
+
+    def owns(self, x: Value) -> bool:
+        return isinstance(x, Box) and x.handler is self
+
+    def unbox(self, x: Value) -> Value:
+        return x.value if self.owns(x) else as_value(x)
+
+    def __enter__(self) -> Self:
+        outer = _handlers.get()
+        self.level = len(outer)
+        self._token = _handlers.set((*outer, self))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _handlers.reset(self._token)
+        self.level = math.inf
+
+
+def dispatch(op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value:
+    innermost: Handler | None = None
+    for arg in args:
+        if isinstance(arg, Box) and (innermost is None or arg.handler.level > innermost.level):
+            innermost = arg.handler
+    if innermost is None:
+        values = [as_value(arg) for arg in args]
+        if op.check:
+            op.check(*values, **params)
+        return op.compute(*values, **params)
+    if innermost.level == math.inf or not op.recorded:
+        return dispatch(op, [innermost.unbox(arg) for arg in args], params)
+    return innermost.handle(op, args, params)
+
+
+@contextmanager
+def no_grad() -> Iterator[None]:
+    """What is computed inside passes no gradient. A `grad` started inside still works."""
+    listening = [handler for handler in _handlers.get() if not handler.muted]
+    for handler in listening:
+        handler.muted = True
+    try:
+        yield
+    finally:
+        for handler in listening:
+            handler.muted = False

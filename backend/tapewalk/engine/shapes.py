@@ -1,0 +1,63 @@
+"""Broadcasting, and what to tell a student when shapes do not fit."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+
+from tapewalk.engine.budget import reserve
+from tapewalk.engine.values import Shape, Value
+from tapewalk.errors import TapewalkError
+
+
+def broadcast_shape(name: str, shapes: Sequence[Shape]) -> Shape:
+    """The shape that all of `shapes` stretch to."""
+    result = [1] * max(map(len, shapes))
+    for shape in shapes:
+        for axis in range(-len(shape), 0):
+            if result[axis] == 1:
+                result[axis] = shape[axis]
+            elif shape[axis] not in (1, result[axis]):
+                raise _clash(name, shapes, axis)
+    return tuple(result)
+
+
+def _clash(name: str, shapes: Sequence[Shape], axis: int) -> TapewalkError:
+    long = [shape for shape in shapes if len(shape) >= -axis and shape[axis] != 1]
+    a, b = next((a, b) for a, b in combinations(long, 2) if a[axis] != b[axis])
+    message = (
+        f"{name}: the shapes {a} and {b} do not fit: axis {len(a) + axis} of the first has "
+        f"length {a[axis]}, and axis {len(b) + axis} of the second has length {b[axis]}."
+    )
+    hint = "Shapes are lined up from the right, and each pair of lengths must be equal or hold a 1."
+    short, tall = sorted((a, b), key=len)
+    if len(a) == 2 and a == b[::-1]:
+        hint = "Did you mean to transpose one with .T, or a matrix product with @?"
+    elif len(short) == 1 and len(tall) == 2 and short[0] == tall[0]:
+        hint = "To give each row its own number, make the vector a column: v[:, None]."
+    return TapewalkError("shape", message, hint)
+
+
+def broadcasting(name: str) -> Callable[..., None]:
+    """The check for an operation whose inputs stretch to one shape."""
+
+    def check(first: Value, *others: Value, **_: object) -> None:
+        for other in others:
+            if other.shape and other.shape != first.shape:
+                reserve(name, broadcast_shape(name, [x.shape for x in (first, *others)]))
+                return
+
+    return check
+
+
+def stretched_axes(small: Shape, big: Shape) -> tuple[int, ...]:
+    """The axes of `big` that broadcasting added to `small`, or stretched from length 1."""
+    added = len(big) - len(small)
+    return tuple(i for i in range(len(big)) if i < added or small[i - added] != big[i])
+
+
+def require_stretches(name: str, small: Shape, big: Shape) -> None:
+    fits = len(small) <= len(big) and all(
+        a in (1, b) for a, b in zip(reversed(small), reversed(big), strict=False)
+    )
+    if not fits or min(big, default=0) < 0:
+        message = f"{name}: broadcasting cannot turn the shape {small} into {big}."
+        raise TapewalkError("shape", message, "It adds axes on the left and stretches length 1.")

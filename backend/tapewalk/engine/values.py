@@ -1,0 +1,78 @@
+"""The numbers that operations work on: float64 or complex128, bare or inside boxes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from tapewalk.engine.dispatch import Handler
+
+Value: TypeAlias = Any  # a number, a NumPy array, or a Box around a Value
+Shape: TypeAlias = tuple[int, ...]
+
+
+class Box:
+    """A value that a handler is following. `tapewalk.ops.operators` gives it `+`, `*` and so on."""
+
+    __slots__ = ("handler", "value")
+    __array_ufunc__ = None  # makes `array * box` call the box's method and not NumPy's
+
+    handler: Handler
+    value: Value
+
+    @property
+    def shape(self) -> Shape:
+        shape: Shape = self.value.shape
+        return shape
+
+    @property
+    def dtype(self) -> Any:
+        return self.value.dtype
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return int(self.value.size)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.value})"
+
+
+def as_value(x: Value) -> Value:
+    """Python's numbers, and arrays of any type, as float64 or complex128. A box stays a box."""
+    kind = type(x)
+    if kind is np.float64 or isinstance(x, Box):
+        return x
+    if kind is float or kind is int:
+        return np.float64(x)
+    if kind is np.ndarray and x.dtype.char in "dD":
+        return x
+    return np.asarray(x, np.complex128 if np.iscomplexobj(x) else np.float64)[()]
+
+
+def concrete(x: Value) -> Value:
+    """The plain number or array inside any number of boxes."""
+    while isinstance(x, Box):
+        x = x.value
+    return x
+
+
+def shape_of(x: Value) -> Shape:
+    return getattr(x, "shape", ())
+
+
+def is_complex(x: Value) -> bool:
+    return type(x) is not np.float64 and bool(as_value(x).dtype.kind == "c")
+
+
+def zeros_like(x: Value) -> Value:
+    return np.zeros_like(as_value(concrete(x)))[()]
+
+
+def ones_like(x: Value) -> Value:
+    return np.ones(shape_of(x))[()]
