@@ -1,0 +1,134 @@
+"""Python that parses, but is ambiguous here or outside the language."""
+
+import ast
+
+from tapewalk.errors import ErrorCode
+from tapewalk.language.reader.places import Places
+from tapewalk.language.reader.tokens import ReadError, shorten
+
+LIBRARIES = ("numpy", "math", "torch", "jax", "autograd", "scipy", "micrograd")
+_LISTS = (ast.List, ast.ListComp)
+
+
+def check_tree(tree: ast.Module, places: Places) -> None:
+    """Raise the first complaint in the order of the text."""
+    checker = _Checker(places)
+    pending: list[tuple[ast.AST, bool, bool]] = [(tree, False, False)]
+    while pending:
+        node, in_function, in_loop = pending.pop()
+        checker.check(node, in_function, in_loop)
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            in_function, in_loop = True, False
+        body = set(node.body) if isinstance(node, ast.For | ast.While) else ()
+        children = [(c, in_function, in_loop or c in body) for c in ast.iter_child_nodes(node)]
+        pending += reversed(children)
+
+
+class _Checker:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+
+    def check(self, node: ast.AST, in_function: bool, in_loop: bool) -> None:
+        match node:
+            case ast.Name() | ast.Load() | ast.Constant():
+                pass
+            case ast.BinOp(left, ast.Mult(), right):
+                self._check_repetition(node, left, right)
+                self._check_repetition(node, right, left)
+            case ast.BinOp(left, ast.Add(), right):
+                self._check_joining(node, left, right)
+            case ast.Call(keywords=keywords):
+                self._check_distinct(keywords)
+            case ast.arguments():
+                starred = [arg for arg in (node.vararg, node.kwarg) if arg]
+                self._check_distinct([*node.posonlyargs, *node.args, *node.kwonlyargs, *starred])
+            case ast.Import(names):
+                for alias in names:
+                    self._check_import(node, alias.name)
+            case ast.ImportFrom(module, _, level):
+                self._check_import(node, "." * level + (module or ""))
+            case ast.ClassDef(name):
+                raise self._error(
+                    node,
+                    f"`class {name}`: classes are not part of this language.",
+                    "Keep the parameters in variables, a list or a dict, and write a `def` that "
+                    "uses them, such as `def forward(x): return relu(x @ W + b)`.",
+                    "unsupported",
+                )
+            case ast.Set() | ast.SetComp():
+                raise self._error(
+                    node,
+                    "Curly brackets make a set, which is not part of this language.",
+                    "Group with round brackets, and write an array in square ones.",
+                    "unsupported",
+                )
+            case ast.Return() if not in_function:
+                raise self._error(
+                    node,
+                    "This `return` is outside any `def`.",
+                    "Indent it under its `def`, or drop the word: the last value is the output.",
+                )
+            case ast.Break() | ast.Continue() if not in_loop:
+                raise self._error(
+                    node,
+                    f"This `{self._quote(node)}` is outside any loop.",
+                    "Indent it under its `for` or `while`.",
+                )
+
+    def _check_repetition(self, node: ast.AST, items: ast.expr, count: ast.expr) -> None:
+        if not isinstance(items, _LISTS) or not _is_whole_number(count):
+            return
+        listed, times = self._quote(items), self._quote(count)
+        if isinstance(items, ast.List) and len(items.elts) == 1:
+            repeated = f"full({times}, {self._quote(items.elts[0])})"
+        else:
+            repeated = f"tile({listed}, {times})"
+        raise self._error(
+            node,
+            f"`{self._quote(node)}` repeats the list in Python, but multiplies it in mathematics.",
+            f"Write `{repeated}` to repeat, or `array({listed}) * {times}` to multiply.",
+        )
+
+    def _check_joining(self, node: ast.AST, left: ast.expr, right: ast.expr) -> None:
+        if isinstance(left, _LISTS) and isinstance(right, _LISTS):
+            first, second = self._quote(left), self._quote(right)
+            raise self._error(
+                node,
+                "`+` between two lists joins them in Python, but adds them in mathematics.",
+                f"Write `concatenate([{first}, {second}])` to join, "
+                f"or `array({first}) + array({second})` to add.",
+            )
+
+    def _check_distinct(self, arguments: list[ast.keyword] | list[ast.arg]) -> None:
+        seen = set()
+        for argument in arguments:
+            if argument.arg and argument.arg in seen:
+                raise self._error(
+                    argument, f"`{argument.arg}` is named twice.", "Remove or rename one of them."
+                )
+            seen.add(argument.arg)
+
+    def _check_import(self, node: ast.AST, module: str) -> None:
+        if module.partition(".")[0] not in LIBRARIES:
+            raise self._error(
+                node,
+                f"`{shorten(module)}` cannot be imported here.",
+                f"Delete this line and what uses it. You can import {', '.join(LIBRARIES)}.",
+                "unsupported",
+            )
+
+    def _quote(self, node: ast.AST) -> str:
+        return shorten(self._places.typed(node))
+
+    def _error(
+        self, node: ast.AST, message: str, hint: str, code: ErrorCode = "syntax"
+    ) -> ReadError:
+        span = self._places.of_node(node)
+        return ReadError(span["start"], span["end"], message, hint, code)
+
+
+def _is_whole_number(node: ast.expr) -> bool:
+    match node:
+        case ast.Constant(int()) | ast.Call(ast.Name("len")):
+            return True
+    return False

@@ -1,0 +1,273 @@
+"""What is wrong with a line that Python cannot parse, in a student's words."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from tapewalk.language.reader.characters import latex_error
+from tapewalk.language.reader.indentation import missing_colon
+from tapewalk.language.reader.products import Functions
+from tapewalk.language.reader.tokens import (
+    BLOCK_WORDS,
+    CLOSERS,
+    Line,
+    ReadError,
+    Token,
+    as_typed,
+    outside_brackets,
+    value_end,
+    words,
+)
+
+_NEEDS_RIGHT_SIDE = words("+ - * / ** @ % // = == != < > <= >= += -= *= /= and or not")
+_DECLARATIONS = words("let var const float double int")
+_NEVER_FIRST = _NEEDS_RIGHT_SIDE - {"+", "-", "not"}
+
+# Two symbols in a row, as other languages write them: what they are, and what to type.
+_FOREIGN_PAIRS = {
+    ("&", "&"): "Write `and`, or `&` between masks.",
+    ("|", "|"): "Write `or`, or `|` between masks.",
+    (".", "*"): "Write `*`, which works element by element. `@` is the matrix product.",
+    (".", "/"): "Write `/`, which works element by element.",
+    (".", "**"): "Write `^`, which works element by element.",
+    ("=", ">"): "Write `>=` to compare, or `lambda x: …` for a function.",
+    ("=", "<"): "Write `<=`.",
+    ("<", ">"): "Write `!=`.",
+    ("~", "="): "Write `!=`.",
+    ("==", "="): "Write `==`.",
+    ("else", "if"): "Write `elif`.",
+}
+# A phrase of Python's message, then our message and hint.
+_REWORDINGS = [
+    (
+        "positional argument follows",
+        "An argument without a name comes after one with a name.",
+        "Put the named ones last, as in `sum(x, axis=0)`.",
+    ),
+    (
+        "default argument follows|without a default follows",
+        "A parameter without a default comes after one with a default.",
+        "Put those with defaults last, as in `def f(x, n=2):`.",
+    ),
+    (
+        "expected 'else'",
+        "This `if` inside a formula has no `else`.",
+        "Write `a if condition else b`.",
+    ),
+    (
+        "Generator expression must be",
+        "This `for` needs brackets of its own, since other arguments follow or precede it.",
+        "Write it as a list: `[x * k for k in range(3)]`.",
+    ),
+    (
+        "integer string conversion",
+        "This number has too many digits.",
+        "Write a large number with an exponent, as in `1e300`.",
+    ),
+    (
+        "cannot assign|illegal expression for augmented|cannot contain assignment",
+        "Only a name, or an element such as `x[0]`, can stand left of `=`.",
+        "Write `y = x + 1` to give a value, `f(x) = x + 1` for a function, or `==` to compare.",
+    ),
+]
+
+
+def refuse_foreign_symbols(tokens: list[Token]) -> None:
+    """Mistakes that Python would parse, as something that nobody meant."""
+    for before, token in pairwise(tokens):
+        if token.text == "{" and (before.text == "**" or before.text.endswith("_")):
+            if tokens[0] is not before and not _is_unpacking(tokens, before):
+                raise latex_error(before.start, token.end, as_typed(tokens))
+        elif token.text in ("<<", ">>", "<<=", ">>="):
+            raise ReadError.at(
+                [token],
+                f"`{token.text}` shifts bits, which has no derivative.",
+                "Multiply or divide by a power of 2, as in `x * 2^n`.",
+                "unsupported",
+            )
+
+
+def _is_unpacking(tokens: list[Token], stars: Token) -> bool:
+    return stars.typed == "**" and any(
+        token is stars and not before.ends_value for before, token in pairwise(tokens)
+    )
+
+
+def explain_syntax_error(
+    tokens: list[Token], culprit: Token, complaint: str, functions: Functions
+) -> ReadError:
+    """`culprit` is the token at which Python gave up, and `complaint` is what it said."""
+    for find in (_foreign_line, _bars, _foreign_pairs, _keyword_as_name):
+        for error in find(tokens):
+            return error
+    for error in _missing_operator(tokens, functions):
+        return error
+    for phrases, message, hint in _REWORDINGS:
+        if any(phrase in complaint for phrase in phrases.split("|")):
+            return ReadError.at([culprit], message, hint)
+    for find in (_broken_header, _missing_operand):
+        for error in find(tokens):
+            return error
+    return ReadError.at(
+        [culprit],
+        f"`{as_typed([culprit]) or culprit.text}` was not expected here.",
+        "Look for a missing operator, comma or bracket just before it.",
+    )
+
+
+def _foreign_line(tokens: list[Token]) -> Iterator[ReadError]:
+    first = tokens[0].text
+    if first == "%":
+        yield ReadError.at(
+            tokens,
+            "A line that starts with % is a notebook command or a MATLAB comment.",
+            "Delete the line, or start it with #.",
+        )
+    if first == "//" or [token.text for token in tokens[:2]] == ["/", "*"]:
+        yield ReadError.at(tokens, "A comment starts with #.", "Start the line with #.")
+    if first in _DECLARATIONS and len(tokens) > 2 and tokens[2].text == "=":
+        yield ReadError.at(
+            tokens[:1], "A name needs no declaration.", f"Write `{as_typed(tokens[1:])}`."
+        )
+    if first == "function":
+        yield ReadError.at(
+            tokens, "A function starts with `def`.", "Write `def f(x):`, or `f(x) = x^2`."
+        )
+    semicolons = [token for token in tokens if token.text == ";"]
+    if len(semicolons) > len(list(outside_brackets(tokens, ";"))):
+        yield ReadError.at(
+            semicolons[:1],
+            "Inside brackets, items are parted by commas, not by `;`.",
+            "Write a matrix as a list of rows: `[[a, b], [c, d]]`.",
+        )
+
+
+def _bars(tokens: list[Token]) -> Iterator[ReadError]:
+    bars = [index for index, token in enumerate(tokens) if token.text == "|"]
+    for opener, closer in pairwise(bars):
+        before = tokens[opener - 1]
+        if opener and before.ends_value and before.kind != "number":
+            continue
+        if closer > opener + 1:
+            yield ReadError.at(
+                tokens[opener : closer + 1],
+                "Bars do not mean an absolute value in a program.",
+                f"Write `abs({as_typed(tokens[opener + 1 : closer])})`.",
+            )
+        end = next((bar for bar in bars if bar > closer), closer)
+        yield ReadError.at(
+            tokens[opener : end + 2],
+            "Bars do not mean a norm in a program.",
+            f"Write `norm({as_typed(tokens[closer + 1 : end])})`, or `abs(…)` for single bars.",
+        )
+
+
+def _foreign_pairs(tokens: list[Token]) -> Iterator[ReadError]:
+    for pair in pairwise(tokens):
+        if hint := _FOREIGN_PAIRS.get((pair[0].text, pair[1].text)):
+            yield ReadError.at(pair, f"`{as_typed(pair)}` is not part of this language.", hint)
+    if len(tokens) == 3 and tokens[1].text == tokens[2].text and tokens[1].text in ("+", "-"):
+        name, sign = tokens[0].text, tokens[1].text
+        yield ReadError.at(
+            tokens, f"`{sign}{sign}` is not part of this language.", f"Write `{name} {sign}= 1`."
+        )
+    if len(tokens) > 2 and tokens[1].text == ":=":
+        yield ReadError.at(tokens[1:2], "A name gets its value with `=`.", "Remove the colon.")
+
+
+def _keyword_as_name(tokens: list[Token]) -> Iterator[ReadError]:
+    last_colon = max((index for index, t in enumerate(tokens) if t.text == ":"), default=-1)
+    if tokens[0].text in BLOCK_WORDS and last_colon == len(tokens) - 1:
+        last_colon = max((i for i, t in enumerate(tokens[:-1]) if t.text == ":"), default=-1)
+    for index, (token, after) in enumerate(zip(tokens, [*tokens[1:], None], strict=True)):
+        if token.kind != "keyword":
+            continue
+        assigned = after is not None and after.text == "="
+        if token.text == "lambda" and (assigned or index > last_colon):
+            yield ReadError.at(
+                [token],
+                "`lambda` starts a function, as in `lambda x: x^2`, so it cannot be a name.",
+                "Call it `lam` or `λ`.",
+            )
+        if assigned:
+            yield ReadError.at(
+                [token],
+                f"`{token.text}` is a word of the language, so it cannot be a name.",
+                f"Call it `{token.text}_`.",
+            )
+
+
+def _missing_operator(tokens: list[Token], functions: Functions) -> Iterator[ReadError]:
+    for index, (before, token) in enumerate(pairwise(tokens), start=1):
+        if not (before.ends_value and token.starts_value):
+            continue
+        end = value_end(tokens, index)
+        if before.text == "print":
+            end = len(tokens)
+        elif token.kind == "number" and end + 1 < len(tokens) and not tokens[end].typed:
+            end = value_end(tokens, end + 1) if tokens[end].text == "*" else end
+        right = as_typed(tokens[index:end])
+        if before.text in functions or before.text == "print":
+            yield ReadError.at(
+                tokens[index - 1 : end],
+                f"The argument of `{before.text}` goes in brackets.",
+                f"Write `{before.text}({right})`.",
+            )
+        left = "…" * (before.text in CLOSERS) + as_typed([before])
+        call = f", `{left}({right})` for a call," if before.kind == "name" else ""
+        yield ReadError.at(
+            tokens[index - 1 : end],
+            f"Something is missing between `{left}` and `{right}`.",
+            f"Write `{left} * {right}` for a product{call} or put a comma between items. "
+            "A line of words needs a # before it.",
+        )
+
+
+def _broken_header(tokens: list[Token]) -> Iterator[ReadError]:
+    word = tokens[0].text
+    if word not in BLOCK_WORDS:
+        if tokens[-1].text == ":":
+            yield ReadError.at(
+                tokens,
+                "Only a line that starts with def, for, while, if, elif, else or with ends in `:`.",
+                "Start it with one of those, or remove the colon.",
+            )
+        return
+    colon = next(outside_brackets(tokens, ":"), None)
+    for equals in outside_brackets(tokens[:colon], "="):
+        if word in ("if", "elif", "while"):
+            yield ReadError.at(
+                [tokens[equals]], "A single `=` gives a value.", "Compare with `==`."
+            )
+    if word == "for" and not any(token.text == "in" for token in tokens):
+        yield ReadError.at(tokens, "This `for` has no `in`.", "Write `for i in range(3):`.")
+    if colon is None:
+        yield missing_colon(Line("", tokens))
+    if word == "def" and not any(token.text == "(" for token in tokens[2:3]):
+        yield ReadError.at(tokens, "A `def` needs a name and brackets.", "Write `def f(x):`.")
+    if word == "else" and colon != 1:
+        yield ReadError.at(tokens, "`else` takes no condition.", "Write `elif` before a condition.")
+    if word in ("else", "elif"):
+        yield from _missing_operand(tokens)
+        yield ReadError.at(
+            tokens[:1],
+            f"This `{word}` has no `if` to belong to.",
+            "Indent it exactly as far as its `if`, straight after that block.",
+        )
+
+
+def _missing_operand(tokens: list[Token]) -> Iterator[ReadError]:
+    if tokens[0].text in _NEVER_FIRST - {"@"}:
+        yield ReadError.at(
+            tokens[:1],
+            f"`{tokens[0].typed or tokens[0].text}` has nothing on its left.",
+            "To continue the line above, put the whole formula in brackets.",
+        )
+    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
+        if token.text in _NEEDS_RIGHT_SIDE and (
+            after is None or after.text in _NEVER_FIRST or after.text in (*CLOSERS, ",", ":")
+        ):
+            yield ReadError.at(
+                [token],
+                f"`{token.typed or token.text}` has nothing on its right.",
+                "Add a value after it. A formula that runs over several lines needs brackets.",
+            )

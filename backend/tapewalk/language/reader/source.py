@@ -1,0 +1,69 @@
+"""A program that has been read, and the steps of reading it."""
+
+import ast
+from dataclasses import dataclass
+
+from tapewalk.errors import TapewalkError
+from tapewalk.language.reader.checks import check_tree
+from tapewalk.language.reader.indentation import block_levels
+from tapewalk.language.reader.notes import readings
+from tapewalk.language.reader.parser import Parser
+from tapewalk.language.reader.places import Places
+from tapewalk.language.reader.products import function_names
+from tapewalk.language.reader.scanner import Scanner
+from tapewalk.language.reader.statements import plain_statements
+from tapewalk.language.reader.tokens import ReadError
+from tapewalk.limits import Limits
+from tapewalk.schema.common import Note, Span
+
+
+@dataclass(frozen=True)
+class Source:
+    """The text as typed and its tree, whose lines and columns count code points of that text."""
+
+    text: str
+    tree: ast.Module
+    notes: list[Note]
+    _places: Places
+    _carets: set[ast.AST]
+
+    def span(self, node: ast.AST) -> Span:
+        return self._places.of_node(node)
+
+    def is_caret(self, node: ast.AST) -> bool:
+        """Whether this power was typed as `^` or `^=`, which Python takes for exclusive or."""
+        return node in self._carets
+
+
+def read(text: str, limits: Limits) -> Source:
+    if len(text) > limits.max_program_chars:
+        raise limits.exceeded(
+            "max_program_chars",
+            f"The program is {len(text):,} characters long.",
+            "Send large arrays in `inputs`, or build them with a constructor such as randn.",
+        )
+    places = Places(text)
+    try:
+        scanner = Scanner(text, limits)
+        lines = scanner.lines()
+        if not lines:
+            raise ReadError(0, len(text), "The program is empty.", "Try `x = 2; y = 3x + x^2`.")
+        statements = plain_statements(lines, block_levels(lines))
+        parser = Parser(places, function_names(statements))
+        tree = parser.module(statements)
+        check_tree(tree, places)
+    except ReadError as error:
+        error.reason.span = places.span(error.start, error.end)
+        raise error.reason from None
+    notes = readings(scanner.remarks, parser.statements, places)
+    return Source(text, tree, notes, places, parser.carets)
+
+
+def decode(data: bytes) -> str:
+    """The text of a program file."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise TapewalkError(
+            "bad_request", "The program is not UTF-8 text.", "Save it with the encoding UTF-8."
+        ) from None
