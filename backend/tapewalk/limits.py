@@ -21,6 +21,7 @@ class Limits:
     timeout_seconds: float = 5.0
     train_timeout_seconds: float = 20.0
     max_waiting_requests: int = 512
+    max_worker_bytes: int = 1_000_000_000
 
     def exceeded(self, limit: str, what: str, hint: str | None = None) -> TapewalkError:
         """The error for going past `limit`. `what` is a sentence on what asked for too much."""

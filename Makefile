@@ -1,0 +1,68 @@
+# Every target installs what it needs, inside this folder. Pass options with ARGS="…".
+PYTHON ?= python3
+BIN := .venv/bin
+PEERS := .venv-peers/bin
+LOAD := .venv-load/bin
+
+DEV_READY := .venv/.dev-ready
+PEERS_READY := .venv-peers/.ready
+NODE_READY := frontend/node_modules/.package-lock.json
+
+.PHONY: run test lint format page dist load chromium
+
+run: .venv/.ready page
+	$(BIN)/tapewalk serve $(ARGS)
+
+test: $(DEV_READY) page chromium
+	$(BIN)/pytest $(ARGS)
+
+lint: $(DEV_READY) $(NODE_READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cd frontend && npm run --silent lint && npm run --silent typecheck
+
+format: $(DEV_READY) $(NODE_READY)
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+	cd frontend && npm run --silent format
+
+page: $(NODE_READY)
+	cd frontend && npm run --silent build
+
+dist: $(DEV_READY)
+	$(BIN)/python -m build
+
+load: .venv-load/.ready
+	$(LOAD)/python -m benchmarks.load $(ARGS)
+
+chromium:
+	@command -v chromium >/dev/null || { \
+	  command -v apt-get >/dev/null || { echo "The browser tests need chromium on PATH."; exit 1; }; \
+	  sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	  $$sudo apt-get update -q && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy chromium; }
+
+# $(call install,extras): the checkout and those extras, into the venv that holds the target.
+define install
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tapewalk needs Python 3.11 or newer: make PYTHON=…")'
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".$(1)"
+	@touch $@
+endef
+
+.venv/.ready: pyproject.toml
+	$(call install,)
+
+$(DEV_READY): pyproject.toml
+	$(call install,[dev])
+
+$(PEERS_READY): pyproject.toml
+	$(call install,[peers])
+
+.venv-load/.ready: pyproject.toml
+	$(call install,[load])
+
+$(NODE_READY): frontend/package-lock.json
+	@command -v npm >/dev/null || { echo "Building the page needs Node.js 20.11 or newer."; exit 1; }
+	cd frontend && npm ci --no-audit --no-fund
