@@ -1,0 +1,56 @@
+"""NumPy values in the form that the API sends: nested lists, with names for what JSON lacks."""
+
+import math
+
+import numpy as np
+
+from tapewalk.engine.values import Shape, Value
+from tapewalk.schema.common import Numbers
+
+NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+
+
+def to_json(value: Value) -> Numbers:
+    """None stays None. A complex number becomes `{"re": …, "im": …}`."""
+    if isinstance(value, float):
+        return _real(value)
+    if value is None:
+        return None
+    array = np.asarray(value)
+    if array.dtype.kind == "c":
+        parts = zip(to_json(array.real.ravel()), to_json(array.imag.ravel()), strict=True)
+        cells = np.array([{"re": re, "im": im} for re, im in parts], object)
+        return cells.reshape(array.shape).tolist()
+    array = array.astype(np.float64, copy=False)
+    if np.isfinite(array).all():
+        return array.tolist()
+    cells = array.astype(object)
+    cells[np.isnan(array)] = "NaN"
+    cells[array == math.inf] = "Infinity"
+    cells[array == -math.inf] = "-Infinity"
+    return cells.tolist()
+
+
+def _real(number: float) -> float | str:
+    if math.isfinite(number):
+        return float(number)
+    return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
+
+
+def count_numbers(value: Value) -> int:
+    """How many numbers `to_json` writes. An empty list costs as much as a number does."""
+    if value is None:
+        return 0
+    cells = value.size or math.prod(length or 1 for length in value.shape)
+    return int(cells * 2 if value.dtype.kind == "c" else cells)
+
+
+def corner_shape(shape: Shape, most: int) -> Shape:
+    """The shape of a corner with at most `most` elements, as near to a cube as it can be."""
+    corner = list(shape)
+    by_length = sorted(range(len(shape)), key=shape.__getitem__)
+    for done, axis in enumerate(by_length):
+        fair_share = int(most ** (1 / (len(shape) - done)) + 1e-9)
+        corner[axis] = min(shape[axis], max(fair_share, 1))
+        most //= corner[axis] or 1
+    return tuple(corner)
