@@ -1,0 +1,3 @@
+from tapewalk.cli import main
+
+raise SystemExit(main())

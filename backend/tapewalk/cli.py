@@ -1,0 +1,185 @@
+"""The `tapewalk` command: serve the page, or run one program file as the API would."""
+
+import argparse
+import io
+import json
+import sys
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlencode
+
+import numpy as np
+from pydantic import ValidationError
+
+from tapewalk.errors import TapewalkError
+from tapewalk.language.reader import decode
+from tapewalk.limits import Limits
+from tapewalk.schema.common import GradReply, Numbers, Span
+from tapewalk.server.answer import Call, answer
+from tapewalk.server.replies import Error, Reply, error_reply
+from tapewalk.server.routes import ROUTES
+from tapewalk.server.settings import Settings, limits_from_environment
+from tapewalk.server.stack import start_with_deep_stack
+
+CONTEXT_CHARACTERS = 60
+"""How much of a long line is shown on each side of an error's start."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # Not every terminal can show × or π.
+    options = _parser().parse_args(arguments)
+    try:
+        status: int = options.command(options, limits_from_environment())
+    except ValidationError as error:
+        for problem in error.errors():
+            setting = f"TAPEWALK_{problem['loc'][0]}".upper()
+            print(f"error: {setting} = {problem['input']}: {problem['msg']}.", file=sys.stderr)
+        return 2
+    except TapewalkError as error:
+        return _fail(error_reply(error), options)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "tapewalk", description="Step through automatic differentiation, one rule at a time."
+    )
+    parser.set_defaults(json=False)
+    commands = parser.add_subparsers(required=True, metavar="{serve,grad,draw}")
+
+    serve = commands.add_parser("serve", help="serve the page and the API")
+    serve.add_argument("--host", help="the address to listen on (default 127.0.0.1)")
+    serve.add_argument("--port", type=int, help="default 8000; 0 takes any free port")
+    serve.add_argument("--workers", type=int, help="programs run at once (default one a core)")
+    serve.set_defaults(command=_serve)
+
+    grad = commands.add_parser("grad", help="print a program's value and gradients")
+    grad.add_argument("--json", action="store_true", help="print the API's reply, for scripts")
+    grad.set_defaults(command=_grad)
+
+    draw = commands.add_parser("draw", help="draw a program's graph as SVG")
+    draw.add_argument("-o", "--output", default="-", help="the SVG file (default standard output)")
+    draw.set_defaults(command=_draw)
+
+    for command in (grad, draw):
+        command.add_argument("file", metavar="FILE", help="the program, or - for standard input")
+    return parser
+
+
+def _serve(options: argparse.Namespace, limits: Limits) -> int:
+    from tapewalk.server.serve import serve  # The other commands start sooner without it.
+
+    flags = {name: getattr(options, name) for name in ("host", "port", "workers")}
+    serve(Settings(**{name: flag for name, flag in flags.items() if flag is not None}), limits)
+    return 0
+
+
+def _grad(options: argparse.Namespace, limits: Limits) -> int:
+    content = _read(options.file, limits)
+    text = decode(content)
+    reply = _ask("grad", limits, body=content)
+    if reply.status != 200:
+        return _fail(reply, options, text)
+    if options.json:
+        sys.stdout.buffer.write(reply.body + b"\n")
+    else:
+        _print_gradients(json.loads(reply.body))
+    return 0
+
+
+def _draw(options: argparse.Namespace, limits: Limits) -> int:
+    text = decode(_read(options.file, limits))
+    reply = _ask("graph.svg", limits, query=urlencode({"program": text}).encode())
+    if reply.status != 200:
+        return _fail(reply, options, text)
+    if options.output == "-":
+        sys.stdout.buffer.write(reply.body)
+        return 0
+    target = Path(options.output)
+    try:
+        if options.file != "-" and target.exists() and target.samefile(options.file):
+            raise TapewalkError("bad_request", f"{target} is the program. Choose another name.")
+        target.write_bytes(reply.body)
+    except OSError as error:
+        raise TapewalkError("bad_request", f"Cannot write {target}: {error.strerror}.") from None
+    return 0
+
+
+def _read(name: str, limits: Limits) -> bytes:
+    try:
+        with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
+            content = file.read(limits.max_body_bytes + 1)
+    except OSError as error:
+        raise TapewalkError("bad_request", f"Cannot read {name}: {error.strerror}.") from None
+    if len(content) > limits.max_body_bytes:
+        raise limits.exceeded("max_body_bytes", "The file has too many bytes.")
+    return content
+
+
+def _ask(name: str, limits: Limits, body: bytes = b"", query: bytes = b"") -> Reply:
+    route = next(route for route in ROUTES if route.name == name)
+    call = Call(route, body, query, plain_text=True)
+    replies: list[Reply] = []
+    start_with_deep_stack(lambda: replies.append(answer(call, limits))).join()
+    return replies[0]
+
+
+def _print_gradients(reply: GradReply) -> None:
+    print(reply["printed"], end="")
+    name = reply["output"]["name"]
+    print(_equation(name, reply["output"]["value"]))
+    for input_name, gradient in reply.get("gradients", {}).items():
+        label = f"d{name}/d{input_name}"
+        print(f"{label}: not reached" if gradient is None else _equation(label, gradient))
+    for note in reply["notes"]:
+        print(f"note: {note['message']}", file=sys.stderr)
+
+
+def _equation(label: str, numbers: Numbers) -> str:
+    def written(number: Numbers) -> str:
+        if isinstance(number, dict):
+            return str(complex(float(number["re"]), float(number["im"])))
+        return str(number)
+
+    prefix = f"{label} = "
+    array = np.array(numbers, dtype=object)
+    return prefix + np.array2string(
+        array, prefix=prefix, separator=", ", formatter={"all": written}, threshold=sys.maxsize
+    )
+
+
+def _fail(reply: Reply, options: argparse.Namespace, text: str = "") -> int:
+    if options.json:
+        sys.stdout.buffer.write(reply.body + b"\n")
+    error: Error = json.loads(reply.body)["error"]
+    lines = [f"error: {error['message']}"]
+    if span := error.get("span"):
+        name = "<stdin>" if options.file == "-" else options.file
+        lines = [f"{name}:{span['line']}:{span['column']}: {lines[0]}", *_underlined(text, span)]
+    if "hint" in error:
+        lines.append(f"hint: {error['hint']}")
+    print(*lines, sep="\n", file=sys.stderr)
+    return 1
+
+
+def _underlined(text: str, span: Span) -> list[str]:
+    """The span's first line, and carets under the span."""
+    start = span["start"]
+    before = text[start - min(span["column"] - 1, CONTEXT_CHARACTERS) : start]
+    rest = text[start : start + CONTEXT_CHARACTERS].replace("\r", "\n").partition("\n")[0]
+    carets = "^" * max(1, _width(rest[: span["end"] - start]))
+    return [f"  {before}{rest}".replace("\t", " "), "  " + " " * _width(before) + carets]
+
+
+def _width(text: str) -> int:
+    """In terminal cells: a full-width letter takes two, and a combining accent none."""
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    unseen = sum(unicodedata.category(character) in ("Mn", "Cf") for character in text)
+    return len(text) + wide - unseen

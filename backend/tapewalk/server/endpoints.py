@@ -1,0 +1,90 @@
+"""The event loop's share of a request: collect its bytes, pass them to a worker, send the reply."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
+
+from fastapi import Request, Response
+from starlette.requests import ClientDisconnect
+
+from tapewalk.errors import TapewalkError
+from tapewalk.limits import Limits
+from tapewalk.server.answer import Call, answer
+from tapewalk.server.pool import Pool, busy
+from tapewalk.server.replies import Reply, error_reply
+from tapewalk.server.routes import Route
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+CLIENT_GONE = 499  # nginx's number for it. Only the metrics ever see it.
+
+
+def respond(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
+    all_headers = {"vary": "Accept-Encoding", **(headers or {})}
+    if reply.gzipped:
+        all_headers["content-encoding"] = "gzip"
+    if reply.status == 503:
+        all_headers["retry-after"] = "1"
+    return Response(reply.body, reply.status, all_headers, reply.media_type)
+
+
+def accepts_gzip(request: Request) -> bool:
+    offers = request.headers.get("accept-encoding", "").lower().replace(" ", "").split(",")
+    return any(o.partition(";")[0] == "gzip" and not o.rstrip("0.").endswith("=") for o in offers)
+
+
+def fixed_endpoint(reply: Reply) -> Endpoint:
+    compressed = reply.compressed(9)
+
+    async def endpoint(request: Request) -> Response:
+        return respond(compressed if accepts_gzip(request) else reply)
+
+    return endpoint
+
+
+def job_endpoint(route: Route, pool: Pool, limits: Limits) -> Endpoint:
+    async def endpoint(request: Request) -> Response:
+        try:
+            body = await _read_body(request, limits.max_body_bytes)
+            if body is None:
+                error = limits.exceeded("max_body_bytes", "The request has too many bytes.")
+                return respond(error_reply(error, 413))
+            plain_text = request.headers.get("content-type", "").lower().startswith("text/plain")
+            query = request.scope["query_string"]
+            call = Call(route, body, query, plain_text, accepts_gzip(request))
+            work = pool.run(partial(answer, call, limits), route.timeout)
+            return respond(await _while_connected(request, work))
+        except TapewalkError as error:
+            return respond(error_reply(error))
+        except ClientDisconnect:
+            return Response(status_code=CLIENT_GONE)
+        except asyncio.CancelledError:  # The server is stopping and can wait no longer.
+            return respond(error_reply(busy()))
+
+    return endpoint
+
+
+async def _read_body(request: Request, max_bytes: int) -> bytes | None:
+    """Gives None as soon as the body is known to be too large."""
+    if int(request.headers.get("content-length", 0)) > max_bytes:
+        return None
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > max_bytes:
+            return None
+    return bytes(body)
+
+
+async def _while_connected(request: Request, work: Awaitable[Reply]) -> Reply:
+    """Cancels the work if the client goes away first."""
+    working = asyncio.ensure_future(work)
+    gone = asyncio.ensure_future(request.receive())  # After the body, only a disconnect can come.
+    try:
+        await asyncio.wait([working, gone], return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ClientDisconnect
+        return working.result()
+    finally:
+        working.cancel()
+        gone.cancel()
