@@ -1,0 +1,92 @@
+"""Writes a scene as DOT that any Graphviz can draw, to paste into notes or edit by hand."""
+
+from collections.abc import Sequence
+
+from graphviz import Digraph
+
+from tapewalk.drawing.faces import Face, markup
+from tapewalk.drawing.moment import ArrowState, BoxState, Reading
+from tapewalk.drawing.scene import Box, Scene
+
+_INK, _MUTED, _LINE = "#1b2130", "#5a6377", "#8e97a8"
+_VALUE, _GRADIENT, _CARRIED = "#1d5cc2", "#ad4e08", "#e0780f"
+_FILLS = {"input": "#eef3fe", "const": "#f1f2f5"}
+_BREAK = '<br align="right"/>'
+
+
+class DotTemplate:
+    def __init__(self, scene: Scene, faces: Sequence[Face], key: str) -> None:
+        """`key` names the row under each value: `grad` or `tangent`."""
+        self._columns = [face.columns for face in faces]
+        graph = Digraph(
+            "tape",
+            graph_attr={"rankdir": "LR", "fontname": "Helvetica"},
+            node_attr={"shape": "box", "fontname": "Helvetica"},
+            edge_attr={"fontname": "Helvetica", "fontcolor": _GRADIENT},
+        )
+        clusters = {
+            index: Digraph(f"cluster{index}", graph_attr={"label": f"<{_text(frame.fold.label)} >"})
+            for index, frame in enumerate(scene.frames)
+        }
+        names = [
+            f"n{box.members[0]}" if box.kind == "node" else f"{box.kind}{index}"
+            for index, box in enumerate(scene.boxes)
+        ]
+        for index, (box, face) in enumerate(zip(scene.boxes, faces, strict=True)):
+            owner = graph if box.frame is None else clusters[box.frame]
+            owner.node(names[index], _label(index, box, face, key), **_look(box, scene))
+        for index, frame in reversed(list(enumerate(scene.frames))):
+            (graph if frame.parent is None else clusters[frame.parent]).subgraph(clusters[index])
+        for index, arrow in enumerate(scene.arrows):
+            holes = {name: f"%({name}{index})s" for name in ("label", "color", "dir")}
+            graph.edge(names[arrow.source], names[arrow.target], **holes)
+        self._source: str = graph.source
+
+    def fill(self, boxes: Sequence[BoxState], arrows: Sequence[ArrowState]) -> str:
+        holes = {}
+        for index, (state, columns) in enumerate(zip(boxes, self._columns, strict=True)):
+            holes[f"value{index}"] = _numbers(state.value, columns)
+            holes[f"grad{index}"] = _numbers(state.derivative, columns)
+        for index, (_, label) in enumerate(arrows):
+            holes[f"label{index}"] = label
+            holes[f"color{index}"] = _CARRIED if label else _LINE
+            holes[f"dir{index}"] = "back" if label else "forward"
+        return self._source % holes
+
+
+def _text(text: str) -> str:
+    # Graphviz reads \N and the like as placeholders, even inside HTML.
+    return markup(text.replace("\\", "\\\\"))
+
+
+def _label(index: int, box: Box, face: Face, key: str) -> str:
+    rows = [(f"<b>{_text(face.title)} </b>", _MUTED, _text(face.detail))]
+    if box.kind != "several":
+        rows += [
+            (f"value {face.shape}".strip(), _VALUE, f"%(value{index})s"),
+            (key, _GRADIENT, f"%(grad{index})s"),
+        ]
+    cells = "".join(
+        f'<tr><td align="left">{left}</td>'
+        f'<td align="right"><font color="{colour}"> {right}</font></td></tr>'
+        for left, colour, right in rows
+    )
+    return f'<<table border="0">{cells}</table>>'
+
+
+def _look(box: Box, scene: Scene) -> dict[str, str]:
+    op = scene.vertices[box.members[-1]].op if box.kind in ("node", "copy") else ""
+    style = "filled" + ",rounded" * (op != "const") + ",dashed" * (box.kind in ("copy", "several"))
+    look = {"style": style, "fillcolor": _FILLS.get(op, "white"), "color": _LINE}
+    if box.kind in ("node", "fold") and scene.output in box.members:
+        look |= {"color": _INK, "penwidth": "2"}
+    return look
+
+
+def _numbers(reading: Reading, columns: int) -> str:
+    if not reading.cells:
+        return reading.line
+    cells = reading.cells
+    return "".join(
+        ["  ".join(cells[i : i + columns]) + _BREAK for i in range(0, len(cells), columns)]
+    )

@@ -1,0 +1,148 @@
+"""Places boxes and routes arrows.
+
+Graphviz is given bare rectangles and no text. So it loads no font, its answer is the same on
+every machine, and tapes of one shape share a cached layout whatever their names and numbers.
+"""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import pygraphviz
+
+Point = tuple[float, float]
+
+LABEL_HEIGHT = 18
+_FRAME_MARGIN = 26
+_POINTS_AN_INCH = 72
+
+# Graphviz cannot be interrupted, so a plan that might take it long is set out in columns instead.
+_MOST_GRAPHVIZ_BOXES = 500
+_MOST_GRAPHVIZ_RANKS_CROSSED = 1200
+_COLUMN_GAP, _ROW_GAP, _HEAD_LENGTH = 40, 20, 10
+
+
+class BoxPlan(NamedTuple):
+    width: int
+    height: int
+    rank: int
+    frame: int | None
+
+
+class ArrowPlan(NamedTuple):
+    source: int
+    target: int
+    label_width: int
+
+
+class Plan(NamedTuple):
+    boxes: tuple[BoxPlan, ...]
+    arrows: tuple[ArrowPlan, ...]
+    frame_parents: tuple[int | None, ...]
+
+
+@dataclass(frozen=True)
+class Route:
+    points: list[Point]
+    """A point on the source, the control points of cubic curves, and a point on the target."""
+    label: Point
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Coordinates run right and down from the top left corner."""
+
+    size: Point
+    corners: list[Point]
+    routes: list[Route]
+    frames: dict[int, tuple[Point, Point]]
+    """The top left and bottom right corners of the frames that have a place."""
+
+
+def lay_out(plan: Plan) -> Layout:
+    crossed = sum(plan.boxes[a.target].rank - plan.boxes[a.source].rank for a in plan.arrows)
+    if 0 < len(plan.boxes) <= _MOST_GRAPHVIZ_BOXES and crossed <= _MOST_GRAPHVIZ_RANKS_CROSSED:
+        return _by_graphviz(plan)
+    return _in_columns(plan)
+
+
+@lru_cache(maxsize=256)
+def _by_graphviz(plan: Plan) -> Layout:
+    placed = json.loads(_graph(plan).draw(format="json0", prog="dot"))
+    _, _, width, height = map(float, placed["bb"].split(","))
+
+    def points(text: str) -> list[Point]:
+        numbers = [float(number) for number in text.replace(" ", ",").split(",")]
+        return [(x, height - y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+
+    objects = {item["name"]: item for item in placed["objects"]}
+    corners = []
+    for index, box in enumerate(plan.boxes):
+        [(x, y)] = points(objects[str(index)]["pos"])
+        corners.append((x - box.width / 2, y - box.height / 2))
+    routes = []
+    for edge in sorted(placed.get("edges", []), key=lambda edge: int(edge["id"])):
+        start, end, *curve = points(edge["pos"].replace("s,", "").replace("e,", ""))
+        routes.append(Route([start, *curve, end], *points(edge["lp"])))
+    frames = {}
+    for index in range(len(plan.frame_parents)):
+        (left, bottom), (right, top) = points(objects[f"cluster{index}"]["bb"])
+        frames[index] = ((left, top), (right, bottom))
+    return Layout((width, height), corners, routes, frames)
+
+
+def _graph(plan: Plan) -> pygraphviz.AGraph:
+    graph = pygraphviz.AGraph(
+        directed=True, strict=False, rankdir="LR", ranksep=0.3, nodesep=0.3, nslimit=4, mclimit=0.5
+    )
+    graph.node_attr.update(shape="box", fixedsize="true", label="")
+    # A head at each end: the arrow turns round when a gradient has gone back along it.
+    graph.edge_attr.update(dir="both")
+    clusters: dict[int | None, pygraphviz.AGraph] = {None: graph}
+    for index, parent in enumerate(plan.frame_parents):
+        clusters[index] = clusters[parent].add_subgraph(
+            name=f"cluster{index}", margin=_FRAME_MARGIN
+        )
+    for index, box in enumerate(plan.boxes):
+        clusters[box.frame].add_node(
+            index, width=box.width / _POINTS_AN_INCH, height=box.height / _POINTS_AN_INCH
+        )
+    computed = {arrow.target for arrow in plan.arrows}
+    for index, arrow in enumerate(plan.arrows):
+        size = f'fixedsize="true" width="{arrow.label_width}" height="{LABEL_HEIGHT}"'
+        blank = f"<<table {size}><tr><td></td></tr></table>>"
+        # Heavier arrows are straighter, so a chain runs level and its leaves hang beside it.
+        weight = 4 if arrow.source in computed else 1
+        graph.add_edge(arrow.source, arrow.target, key=index, id=index, label=blank, weight=weight)
+    return graph
+
+
+def _in_columns(plan: Plan) -> Layout:
+    """One column a rank and straight arrows: plain, but in time proportional to the plan."""
+    columns: dict[int, list[int]] = defaultdict(list)
+    for index, box in enumerate(plan.boxes):
+        columns[box.rank].append(index)
+    gap = _COLUMN_GAP + max((arrow.label_width for arrow in plan.arrows), default=0)
+    corners: list[Point] = [(0, 0)] * len(plan.boxes)
+    x = height = 0
+    for _, column in sorted(columns.items()):
+        y = 0
+        for index in column:
+            corners[index] = (x, y)
+            y += plan.boxes[index].height + _ROW_GAP
+        x += max(plan.boxes[index].width for index in column) + gap
+        height = max(height, y)
+
+    routes = []
+    parallel: dict[tuple[int, int], int] = defaultdict(int)
+    for source, target, _ in plan.arrows:
+        parallel[source, target] += 1
+        drop = parallel[source, target] * (LABEL_HEIGHT + 2)
+        x0, y0 = corners[source][0] + plan.boxes[source].width, corners[source][1] + drop
+        x1, y1 = corners[target][0], corners[target][1] + drop
+        curve = [(x0 + _HEAD_LENGTH, y0), (x0 + gap / 2, y0), (x1 - gap / 2, y1)]
+        label = ((x0 + x1) / 2, (y0 + y1 - LABEL_HEIGHT) / 2)
+        routes.append(Route([(x0, y0), *curve, (x1 - _HEAD_LENGTH, y1), (x1, y1)], label))
+    return Layout((max(x - gap, 0), height), corners, routes, {})
