@@ -30,6 +30,7 @@ class Handler(ABC):
     # Outside its block the level is infinite: boxes that outlive it are simply opened first.
     level = math.inf
     muted = False
+    follows_masks = False  # comparisons pass most handlers by
 
     @abstractmethod
     def handle(self, op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value: ...
@@ -61,7 +62,7 @@ def dispatch(op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value:
         if op.check:
             op.check(*values, **params)
         return op.compute(*values, **params)
-    if innermost.level == math.inf or not op.recorded:
+    if innermost.level == math.inf or not (op.recorded or innermost.follows_masks):
         return dispatch(op, [innermost.unbox(arg) for arg in args], params)
     return innermost.handle(op, args, params)
 
