@@ -42,6 +42,7 @@ _INSTEAD = {
     "←≈≔": "Write `=` to give a name a value.",
     "½⅓⅔¼¾": "Write a fraction as `(1/2)`.",
     "…⋯": "Write out every term, or use `sum(… for i in range(n))`.",
+    "\0\ufffd": "The file is probably not UTF-8. Save it with that encoding.",
     "?": "Write a choice as `a if condition else b`.",
     "!": "Write `not` for negation and `!=` for unequal. There is no factorial.",
 }

@@ -5,6 +5,7 @@ import ast
 from tapewalk.errors import ErrorCode
 from tapewalk.language.reader.places import Places
 from tapewalk.language.reader.tokens import ReadError, shorten
+from tapewalk.language.reader.trees import children
 
 LIBRARIES = ("numpy", "math", "torch", "jax", "autograd", "scipy", "micrograd")
 _LISTS = (ast.List, ast.ListComp)
@@ -16,12 +17,14 @@ def check_tree(tree: ast.Module, places: Places) -> None:
     pending: list[tuple[ast.AST, bool, bool]] = [(tree, False, False)]
     while pending:
         node, in_function, in_loop = pending.pop()
+        if isinstance(node, (ast.Name, ast.Constant)):
+            continue
         checker.check(node, in_function, in_loop)
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             in_function, in_loop = True, False
-        body = set(node.body) if isinstance(node, ast.For | ast.While) else ()
-        children = [(c, in_function, in_loop or c in body) for c in ast.iter_child_nodes(node)]
-        pending += reversed(children)
+        body = set(node.body) if isinstance(node, (ast.For, ast.While)) else ()
+        for child in reversed(children(node)):
+            pending.append((child, in_function, in_loop or child in body))
 
 
 class _Checker:
@@ -30,7 +33,7 @@ class _Checker:
 
     def check(self, node: ast.AST, in_function: bool, in_loop: bool) -> None:
         match node:
-            case ast.Name() | ast.Load() | ast.Constant():
+            case ast.Assign() | ast.List() | ast.Tuple():  # the commonest, so they come first
                 pass
             case ast.BinOp(left, ast.Mult(), right):
                 self._check_repetition(node, left, right)

@@ -30,7 +30,7 @@ def block_levels(lines: list[Line]) -> list[int]:
 
 def _levels(lines: list[Line], tab_size: int) -> list[int]:
     widths = [len(lines[0].indent.expandtabs(tab_size))]
-    levels = []
+    levels: list[int] = []
     header: Line | None = None
     for line in lines:
         width = len(line.indent.expandtabs(tab_size))

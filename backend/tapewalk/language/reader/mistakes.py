@@ -73,9 +73,10 @@ _REWORDINGS = [
 
 def refuse_foreign_symbols(tokens: list[Token]) -> None:
     """Mistakes that Python would parse, as something that nobody meant."""
-    for before, token in pairwise(tokens):
-        if token.text == "{" and (before.text == "**" or before.text.endswith("_")):
-            if tokens[0] is not before and not _is_unpacking(tokens, before):
+    for index, (before, token) in enumerate(pairwise(tokens)):
+        if token.text == "{":
+            power = before.text == "**" and tokens[index - 1].ends_value
+            if power or before.text.endswith("_"):
                 raise latex_error(before.start, token.end, as_typed(tokens))
         elif token.text in ("<<", ">>", "<<=", ">>="):
             raise ReadError.at(
@@ -84,12 +85,6 @@ def refuse_foreign_symbols(tokens: list[Token]) -> None:
                 "Multiply or divide by a power of 2, as in `x * 2^n`.",
                 "unsupported",
             )
-
-
-def _is_unpacking(tokens: list[Token], stars: Token) -> bool:
-    return stars.typed == "**" and any(
-        token is stars and not before.ends_value for before, token in pairwise(tokens)
-    )
 
 
 def explain_syntax_error(
@@ -188,7 +183,7 @@ def _keyword_as_name(tokens: list[Token]) -> Iterator[ReadError]:
                 "`lambda` starts a function, as in `lambda x: x^2`, so it cannot be a name.",
                 "Call it `lam` or `λ`.",
             )
-        if assigned:
+        if assigned and (index == 0 or not tokens[index - 1].ends_value):
             yield ReadError.at(
                 [token],
                 f"`{token.text}` is a word of the language, so it cannot be a name.",

@@ -12,6 +12,7 @@ from tapewalk.language.reader.mistakes import explain_syntax_error, refuse_forei
 from tapewalk.language.reader.places import Places
 from tapewalk.language.reader.products import Functions, with_products
 from tapewalk.language.reader.tokens import Field, ReadError, Statement, Token, added
+from tapewalk.language.reader.trees import children
 
 # Below what any supported Python can parse, so that all of them take the same programs.
 _DEEPEST_TREE = 1_000
@@ -21,6 +22,7 @@ class Parser:
     def __init__(self, places: Places, functions: Functions) -> None:
         self._places = places
         self._functions = functions
+        self._reads_pi = "π" in places.text and "π" not in functions.assigned
         self.carets: set[ast.AST] = set()
         self.statements: list[list[Token]] = []
         """The tokens of each statement and f-string field, as they were read."""
@@ -31,7 +33,7 @@ class Parser:
 
     def _rewrite(self, tokens: list[Token]) -> list[Token]:
         refuse_foreign_symbols(tokens)
-        if "π" not in self._functions.assigned:
+        if self._reads_pi:
             tokens = [replace(t, text="pi") if t.text == "π" else t for t in tokens]
         tokens = with_products(with_commas(tokens), self._functions)
         self.statements.append(tokens)
@@ -61,11 +63,12 @@ class Parser:
             if isinstance(node, ast.BinOp):
                 long_sums.rejoin(node)
                 self._note_caret(node, node.left, tokens)
-                pending += [(node.left, depth), (node.right, depth + 1)]
+                is_sum = isinstance(node.op, ast.Add | ast.Sub)
+                pending += [(node.left, depth + (not is_sum)), (node.right, depth + 1)]
             else:
                 if isinstance(node, ast.AugAssign):
                     self._note_caret(node, node.target, tokens)
-                pending += [(child, depth + 1) for child in ast.iter_child_nodes(node)]
+                pending += [(child, depth + 1) for child in children(node)]
             if not hasattr(node, "end_lineno"):
                 continue
             first, last = tokens[node.lineno - 1], tokens[node.end_lineno - 1]  # type: ignore[attr-defined]

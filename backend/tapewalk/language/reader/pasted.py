@@ -2,7 +2,7 @@
 
 import re
 
-_FENCE = re.compile(r"[ \t\ufeff]*(?:`{3,}|~{3,})[ \t]*[\w+-]*[ \t]*(?=[\r\n]|\Z)")
+_FENCE = re.compile(r"[ \t\ufeff]*(?:`{3,}+|~{3,}+)[ \t]*+[\w+-]*+[ \t]*+(?=[\r\n]|\Z)")
 _PROMPT = re.compile(r"[ \t\ufeff]*(?:>>>|In \[[0-9 ]*\]:) ?")
 _CONTINUATION = re.compile(r"[ \t]*(?:\.\.\.:?|…)(?: |(?=[\t\r\n]|\Z))")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")

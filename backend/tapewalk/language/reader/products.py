@@ -40,7 +40,8 @@ class Functions:
 
 
 def function_names(statements: list[Statement]) -> Functions:
-    defined, assigned = set(), set()
+    defined: set[str] = set()
+    assigned: set[str] = set()
     for _, tokens in statements:
         if tokens[0].text == "def" and len(tokens) > 1:
             defined.add(tokens[1].text)
@@ -56,7 +57,7 @@ def function_names(statements: list[Statement]) -> Functions:
 
 def with_products(tokens: list[Token], functions: Functions) -> list[Token]:
     result = tokens[:1]
-    partner: dict[int, int] = {}
+    partner = partners(tokens)
     product_ends: set[int] = set()
     for index in range(1, len(tokens)):
         before, token = tokens[index - 1], tokens[index]
@@ -68,13 +69,11 @@ def with_products(tokens: list[Token], functions: Functions) -> list[Token]:
         elif before.raised:
             multiplies = starts_factor and (not token.raised or before.kind == "name")
         elif before.text == ")" and (token.text == "(" or (starts_factor and not token.spaced)):
-            partner = partner or partners(tokens)
             opener = partner[index - 1]
             multiplies = opener in product_ends or _is_value(tokens, opener, partner, functions)
         else:
             multiplies = False
         if multiplies:
-            partner = partner or partners(tokens)
             _refuse_ambiguity(tokens, index, partner, functions)
             product_ends.add(index)
             result.append(added("*", before.end, spaced=token.spaced))
@@ -88,13 +87,13 @@ def _is_value(
     """Whether the bracket at `opener` ends a value, so that what follows it cannot be a call."""
     if opener and tokens[opener - 1].ends_value:
         callee = tokens[opener - 1].text
-        return callee in MATHS_FUNCTIONS and callee not in functions.defined | functions.assigned
+        return callee in functions and callee not in functions.defined
     outermost = []
     index = opener + 1
     while index < partner[opener]:
         outermost.append(tokens[index])
         index = max(index, partner.get(index, index)) + 1
-    if not outermost or any(token.text == "lambda" for token in outermost):
+    if not outermost or any(token.kind == "keyword" for token in outermost):
         return False
     if any(token.text in _ARITHMETIC or token.kind == "number" for token in outermost):
         return True

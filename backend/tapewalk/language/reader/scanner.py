@@ -28,7 +28,7 @@ _TOKEN = re.compile(
     rf"""(?P<gap>(?:[ \t{INVISIBLE}`]+|\#[^\r\n]*)*+)(?:
       (?P<string>(?i:[rf]|rf|fr|u|b|br|rb)?(?:\"\"\"|'''|["'])|[“”‘＂＇])
     | (?P<name>(?![0-9]){_NAME_CHARACTER}+)
-    | (?P<number>0[xX][0-9a-fA-F]+\b|0[bB][01]+\b|0[oO][0-7]+\b
+    | (?P<number>0[xX](?:_?[0-9a-fA-F])+\b|0[bB](?:_?[01])+\b|0[oO](?:_?[0-7])+\b
         |(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:[eE][-+]?{_DIGITS})?(?:[jJ](?![A-Za-z_0-9]))?)
     | (?P<symbol>\.\.\.|->|(?:\*\*|//|<<|>>|[-+*/%@&|^<>=:])=?|!=|[~.,;≤≥≠])
     | (?P<bracket>[()\[\]{{}}])
@@ -42,7 +42,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
-_FIELD_END = re.compile(r"\s*+(=\s*+)?(?:!([rsa]))?(?=[:}])")
+_FIELD_END = re.compile(r" *+(= *+)?(?:!([rsa]))?(?=[:}])")
 _LEADING_ZEROS = re.compile(r"^[0_]+(?=[0-9][0-9_]*$)")
 _ODD_SPACE = re.compile(f"[{characters.ODD_SPACES}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -71,6 +71,12 @@ class Scanner:
             if tokens:
                 indent = self._plain[start : tokens[0].start]
                 lines.append(Line(re.sub(r"[^ \t]", "", indent), tokens))
+        if lines and lines[0].indent:
+            first = lines[0].tokens[0]
+            self.remarks["Read without the indentation that it starts with."] = (
+                first.start,
+                first.end,
+            )
         return lines
 
     def _scan(self, tokens: list[Token]) -> bool:
