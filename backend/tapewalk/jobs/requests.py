@@ -1,6 +1,6 @@
 """What the routes that run a program take in common."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,6 +10,7 @@ Mode = Literal["reverse", "forward", "effects", "evaluate"]
 Fault = Literal[
     "overwrite", "wrong_order", "relu_no_mask", "swap_operands", "mean_unbroadcast", "no_zero_grad"
 ]
+NodeRange = Annotated[str, Field(pattern=r"^[0-9]{1,9}-[0-9]{1,9}$")]
 
 
 class ProgramRequest(BaseModel):
@@ -28,5 +29,7 @@ class ProgramRequest(BaseModel):
 
 
 class TraceRequest(ProgramRequest):
-    open: list[int] = Field([], description="Ids of folded groups to draw open.")
+    open: list[int | NodeRange] = Field(
+        [], description='Folds to draw open: the id of a group, or nodes such as "40-59".'
+    )
     whole: list[int] = Field([], description="Ids of nodes whose arrays are sent uncut.")
