@@ -1,10 +1,12 @@
 """A real `tapewalk serve` on a free loopback port."""
 
+import asyncio
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,3 +64,9 @@ def wait_until(condition, seconds=30):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
     return found
+
+
+def run_async(coroutine):
+    """On a thread of its own, since Playwright keeps an event loop running on the main one."""
+    with ThreadPoolExecutor() as threads:
+        return threads.submit(asyncio.run, coroutine).result()

@@ -1,0 +1,113 @@
+"""Starts its own servers on loopback, loads them with Locust, checks every answer, and stops.
+
+Exits with 1 if any request failed or a scenario missed its target.
+"""
+
+import locust  # noqa: F401  Its gevent patches must come before every other import.
+
+# isort: split
+import argparse
+import signal
+import time
+
+import numpy as np
+import psutil
+
+from benchmarks.load.balancer import running_balancer
+from benchmarks.load.clients import Looper, Script, Student, crowd
+from tests.server.running import running_server
+
+WARM_UP_SECONDS = 3
+SCRIPTS = 16
+
+
+def lecture(options):
+    return not _measure(
+        f"{options.students} students", {Student: options.students}, options
+    ).failures
+
+
+def saturation(options):
+    return not _measure(f"{SCRIPTS} scripts, no pause", {Script: SCRIPTS}, options).failures
+
+
+def neighbour(options):
+    title = f"{options.students} students, {options.loops} endless loops at a time"
+    tally = _measure(title, {Student: options.students, Looper: options.loops}, options)
+    median, p99 = np.percentile(tally.milliseconds, [50, 99])
+    print(f"  {tally.loops_stopped} loops stopped; p99 / median = {p99 / median:.1f} (target < 10)")
+    return not tally.failures and p99 < 10 * median
+
+
+def memory(options):
+    """Flat means that the second half adds under 5%, when the caches have filled in the first."""
+    with running_server(workers=options.workers) as server:
+        started = time.perf_counter()
+        megabytes = []
+        with crowd(server.url, {Script: SCRIPTS}) as tally:
+            for tenth in range(1, 11):
+                while len(tally.milliseconds) < options.requests * tenth / 10:
+                    time.sleep(0.05)
+                processes = [psutil.Process(server.process.pid), *server.descendants()]
+                megabytes.append(sum(p.memory_full_info().pss for p in processes) / 1e6)
+        _report("memory", tally, time.perf_counter() - started)
+    print("  MB in all processes (PSS) after each tenth:", *(f"{mb:.0f}" for mb in megabytes))
+    return not tally.failures and megabytes[-1] < 1.05 * megabytes[4]
+
+
+def failover(options):
+    passed = True
+    for stop in (signal.SIGTERM, signal.SIGKILL):
+        with (
+            running_server() as first,
+            running_server() as second,
+            running_balancer([first.url, second.url]) as url,
+        ):
+            with crowd(url, {Script: SCRIPTS}) as tally:
+                time.sleep(options.seconds / 2)
+                served = first.metric('tapewalk_requests_total{route="/api/v1/trace",status="200"}')
+                first.process.send_signal(stop)
+                time.sleep(options.seconds / 2)
+            _report(f"nginx over two servers, {stop.name} to one", tally, options.seconds)
+            print(f"  the stopped server had answered {served:,.0f}")
+            passed = passed and served > 0 and not tally.failures
+    return passed
+
+
+def _measure(title, counts, options):
+    with running_server(workers=options.workers) as server, crowd(server.url, counts) as tally:
+        time.sleep(WARM_UP_SECONDS)
+        tally.milliseconds.clear()
+        time.sleep(options.seconds)
+    _report(title, tally, options.seconds)
+    return tally
+
+
+def _report(title, tally, seconds):
+    count = len(tally.milliseconds)
+    median, p99, worst = np.percentile(tally.milliseconds, [50, 99, 100])
+    print(
+        f"{title}: {count:,} requests, {count / seconds:.0f}/s, {len(tally.failures)} failed; "
+        f"median {median:.1f} ms, p99 {p99:.1f} ms, worst {worst:.0f} ms",
+        *(f"  {failure}" for failure in tally.failures[:3]),
+        sep="\n",
+        flush=True,
+    )
+
+
+def main():
+    scenarios = {s.__name__: s for s in (lecture, saturation, neighbour, memory, failover)}
+    parser = argparse.ArgumentParser("make load", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=scenarios, default=list(scenarios))
+    parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--students", type=int, default=300)
+    parser.add_argument("--loops", type=int, default=4, help="endless loops sent at once")
+    parser.add_argument("--requests", type=int, default=100_000, help="for the memory scenario")
+    parser.add_argument("--workers", type=int, default=2)
+    options = parser.parse_args()
+    missed = [name for name in options.only if not scenarios[name](options)]
+    if missed:
+        raise SystemExit(f"Missed: {', '.join(missed)}")
+
+
+main()

@@ -1,0 +1,98 @@
+"""The simulated clients, and the tally of what they saw."""
+
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import gevent
+import numpy as np
+import orjson
+from locust import FastHttpUser, constant, task
+from locust.env import Environment
+
+from benchmarks.load.exercises import any_exercise
+
+random = np.random.default_rng(0)
+
+
+@dataclass
+class Tally:
+    milliseconds: list[float] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    loops_stopped: int = 0
+
+
+class _Client(FastHttpUser):
+    abstract = True
+    tally: Tally
+
+    def trace(self, program):
+        body = orjson.dumps({"program": program})
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "gzip"}
+        return self.client.post("api/v1/trace", data=body, headers=headers)
+
+    def ask_and_check(self):
+        exercise = any_exercise(random)
+        started = time.perf_counter()
+        response = self.trace(exercise.program)
+        self.tally.milliseconds.append(1000 * (time.perf_counter() - started))
+        if response.status_code != 200:
+            self.tally.failures.append(f"status {response.status_code}: {exercise.program!r}")
+        elif not exercise.is_answered_by(orjson.loads(response.content)):
+            self.tally.failures.append(f"wrong answer: {exercise.program!r}")
+
+
+class Student(_Client):
+    """Sends one program a second, at a moment of the second that is its own."""
+
+    def on_start(self):
+        self.due = time.perf_counter() + random.random()
+
+    def wait_time(self):
+        return 0
+
+    @task
+    def ask(self):
+        gevent.sleep(max(0, self.due - time.perf_counter()))
+        self.due += 1
+        self.ask_and_check()
+
+
+class Script(_Client):
+    """Sends the next program as soon as it has an answer."""
+
+    wait_time = constant(0)
+
+    @task
+    def ask(self):
+        self.ask_and_check()
+
+
+class Looper(_Client):
+    """Sends one endless loop after another."""
+
+    wait_time = constant(0)
+
+    @task
+    def loop(self):
+        response = self.trace(f"x = {random.random()}\nwhile True:\n    pass")
+        if response.status_code == 422 and response.json()["error"]["code"] == "limit":
+            self.tally.loops_stopped += 1
+        else:
+            self.tally.failures.append(f"an endless loop got status {response.status_code}")
+
+
+@contextmanager
+def crowd(url, counts):
+    """Runs `counts[kind]` clients of each kind until the block ends, and gives their tally."""
+    tally = Tally()
+    runners = []
+    for kind, count in counts.items():
+        kind.tally, kind.host = tally, url
+        runners.append(Environment(user_classes=[kind]).create_local_runner())
+        runners[-1].start(count, spawn_rate=count)
+    try:
+        yield tally
+    finally:
+        for runner in runners:
+            runner.quit()

@@ -1,0 +1,36 @@
+"""Tasks for the pool's tests. Files in a folder tell when one starts and when it may end."""
+
+import os
+import threading
+import time
+
+
+def hold(folder, name):
+    """Runs until the file `release` exists. Gives its thread's niceness at the end."""
+    with (folder / name).open("a") as starts:
+        print(os.getpid(), file=starts)
+    while not (folder / "release").exists():
+        time.sleep(0.005)
+    return niceness()
+
+
+def niceness():
+    return os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
+
+
+def allocate(size):
+    try:
+        return len(bytearray(size))
+    except MemoryError:
+        return "refused"
+
+
+def threads_after_a_matrix_product():
+    import numpy as np
+
+    np.ones((300, 300)) @ np.ones((300, 300))
+    return len(os.listdir("/proc/self/task")) - threading.active_count()
+
+
+def recurse_through_c(depth):
+    return sum(map(recurse_through_c, [depth - 1])) + 1 if depth else 0

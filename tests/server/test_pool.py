@@ -1,0 +1,148 @@
+import asyncio
+import os
+import signal
+from functools import partial
+
+import psutil
+import pytest
+
+from tapewalk.errors import TapewalkError
+from tapewalk.limits import Limits
+from tapewalk.server.pool import Pool
+from tapewalk.server.stack import RECURSION_LIMIT
+from tests.server import tasks
+from tests.server.running import run_async
+
+DEADLINE = "timeout_seconds"
+
+
+def with_pool(size=1, **limits):
+    """Runs an async test with a pool of its own and a folder for `tasks.hold`."""
+
+    def decorate(test):
+        async def run(folder):
+            pool = Pool(size, Limits(**{"timeout_seconds": 60} | limits))
+            async with pool.running(), asyncio.timeout(60):
+                await test(pool, folder)
+
+        def plain_test(tmp_path):
+            run_async(run(tmp_path))
+
+        return plain_test
+
+    return decorate
+
+
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.005)
+
+
+def hold(pool, folder, name):
+    return asyncio.create_task(pool.run(partial(tasks.hold, folder, name), DEADLINE))
+
+
+def starts(folder, name):
+    """The process of each start of that task."""
+    file = folder / name
+    return [int(pid) for pid in file.read_text().split()] if file.exists() else []
+
+
+async def started(folder, name):
+    await until(lambda: starts(folder, name))
+    return starts(folder, name)[-1]
+
+
+async def works(pool):
+    return await pool.run(partial(pow, 2, 10), DEADLINE) == 1024
+
+
+@with_pool(timeout_seconds=1)
+async def test_a_task_past_its_deadline_is_killed_and_its_worker_replaced(pool, folder):
+    with pytest.raises(TapewalkError, match="TAPEWALK_TIMEOUT_SECONDS") as refusal:
+        await hold(pool, folder, "endless")
+    assert refusal.value.details == {"limit": "timeout_seconds"}
+    await until(lambda: pool.replaced == 1)
+    assert not psutil.pid_exists(starts(folder, "endless")[0])
+    assert await works(pool)
+
+
+@with_pool(size=2)
+async def test_a_crash_costs_only_its_own_request(pool, folder):
+    neighbour = hold(pool, folder, "neighbour")
+    await started(folder, "neighbour")
+    for _ in range(pool.processes + 1):
+        with pytest.raises(TapewalkError, match="was stopped"):
+            await pool.run(os.abort, DEADLINE)
+    (folder / "release").touch()
+    await neighbour
+    assert len(starts(folder, "neighbour")) == 1
+    assert await works(pool)
+
+
+@with_pool()
+async def test_a_worker_that_dies_while_idle_costs_nobody(pool, folder):
+    for _ in range(5):
+        os.kill(await pool.run(os.getpid, DEADLINE), signal.SIGKILL)
+        assert await works(pool)
+
+
+@with_pool(size=2)
+async def test_quick_tasks_pass_any_number_of_slow_ones_which_all_finish(pool, folder):
+    slow = [hold(pool, folder, f"slow{i}") for i in range(12)]
+    for _ in range(20):
+        assert await works(pool)
+    await until(lambda: pool.replaced == 10)
+    assert pool.waiting == 10
+    assert await works(pool)
+    assert not any(task.done() for task in slow)
+    (folder / "release").touch()
+    await asyncio.gather(*slow)
+    assert sorted(len(starts(folder, f"slow{i}")) for i in range(12)) == [1] * 2 + [2] * 10
+
+
+@with_pool()
+async def test_a_slow_task_gives_way_and_the_next_task_of_its_process_does_not(pool, folder):
+    usual = tasks.niceness()
+    slow = hold(pool, folder, "slow")
+    process = await started(folder, "slow")
+    assert await pool.run(tasks.niceness, DEADLINE) == usual
+    await until(
+        lambda: any(psutil.Process(t.id).nice() == 19 for t in psutil.Process(process).threads())
+    )
+    (folder / "release").touch()
+    assert await slow == 19
+    assert await pool.run(os.getpid, DEADLINE) == process
+    assert await pool.run(tasks.niceness, DEADLINE) == usual
+
+
+@with_pool(max_waiting_requests=2)
+async def test_past_the_queue_s_length_the_pool_is_busy(pool, folder):
+    results = await asyncio.gather(*(works(pool) for _ in range(5)), return_exceptions=True)
+    assert results[:3] == [True] * 3
+    assert [error.code for error in results[3:]] == ["busy"] * 2
+    assert await works(pool)
+
+
+@with_pool()
+async def test_cancelled_work_leaves_the_queue_and_its_worker(pool, folder):
+    running = hold(pool, folder, "running")
+    process = await started(folder, "running")
+    first, queued = hold(pool, folder, "first"), hold(pool, folder, "queued")
+    await asyncio.sleep(0)
+    assert pool.waiting >= 1
+    for task in (queued, first, running):
+        task.cancel()
+    await until(lambda: not psutil.pid_exists(process))
+    assert pool.waiting == 0
+    assert await works(pool)
+    assert not starts(folder, "queued")
+
+
+@with_pool()
+async def test_a_worker_has_a_memory_cap_one_blas_thread_and_a_deep_stack(pool, folder):
+    assert await pool.run(partial(tasks.allocate, 10**9), DEADLINE) == "refused"
+    assert await pool.run(partial(tasks.allocate, 10**8), DEADLINE) == 10**8
+    assert await pool.run(tasks.threads_after_a_matrix_product, DEADLINE) == 0
+    depth = RECURSION_LIMIT // 3
+    assert await pool.run(partial(tasks.recurse_through_c, depth), DEADLINE) == depth
