@@ -16,7 +16,10 @@ _TIE_BREAK = 1 + 2**-51
 
 
 def digits(number: Any) -> str:
-    """`35.71`, `−0.5`, `1.235e−7`, `∞` or `3+4j`, from a number or the API's form of one."""
+    """`35.71`, `−0.5`, `1.235e−7`, `∞` or `3+4j`, from a number or the API's form of one.
+
+    A whole number under a million keeps all its digits.
+    """
     if not isinstance(number, float):
         if isinstance(number, str):
             return _NON_FINITE[number]
@@ -27,6 +30,8 @@ def digits(number: Any) -> str:
         number = float(number)
     if not number:
         return "0"
+    if number.is_integer() and -1e6 < number < 1e6:
+        return str(int(number)).replace("-", "−")
     text = f"{number * _TIE_BREAK if -1e300 < number < 1e300 else number:.4g}"
     if "e" in text:
         mantissa, exponent = text.split("e")

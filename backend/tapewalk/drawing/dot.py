@@ -63,7 +63,7 @@ def _label(index: int, box: Box, face: Face, key: str) -> str:
     rows = [(f"<b>{_text(face.title)} </b>", _MUTED, _text(face.detail))]
     if box.kind != "several":
         rows += [
-            (f"value {face.shape}".strip(), _VALUE, f"%(value{index})s"),
+            (f"value {_text(face.caption)}".strip(), _VALUE, f"%(value{index})s"),
             (key, _GRADIENT, f"%(grad{index})s"),
         ]
     cells = "".join(

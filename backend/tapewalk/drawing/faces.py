@@ -13,12 +13,13 @@ PADDING = 12
 HEADER_HEIGHT = 29
 LINE_HEIGHT = 21
 CELL_HEIGHT = 16
-KEY_WIDTH = 44
+KEY_WIDTH = 46
 LONGEST_INLINE_VECTOR = 3
 
 _NAME_SIZE, _DETAIL_SIZE = 16, 13
 _HEADER_GAP = 12
-_NARROWEST, _WIDEST_HEADER = 140, 290
+_NARROWEST, _WIDEST_HEADER = 152, 290
+_WIDEST_CAPTION = 120
 _CELL_WIDTH = 60
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_ROW = 4, 4, 5
 _NUMERAL = re.compile(r"(?<![\w#.])[−-]?\d[\d.]*(?:e[−+-]?\d+)?")
@@ -31,7 +32,8 @@ class Face:
     title: str
     detail: str
     tooltip: str
-    shape: str
+    caption: str
+    """Follows the word "value": an array's shape, or which of a fold's nodes is shown."""
     rows: int
     columns: int
     """Of the grid of cells. With no rows, the numbers are written on one line."""
@@ -45,16 +47,15 @@ def face_of(box: Box, scene: Scene) -> Face:
     tooltip = (
         f"{title} = {detail}" if box.kind == "node" and vertex.inputs else f"{title}: {detail}"
     )
-    if box.kind == "fold":
-        tooltip += f". It shows the last of them, {vertex.name}."
     rows, columns = _grid(vertex.shape) if box.kind == "node" else (0, 0)
-    shape = "×".join(map(str, vertex.shape)) if len(vertex.shape) < 5 else f"{len(vertex.shape)}-D"
+    caption = f"of {vertex.name}" if box.kind == "fold" else str(vertex.shape or "")
+    caption = _fit(caption, _WIDEST_CAPTION, _DETAIL_SIZE)
 
     # A constant's digits are in its user's label, and editing them must not move a box.
     title_room = _text_width(_NUMERAL.sub("000", title), _NAME_SIZE)
     detail_room = _text_width(_NUMERAL.sub("000", detail), _DETAIL_SIZE)
     header = min(title_room + _HEADER_GAP + detail_room, _WIDEST_HEADER)
-    body = KEY_WIDTH + _text_width(shape, _DETAIL_SIZE)
+    body = KEY_WIDTH + _text_width(caption, _DETAIL_SIZE)
     if rows:
         body = max(body + 66, columns * _CELL_WIDTH * (1 + vertex.is_complex))
     else:
@@ -67,7 +68,7 @@ def face_of(box: Box, scene: Scene) -> Face:
     detail = _fit(detail, room - _text_width(title, _NAME_SIZE), _DETAIL_SIZE)
     if box.kind == "several":
         height = HEADER_HEIGHT + 5
-    return Face(title, detail, tooltip, shape, rows, columns, width, height)
+    return Face(title, detail, tooltip, caption, rows, columns, width, height)
 
 
 def label_width(arrow: Arrow, scene: Scene) -> int:

@@ -12,6 +12,7 @@ MOST_UNFOLDED_NODES = 150
 MOST_UNFOLDED_EDGES = 450
 
 _BOXES_AT_FIRST = 50
+_BOXES_AN_OPENING = 80
 _MOST_PINNED_INPUTS = 20
 _SMALLEST_FOLD = 3
 _MOST_ROUNDS, _ROUNDS_A_BUNDLE = 20, 10
@@ -29,6 +30,11 @@ class Fold:
     parts: list["int | Fold"] = field(default_factory=list)
     is_open: bool = False
     on_request: bool = False
+    is_framed: bool = False
+
+    @property
+    def size(self) -> int:
+        return self.last - self.first + 1
 
     @property
     def folds(self) -> list["Fold"]:
@@ -55,11 +61,12 @@ def fold_tape(
     if is_small(vertices):
         for fold in _walk(root):
             fold.is_open = True
+            fold.is_framed = fold.kind == "derivative"
         return root, frozenset()
 
     for fold in list(_walk(root)):
         _bundle(fold, vertices)
-    _open_what_fits(root)
+    _open_what_fits(root, _BOXES_AT_FIRST)
     _open_on_request(root, opened)
     inputs = [index for index, vertex in enumerate(vertices) if vertex.op == "input"]
     pinned = inputs if len(inputs) <= _MOST_PINNED_INPUTS else []
@@ -125,7 +132,7 @@ def _bundle_of(parts: list[int | Fold], first_title: str, last_title: str) -> in
     return Fold("bundle", label, first, last, parts)
 
 
-def _open_what_fits(root: Fold) -> None:
+def _open_what_fits(root: Fold, most_boxes: int) -> None:
     """Opens folds from the outside in. Rounds and bundles open together, since they are alike."""
     boxes = len(root.parts)
     waiting = deque([root])
@@ -134,11 +141,12 @@ def _open_what_fits(root: Fold) -> None:
         alike = [fold for fold in inner if fold.kind in ("round", "bundle")]
         for batch in (alike, *([fold] for fold in inner if fold.kind not in ("round", "bundle"))):
             added = sum(len(fold.parts) - 1 for fold in batch)
-            if added == 0 or boxes + added <= _BOXES_AT_FIRST:
+            if added == 0 or boxes + added <= most_boxes:
                 boxes += added
                 waiting += batch
                 for fold in batch:
                     fold.is_open = True
+                    fold.is_framed = fold.size >= _SMALLEST_FOLD
 
 
 def _open_on_request(root: Fold, opened: Sequence[tuple[int, int]]) -> None:
@@ -146,8 +154,9 @@ def _open_on_request(root: Fold, opened: Sequence[tuple[int, int]]) -> None:
     # Of the ranges from the i-th on, where the one that ends first ends.
     first_end = list(accumulate((last for _, last in reversed(ranges)), min))[::-1]
     for fold in _walk(root):
-        if fold.last - fold.first + 1 < _SMALLEST_FOLD:
+        if fold.size < _SMALLEST_FOLD:
             fold.is_open = True
         at = bisect_left(ranges, (fold.first, 0))
         if not fold.is_open and at < len(ranges) and first_end[at] <= fold.last:
-            fold.is_open = fold.on_request = True
+            fold.is_open = fold.on_request = fold.is_framed = True
+            _open_what_fits(fold, _BOXES_AN_OPENING)

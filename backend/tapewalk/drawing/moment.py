@@ -62,9 +62,9 @@ class Moment:
 
     def of_box(self, box: Box, face: Face) -> BoxState:
         classes = "" if box.members[0] in self.computed else " pending"
-        if self.current:
-            if self.current["node"] in box.members or self.current.get("target") in box.members:
-                classes += " computing" if self.current["kind"] == "forward" else " current"
+        step = self.current
+        if step and (step["node"] in box.members or step.get("target") in box.members):
+            classes += " computing" if step["kind"] == "forward" else " current"
         node = self.nodes[box.members[-1]]
         if node["id"] not in self.computed:
             return BoxState(classes, _NOT_YET, _BLANK)

@@ -18,7 +18,7 @@ _MOST_LEAF_USES = 3
 _MOST_RANKS_CROSSED = 8
 _MOST_PARALLEL_ARROWS = 3
 _MOST_COPIES_A_BOX = 6
-_DEEPEST_FRAME = 4
+_DEEPEST_FRAME = 6
 
 Edge = tuple[int, int]
 """An edge of the tape: a node, and which of its operands."""
@@ -43,7 +43,7 @@ class Arrow:
 
 @dataclass(frozen=True)
 class Frame:
-    """An outline around a recorded backward pass, or around a fold that was opened."""
+    """An outline around a recorded backward pass, or around an open fold of a long tape."""
 
     fold: Fold
     parent: int | None
@@ -93,7 +93,7 @@ def _add_boxes(scene: Scene, root: Fold, pinned: frozenset[int]) -> None:
             scene.boxes.append(Box("node", (part,), frame))
         elif part.is_open:
             depth = 1 if frame is None else scene.frames[frame].depth + 1
-            if (part.on_request or part.kind == "derivative") and depth <= _DEEPEST_FRAME:
+            if part.is_framed and depth <= _DEEPEST_FRAME:
                 scene.frames.append(Frame(part, frame, depth))
                 frame = len(scene.frames) - 1
             waiting += ((inner, frame) for inner in reversed(part.parts))

@@ -2,38 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 from importlib.resources import files
 from math import hypot
 
-from tapewalk.drawing.faces import (
-    CELL_HEIGHT,
-    HEADER_HEIGHT,
-    KEY_WIDTH,
-    LINE_HEIGHT,
-    PADDING,
-    Face,
-    label_width,
-    markup,
-)
+from tapewalk.drawing.faces import PADDING, Face, label_width, markup
 from tapewalk.drawing.layout import Layout, Point, Route
-from tapewalk.drawing.moment import ArrowState, BoxState, Reading
+from tapewalk.drawing.moment import ArrowState, BoxState
 from tapewalk.drawing.scene import Arrow, Box, Frame, Scene
+from tapewalk.drawing.slots import Room, Row
 
 _MARGIN = 12
-_STYLE = "".join(files(__package__).joinpath("drawing.css").read_text("utf-8").split("\n"))
-# The width of an average character of a number, by where it stands.
-_LINE_CHARACTER, _CELL_CHARACTER, _LABEL_CHARACTER = 8.8, 7.3, 7.2
+# Each colour is followed by the name of the page's theme colour that replaces it there.
+_STYLE = files(__package__).joinpath("drawing.css").read_text("utf-8").replace("\n", "")
+_LABEL_DIGIT = 8.1
 
 
 class SvgTemplate:
     def __init__(self, scene: Scene, faces: Sequence[Face], layout: Layout, key: str) -> None:
         """`key` names the row under each value: `grad` or `tangent`."""
-        self._faces = [
-            None if box.kind == "several" else face
+        self._rows = [
+            (Row(face, "value", "value"), Row(face, "grad", key)) if box.kind != "several" else ()
             for box, face in zip(scene.boxes, faces, strict=True)
         ]
-        self._label_rooms = [label_width(arrow, scene) + 12 for arrow in scene.arrows]
+        self._labels = [Room(_LABEL_DIGIT, label_width(a, scene) + 12) for a in scene.arrows]
         width, height = (round(length) + 2 * _MARGIN for length in layout.size)
         box_counts = Counter(box.members[0] for box in scene.boxes if len(box.members) == 1)
         self._head = (
@@ -42,24 +33,19 @@ class SvgTemplate:
             f'<style>{_STYLE}</style><rect class="paper" x="{-_MARGIN}" y="{-_MARGIN}" '
             f'width="{width}" height="{height}"/>\n'
         ) + "".join(_frame(scene.frames[i], *corners) for i, corners in layout.frames.items())
-        self._arrows = list(map(_arrow, scene.arrows, layout.routes))
+        self._arrows = list(map(_arrow, scene.arrows, layout.routes, self._labels))
         self._boxes = [
-            _box(box, face, corner, scene, key, is_repeated=box_counts[box.members[0]] > 1)
+            _box(box, face, corner, scene, is_repeated=box_counts[box.members[0]] > 1)
             for box, face, corner in zip(scene.boxes, faces, layout.corners, strict=True)
         ]
 
     def fill(self, boxes: Sequence[BoxState], arrows: Sequence[ArrowState]) -> str:
         parts = [self._head]
-        for template, room, (classes, label) in zip(
-            self._arrows, self._label_rooms, arrows, strict=True
-        ):
-            parts.append(template % (classes, _squeeze(label, _LABEL_CHARACTER, room), label))
-        for template, face, state in zip(self._boxes, self._faces, boxes, strict=True):
-            if face:
-                numbers = _numbers(state.value, face), _numbers(state.derivative, face)
-                parts.append(template % (state.classes, *numbers))
-            else:
-                parts.append(template % state.classes)
+        for template, room, arrow in zip(self._arrows, self._labels, arrows, strict=True):
+            parts.append(template % (arrow.classes, room.fit(arrow.label)))
+        for template, rows, box in zip(self._boxes, self._rows, boxes, strict=True):
+            numbers = rows[0].fill(box.value) + rows[1].fill(box.derivative) if rows else ""
+            parts.append(template % (box.classes, numbers))
         parts.append("</svg>\n")
         return "".join(parts)
 
@@ -76,15 +62,15 @@ def _frame(frame: Frame, top_left: Point, bottom_right: Point) -> str:
     )
 
 
-def _arrow(arrow: Arrow, route: Route) -> str:
+def _arrow(arrow: Arrow, route: Route, room: Room) -> str:
     start, first, *curve, end = (f"{x:.1f} {y:.1f}" for x, y in route.points)
     edges = " ".join(f"{node}.{operand}" for node, operand in arrow.edges)
     return (
-        f'<g class="edge%s" data-edges="{edges}">'
+        f'<g class="edge%s" data-edges="{edges}" {room.attribute}>'
         f'<path class="wire" d="M{start}L{first}C{" ".join(curve)}L{end}"/>'
         f'<path class="ahead" d="{_head(route.points[-1], route.points[-2])}"/>'
         f'<path class="back" d="{_head(route.points[0], route.points[1])}"/>'
-        f'<text x="{route.label[0]:.1f}" y="{route.label[1] + 4:.1f}"%s>%s</text></g>\n'
+        f'<text x="{route.label[0]:.1f}" y="{route.label[1] + 4:.1f}"%s</text></g>\n'
     )
 
 
@@ -98,7 +84,7 @@ def _head(tip: Point, base: Point) -> str:
     )
 
 
-def _box(box: Box, face: Face, corner: Point, scene: Scene, key: str, is_repeated: bool) -> str:
+def _box(box: Box, face: Face, corner: Point, scene: Scene, is_repeated: bool) -> str:
     vertex = scene.vertices[box.members[-1]]
     classes = ["box", box.kind]
     radius = 8
@@ -119,60 +105,11 @@ def _box(box: Box, face: Face, corner: Point, scene: Scene, key: str, is_repeate
         identity += f' data-fold="{box.fold.first}-{box.fold.last}"'
         behind = f'<rect class="pile" x="5" y="5" {size}/>'
 
-    rows = ""
-    if box.kind != "several":
-        below = LINE_HEIGHT + face.rows * CELL_HEIGHT + 3 * bool(face.rows)
-        rows = _row("value", "value", face.shape, HEADER_HEIGHT)
-        rows += _row("grad", key, "", HEADER_HEIGHT + below)
     return (
         f'<g{identity} class="{" ".join(classes)}%s" '
         f'transform="translate({corner[0]:.1f} {corner[1]:.1f})">'
         f'<title>{markup(face.tooltip)}</title>{behind}<rect class="outline" {size}/>'
         f'<text class="name" x="{PADDING}" y="22">{markup(face.title)}</text>'
         f'<text class="detail" x="{face.width - PADDING}" y="22">{markup(face.detail)}</text>'
-        f"{rows}</g>\n"
+        "%s</g>\n"
     )
-
-
-def _row(role: str, key: str, shape: str, top: int) -> str:
-    caption = f'{key} <tspan class="shape">{shape}</tspan>' if shape else key
-    return (
-        f'<g class="{role}" transform="translate(0 {top + 16})">'
-        f'<text class="key" x="{PADDING}">{caption}</text>%s</g>'
-    )
-
-
-def _numbers(reading: Reading, face: Face) -> str:
-    line, cells, is_word = reading
-    inner = face.width - 2 * PADDING
-    room = inner - KEY_WIDTH - 7 * len(face.shape)
-    style = (
-        'class="line word"' if is_word else 'class="line"' + _squeeze(line, _LINE_CHARACTER, room)
-    )
-    text = f'<text x="{face.width - PADDING}" {style}>{line}</text>'
-    if not face.rows:
-        return text
-    room = inner // face.columns - 4
-    longest = room / _CELL_CHARACTER
-    endings = [
-        ">" + cell if len(cell) <= longest else f"{_squeeze(cell, _CELL_CHARACTER, room)}>{cell}"
-        for cell in cells or [""] * (face.rows * face.columns)
-    ]
-    return text + _grid(face.rows, face.columns, inner) % tuple(endings)
-
-
-@lru_cache(maxsize=256)
-def _grid(rows: int, columns: int, width: int) -> str:
-    cells = (
-        f'<text x="{PADDING + width * (column + 1) // columns}" y="{CELL_HEIGHT * (row + 1)}"%s</text>'
-        for row in range(rows)
-        for column in range(columns)
-    )
-    return f'<g class="cells">{"".join(cells)}</g>'
-
-
-def _squeeze(text: str, character_width: float, room: int) -> str:
-    """Attributes that keep a long number inside its room, since boxes never grow for values."""
-    if len(text) * character_width <= room:
-        return ""
-    return f' textLength="{room}" lengthAdjust="spacingAndGlyphs"'
