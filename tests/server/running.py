@@ -39,10 +39,11 @@ class Server:
 
 
 @contextmanager
-def running_server(**settings):
+def running_server(environment=(), **settings):
     """`running_server(max_nodes=10)` runs with TAPEWALK_MAX_NODES=10."""
     settings = {"workers": 1, "port": 0} | settings
-    environment = {f"TAPEWALK_{name.upper()}": str(value) for name, value in settings.items()}
+    environment = dict(environment)
+    environment |= {f"TAPEWALK_{name.upper()}": str(value) for name, value in settings.items()}
     with tempfile.NamedTemporaryFile("w") as log:
         command = [sys.executable, "-m", "tapewalk", "serve"]
         with subprocess.Popen(

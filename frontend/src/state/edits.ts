@@ -1,5 +1,6 @@
-import type { Span } from "../api/types";
-import { program, trace, tracedRequest } from "./store";
+import { batch, signal } from "@preact/signals";
+import type { Span, TraceReply } from "../api/types";
+import { program } from "./store";
 
 /** A span counts code points, while JavaScript and CodeMirror count UTF-16 units. */
 export function spanToRange(text: string): (span: Span) => { from: number; to: number } {
@@ -21,19 +22,48 @@ export function literal(value: unknown): string {
   return String(value).replace("Infinity", "inf").replace("NaN", "nan");
 }
 
+/** The text with every number made the same, so that two texts can be told to differ in no more. */
+export const withoutNumbers = (text: string) =>
+  text.replace(/-?(?<![\w.])\d[\d.]*(e[-+]?\d+)?/g, "0");
+
+interface Place {
+  name: string;
+  value: unknown;
+  from: number;
+  to: number;
+}
+
+/** Where each input's value stands in `text`. Writing a value updates this without the server. */
+export const inputPlaces = signal<{ text: string; places: Place[] }>({ text: "", places: [] });
+
+export function locateInputs(text: string, { inputs, nodes }: TraceReply): void {
+  const toRange = spanToRange(text);
+  const places = inputs.flatMap(({ name, node, span }) =>
+    span ? [{ name, value: nodes[node]?.value, ...toRange(span) }] : [],
+  );
+  inputPlaces.value = { text, places: places.sort((a, b) => a.from - b.from) };
+}
+
 /**
- * Writes values of inputs into the text of the traced program, as an edit that can be undone.
- * Returns the names that have no place in the text.
+ * Writes values of inputs into the program, as an edit that can be undone.
+ * Returns the names that have no known place in the text.
  */
 export function writeInputs(values: Record<string, unknown>): string[] {
-  let text = tracedRequest.value?.program ?? "";
-  const toRange = spanToRange(text);
-  const places = (trace.value?.inputs ?? []).flatMap(({ name, span }) =>
-    span && Object.hasOwn(values, name) ? [{ name, ...toRange(span) }] : [],
-  );
-  for (const { name, from, to } of places.sort((a, b) => b.from - a.from)) {
-    text = text.slice(0, from) + literal(values[name]) + text.slice(to);
-  }
-  program.value = text;
+  const old = inputPlaces.value;
+  if (old.text !== program.value) return Object.keys(values);
+  let [text, copied] = ["", 0];
+  const places = old.places.map(({ name, value, from, to }) => {
+    const changed = Object.hasOwn(values, name);
+    text += old.text.slice(copied, from);
+    const start = text.length;
+    text += changed ? literal(values[name]) : old.text.slice(from, to);
+    copied = to;
+    return { name, value: changed ? values[name] : value, from: start, to: text.length };
+  });
+  text += old.text.slice(copied);
+  batch(() => {
+    inputPlaces.value = { text, places };
+    program.value = text;
+  });
   return Object.keys(values).filter((name) => !places.some((place) => place.name === name));
 }

@@ -20,11 +20,15 @@ export const practising = signal(false);
 
 /** The trace on show: the last good one, or the part of one that ran before an error. */
 export const trace = signal<Trace | null>(null);
+/** The text that the spans of the trace on show point into. */
+export const tracedText = signal("");
 /** The request that gave the last good trace. Other routes are asked about this one. */
 export const tracedRequest = signal<ProgramRequest | null>(null);
 /** With a fault on, the same program's trace without it. Its nodes have the same ids. */
 export const correctTrace = signal<Trace | null>(null);
 export const error = signal<ApiError | null>(null);
+/** The text that the error's span points into. */
+export const failedText = signal("");
 
 export const timeline = computed(() => trace.value && new Timeline(trace.value));
 export const currentStep = computed(() => trace.value?.steps[step.value]);

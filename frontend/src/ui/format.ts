@@ -5,13 +5,14 @@ const NOT_FINITE = { NaN: "NaN", Infinity: "∞", "-Infinity": "−∞" };
 
 function formatReal(real: Real, full: boolean): string {
   if (typeof real === "string") return NOT_FINITE[real];
-  // The nudge rounds a tie away from 0, as the server does in formulas and drawings.
-  const rounded = full ? real : Number((real * (1 + 2 ** -51)).toPrecision(4));
   const size = Math.abs(real);
+  // The nudge rounds a tie away from 0, as the server does in formulas and drawings.
+  const nudged = size < 1e300 ? real * (1 + 2 ** -51) : real;
+  const rounded = full ? real : Number(nudged.toPrecision(4));
   // 12345 is not written 12350, which would claim a fifth digit.
-  const plain = size === 0 || (size >= 1e-4 && Math.abs(rounded) < (full ? 1e16 : 1e4));
-  const exact = Number.isInteger(real) && size < 1e6;
-  const text = exact ? String(real) : plain ? String(rounded) : rounded.toExponential();
+  const plain =
+    size === 0 || (Math.abs(rounded) >= 1e-4 && Math.abs(rounded) < (full ? 1e16 : 1e4));
+  const text = plain ? String(rounded) : rounded.toExponential();
   return text.replace("e+", "e").replaceAll("-", "−");
 }
 
@@ -33,12 +34,18 @@ export function shapeOf(value: unknown): number[] {
   return Array.isArray(value) ? [value.length, ...shapeOf(value[0])] : [];
 }
 
+export const sizeOf = (shape: number[]) => shape.reduce((product, length) => product * length, 1);
+
 /** A value on one line: a number, a short array's cells, or else the array's shape. */
-export function formatBrief(value: unknown, shape = shapeOf(value), maxCells = 4): string {
+export function formatBrief(
+  value: unknown,
+  shape = shapeOf(value),
+  maxCells = 4,
+  full = allDigits.value,
+): string {
   const cells = (part: unknown): string =>
-    Array.isArray(part) ? `[${part.map(cells).join(", ")}]` : formatNumber(part);
-  const size = shape.reduce((product, length) => product * length, 1);
-  return size <= maxCells ? cells(value) : `${formatShape(shape)} array`;
+    Array.isArray(part) ? `[${part.map(cells).join(", ")}]` : formatNumber(part, full);
+  return sizeOf(shape) <= maxCells ? cells(value) : `${formatShape(shape)} array`;
 }
 
 /** "1 pass", "3 passes". */

@@ -1,0 +1,98 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { useReply } from "../api/useReply";
+import { downloadDrawing } from "../graph/download";
+import { options, program, trace } from "../state/store";
+import { CopyButton } from "../ui/CopyButton";
+import { download } from "../ui/download";
+import { ErrorMessage } from "../ui/ErrorMessage";
+import { Menu, MenuItem } from "../ui/Menu";
+
+interface Format {
+  format: string;
+  title: string;
+  detail?: string;
+  file: string;
+}
+
+const CODE: Format[] = [
+  {
+    format: "numpy",
+    title: "NumPy",
+    detail: "The backward pass, written out line by line.",
+    file: "backward.py",
+  },
+  { format: "torch", title: "PyTorch", file: "with_torch.py" },
+  { format: "jax", title: "JAX", file: "with_jax.py" },
+];
+const SOLUTIONS: Format[] = [
+  { format: "latex", title: "LaTeX", file: "solution.tex" },
+  { format: "markdown", title: "Markdown", file: "solution.md" },
+];
+const DOT: Format = { format: "dot", title: "Graphviz DOT", file: "graph.dot" };
+
+export function ExportMenu() {
+  const [chosen, choose] = useState<Format | null>(null);
+  const item = (one: Format) => (
+    <MenuItem key={one.format} title={one.title} detail={one.detail} onChoose={() => choose(one)} />
+  );
+  return (
+    <>
+      <Menu label="Export">
+        <MenuItem
+          title="Download the program"
+          onChoose={() => download("program.py", program.value)}
+        />
+        <h2>As code</h2>
+        {CODE.map(item)}
+        <h2>As a worked solution</h2>
+        {SOLUTIONS.map(item)}
+        <h2>The drawing</h2>
+        {(["svg", "png"] as const).map((kind) => (
+          <MenuItem
+            key={kind}
+            title={`${kind.toUpperCase()} of this step`}
+            disabled={!trace.value}
+            onChoose={() => downloadDrawing(kind)}
+          />
+        ))}
+        {item(DOT)}
+      </Menu>
+      {chosen && <Exported {...chosen} onClose={() => choose(null)} />}
+    </>
+  );
+}
+
+function Exported({ format, title, file, onClose }: Format & { onClose: () => void }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  // What is taken away is the right backward pass, whichever method or bug is on show.
+  const { inputs, output, seed } = options.value;
+  const request = { program: program.value, inputs, output, seed, format };
+  const { reply, error } = useReply<{ text: string }>("export", request);
+  return (
+    <dialog ref={dialog} class="panel exported" aria-label={`Export as ${title}`} onClose={onClose}>
+      <div class="row">
+        <h2>{title}</h2>
+        {reply && <CopyButton text={reply.text} />}
+        {reply && (
+          <button type="button" class="primary" onClick={() => download(file, reply.text)}>
+            Download {file}
+          </button>
+        )}
+        <button type="button" onClick={() => dialog.current?.close()}>
+          Close
+        </button>
+      </div>
+      {error ? (
+        <ErrorMessage error={error} />
+      ) : (
+        <textarea
+          readOnly
+          wrap="off"
+          aria-label="Exported text"
+          value={reply?.text ?? "Writing…"}
+        />
+      )}
+    </dialog>
+  );
+}

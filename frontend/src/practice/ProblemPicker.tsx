@@ -1,0 +1,57 @@
+import { useState } from "preact/hooks";
+import { type ApiError, get } from "../api/client";
+import type { Schemas } from "../api/types";
+import { open } from "../session/work";
+import { ErrorMessage } from "../ui/ErrorMessage";
+
+const LEVELS = [1, 2, 3, 4, 5];
+
+/** Opens a numbered problem, and then offers the next number. */
+export function ProblemPicker() {
+  const [number, setNumber] = useState(1);
+  const [level, setLevel] = useState(1);
+  const [error, setError] = useState<ApiError | null>(null);
+
+  async function onSubmit(event: Event) {
+    event.preventDefault();
+    try {
+      const problem = await get<Schemas["ProblemReply"]>(`problem?number=${number}&level=${level}`);
+      const title = `problem ${number} of level ${level}: ${problem.topic}`;
+      open({ program: problem.program.trimEnd(), practice: true }, title);
+      setNumber(number + 1);
+      setError(null);
+    } catch (failure) {
+      setError(failure as ApiError);
+    }
+  }
+
+  return (
+    <form class="row problem-picker" onSubmit={onSubmit}>
+      <label>
+        Level{" "}
+        <select
+          value={level}
+          onChange={({ currentTarget }) => setLevel(Number(currentTarget.value))}
+        >
+          {LEVELS.map((one) => (
+            <option key={one} value={one}>
+              {one}
+            </option>
+          ))}
+        </select>
+      </label>
+      <label>
+        Number{" "}
+        <input
+          type="number"
+          required
+          min={0}
+          value={Number.isNaN(number) ? "" : number}
+          onInput={({ currentTarget }) => setNumber(currentTarget.valueAsNumber)}
+        />
+      </label>
+      <button type="submit">Open the problem</button>
+      {error && <ErrorMessage error={error} />}
+    </form>
+  );
+}

@@ -1,0 +1,32 @@
+import { batch, computed } from "@preact/signals";
+import { firstStep } from "../state/runner";
+import { options, practising, setOptions, timeline } from "../state/store";
+import { moveTo } from "../transport/moves";
+import { sizeOf } from "../ui/format";
+
+/** Nobody works out a larger gradient by hand. */
+const MAX_CELLS = 12;
+
+/** The steps that complete a node's gradient, in order. Each is a question until it is taken. */
+export const questions = computed(() => {
+  const line = timeline.value;
+  if (!line) return [];
+  return line.trace.steps.flatMap(({ kind, target }, index) => {
+    const node = line.trace.nodes[target ?? -1];
+    if (kind !== "backward" || !node || sizeOf(node.shape) > MAX_CELLS) return [];
+    const { received, expected } = line.gradient(node.id, index);
+    return received === expected ? [{ index, node }] : [];
+  });
+});
+
+export type Question = (typeof questions.value)[number];
+
+export function togglePractice(): void {
+  batch(() => {
+    practising.value = !practising.value;
+    if (!practising.value) return;
+    const mode = options.value.mode === "effects" ? "effects" : undefined;
+    setOptions({ mode, fault: undefined, tangents: undefined });
+    moveTo(firstStep.value);
+  });
+}

@@ -1,0 +1,88 @@
+import { FAULTS } from "../header/faults";
+import { open } from "../session/work";
+import {
+  correctTrace,
+  goTo,
+  options,
+  setOptions,
+  step,
+  trace,
+  tracedRequest,
+} from "../state/store";
+import { showTab } from "../state/view";
+import { formatBrief } from "../ui/format";
+
+const MAX_ROWS = 8;
+
+/** With a bug on: the wrong gradients beside the right ones, or why there is no difference. */
+export function FaultReport() {
+  const { fault } = options.value;
+  if (!fault || !Object.hasOwn(FAULTS, fault)) return null;
+  const { title, detail, program } = FAULTS[fault];
+  const shown = tracedRequest.value?.fault === fault && correctTrace.value ? trace.value : null;
+  const firstWrong = shown?.first_wrong_step ?? null;
+  const harmless = shown?.notes?.find(({ code }) => code === "fault_harmless");
+  return (
+    <div class="callout error stack fault-report">
+      <p>
+        <strong>Bug: {title}.</strong> {detail}
+      </p>
+      {harmless && <p>{harmless.message}</p>}
+      {firstWrong !== null && <Comparison />}
+      <div class="row">
+        {firstWrong !== null && (
+          <button
+            type="button"
+            aria-disabled={step.value === firstWrong}
+            onClick={() => goTo(firstWrong)}
+          >
+            First wrong step
+          </button>
+        )}
+        {fault === "no_zero_grad" && (
+          <button type="button" onClick={() => showTab("train")}>
+            See it in training
+          </button>
+        )}
+        {shown && firstWrong === null && fault !== "no_zero_grad" && (
+          <button
+            type="button"
+            onClick={() => open({ program, options: { fault } }, "a program where the bug matters")}
+          >
+            Open a program where it matters
+          </button>
+        )}
+        <button type="button" onClick={() => setOptions({ fault: undefined })}>
+          Mend it
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function Comparison() {
+  const { gradients = {}, correct_gradients: correct = {} } = trace.value ?? {};
+  const brief = (value: unknown) => (value == null ? "not reached" : formatBrief(value));
+  return (
+    <table aria-label="Final gradients">
+      <thead>
+        <tr>
+          <th>gradient of</th>
+          <th class="numeric">with the bug</th>
+          <th class="numeric">correct</th>
+        </tr>
+      </thead>
+      <tbody>
+        {Object.entries(gradients)
+          .slice(0, MAX_ROWS)
+          .map(([name, value]) => (
+            <tr key={name}>
+              <td>{name}</td>
+              <td class="numeric gradient">{brief(value)}</td>
+              <td class="numeric">{brief(correct[name])}</td>
+            </tr>
+          ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,67 @@
+import { openExample } from "../header/ExamplesMenu";
+import { lesson } from "../session/lessons";
+import { gallery } from "../state/catalogue";
+import { options, practising } from "../state/store";
+
+/** Text in which `backticks` mark code. */
+function Prose({ text }: { text: string }) {
+  return (
+    <>
+      {text.split(/\n\s*\n/).map((paragraph) => (
+        <p key={paragraph}>
+          {paragraph.split("`").map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
+        </p>
+      ))}
+    </>
+  );
+}
+
+/** The sentence under the program that a first visit opens on. It is about the backward pass. */
+export function WhatToWatch() {
+  if (!lesson.value || lesson.value.id || options.value.mode === "forward") return null;
+  return (
+    <div class="extra">
+      <h2>What to watch</h2>
+      <p>{lesson.value.watch}</p>
+    </div>
+  );
+}
+
+export function Lesson() {
+  const { id, title, watch = "", question, answer } = lesson.value ?? {};
+  if (!id || practising.value) return null;
+  const course = gallery.items.value;
+  const index = course.findIndex((example) => example.id === id);
+  const [previous, next] = [course[index - 1], course[index + 1]];
+  return (
+    <div class="lesson stack">
+      <h2>
+        {index + 1}. {title}
+      </h2>
+      <Prose text={watch} />
+      {question && (
+        <div class="callout stack">
+          <Prose text={question} />
+          {answer && (
+            <details key={id}>
+              <summary>Show the answer</summary>
+              <Prose text={answer} />
+            </details>
+          )}
+        </div>
+      )}
+      <div class="row">
+        {previous && (
+          <button type="button" onClick={() => openExample(previous)}>
+            Previous lesson
+          </button>
+        )}
+        {next && (
+          <button type="button" title={next.title} onClick={() => openExample(next)}>
+            Next lesson
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}

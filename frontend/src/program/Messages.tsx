@@ -1,0 +1,116 @@
+import {
+  error,
+  options,
+  pointedNode,
+  program,
+  selectedNode,
+  setOptions,
+  stale,
+  trace,
+} from "../state/store";
+import { showTab } from "../state/view";
+import { ErrorMessage } from "../ui/ErrorMessage";
+import { formatBrief } from "../ui/format";
+
+export function ProgramError() {
+  const failure = error.value;
+  if (!failure) return null;
+  const lines = failure.code === "missing_input" ? failure.names.map((name) => `${name} = 1`) : [];
+  return (
+    <ErrorMessage error={failure}>
+      {lines.length > 0 && (
+        <button type="button" onClick={() => (program.value = withLines(program.value, lines))}>
+          Add <code>{lines.join("; ")}</code>
+        </button>
+      )}
+      {failure.code === "missing_rule" && options.value.rules && (
+        <button type="button" onClick={() => setOptions({ rules: undefined })}>
+          Load all the rules
+        </button>
+      )}
+      {failure.code === "bad_request" && (
+        <button type="button" onClick={() => (options.value = {})}>
+          Reset the options
+        </button>
+      )}
+    </ErrorMessage>
+  );
+}
+
+/** Adds lines at the top, in the manner of the first: inside a Markdown fence, after a prompt. */
+function withLines(text: string, lines: string[]): string {
+  const [, fence = "", margin = ""] =
+    /^(\s*```.*\n)?(?:[ \t]*\n)*([ \t]*(?:>>> )?)/.exec(text) ?? [];
+  return fence + lines.map((line) => `${margin}${line}\n`).join("") + text.slice(fence.length);
+}
+
+/** Options that came with a link or a lesson and have no control of their own. */
+export function Settings() {
+  const { output, seed, inputs = {} } = options.value;
+  const given = Object.entries(inputs ?? {}).map(
+    ([name, value]) => `${name} = ${formatBrief(value)}`,
+  );
+  const settings = [
+    { field: "output", text: output && `The output is ${output}.` },
+    { field: "seed", text: seed != null && `The output is seeded with ${formatBrief(seed)}.` },
+    { field: "inputs", text: given.length > 0 && `Run with ${given.join(", ")}.` },
+  ].filter(({ text }) => text);
+  return (
+    <>
+      {settings.map(({ field, text }) => (
+        <p key={field} class="callout">
+          {text}{" "}
+          <button type="button" class="link" onClick={() => setOptions({ [field]: undefined })}>
+            Clear
+          </button>
+        </p>
+      ))}
+    </>
+  );
+}
+
+export function Notes() {
+  const notes = trace.value?.notes?.filter(({ code }) => code !== "fault_harmless") ?? [];
+  if (notes.length === 0 || stale.value) return null;
+  return (
+    <div>
+      <h2>Notes</h2>
+      <ul class="notes stack">
+        {notes.map(({ code, message, node, span }) => (
+          <li
+            key={`${code}${node}${message}`}
+            class="callout"
+            onPointerEnter={() => (pointedNode.value = node ?? null)}
+            onPointerLeave={() => (pointedNode.value = null)}
+          >
+            {span && <strong>Line {span.line}: </strong>}
+            {message}{" "}
+            {node !== undefined && (
+              <button type="button" class="link" onClick={() => (selectedNode.value = node)}>
+                Show {trace.value?.nodes[node]?.name}
+              </button>
+            )}{" "}
+            {(code === "vanishing" || code === "exploding") && (
+              <button type="button" class="link" onClick={() => showTab("sizes")}>
+                Plot the sizes
+              </button>
+            )}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+export function Printed() {
+  const printed = trace.value?.printed;
+  if (!printed || stale.value) return null;
+  return (
+    <div>
+      <h2>Printed</h2>
+      <pre class="callout printed" tabIndex={0}>
+        {printed}
+      </pre>
+    </div>
+  );
+}

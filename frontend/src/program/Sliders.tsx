@@ -1,0 +1,64 @@
+import { useRef, useState } from "preact/hooks";
+import { inputPlaces, writeInputs } from "../state/edits";
+import { error, program } from "../state/store";
+import { formatNumber } from "../ui/format";
+
+const SHOWN_AT_FIRST = 8;
+
+export function Sliders() {
+  const [showAll, setShowAll] = useState(false);
+  const { text, places } = inputPlaces.value;
+  const scalars = places.flatMap(({ name, value }) =>
+    typeof value === "number" ? [{ name, value }] : [],
+  );
+  if (scalars.length === 0) return null;
+  const disabled = error.value !== null && text !== program.value;
+  return (
+    <div class="extra">
+      <h2>Inputs</h2>
+      <div class="sliders">
+        {scalars.slice(0, showAll ? undefined : SHOWN_AT_FIRST).map((input) => (
+          <Slider key={input.name} {...input} disabled={disabled} />
+        ))}
+      </div>
+      {!showAll && scalars.length > SHOWN_AT_FIRST && (
+        <button type="button" class="link" onClick={() => setShowAll(true)}>
+          Show all {scalars.length}
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** The power of ten that scales the usual range, −5 to 5 in tenths, to suit a value. */
+function scaleFor(value: number): number {
+  const size = Math.abs(value);
+  const usual = size === 0 || (size >= 0.1 && size <= 5);
+  return usual ? 0 : Math.max(-300, Math.min(Math.ceil(Math.log10(size / 5)), 300));
+}
+
+function Slider({ name, value, disabled }: { name: string; value: number; disabled: boolean }) {
+  // The range follows a typed value, but must hold still under the student's hand.
+  const slid = useRef({ value, scale: scaleFor(value) });
+  if (slid.current.value !== value) slid.current = { value, scale: scaleFor(value) };
+  const { scale } = slid.current;
+  return (
+    <label>
+      <code>{name}</code>
+      <input
+        type="range"
+        aria-label={name}
+        min={Number(`-5e${scale}`)}
+        max={Number(`5e${scale}`)}
+        step={Number(`1e${scale - 1}`)}
+        value={value}
+        disabled={disabled}
+        onInput={({ currentTarget }) => {
+          slid.current.value = currentTarget.valueAsNumber;
+          writeInputs({ [name]: currentTarget.valueAsNumber });
+        }}
+      />
+      <code class="numeric">{formatNumber(value, false)}</code>
+    </label>
+  );
+}

@@ -1,0 +1,100 @@
+/** Ties the text to the trace: the current step's source, the pointed node's, and the error's. */
+import { setDiagnostics } from "@codemirror/lint";
+import { StateEffect, StateField } from "@codemirror/state";
+import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
+import { computed, effect } from "@preact/signals";
+import { spanToRange } from "../state/edits";
+import * as store from "../state/store";
+
+const setMarks = StateEffect.define<DecorationSet>();
+
+/** Each node's place in the editor, or null while the text is ahead of the trace. */
+const ranges = computed(() => {
+  if (store.tracedText.value !== store.program.value) return null;
+  const toRange = spanToRange(store.tracedText.value);
+  return store.trace.value?.nodes.map(({ span }) => span && toRange(span)) ?? [];
+});
+
+/** The node with the narrowest source at a position. In a loop, the one nearest the current step. */
+function nodeAt(position: number): number | null {
+  const current = store.currentStep.value?.node ?? 0;
+  let best: { id: number; width: number } | null = null;
+  for (const [id, range] of (ranges.value ?? []).entries()) {
+    if (!range || position < range.from || position >= range.to) continue;
+    const width = range.to - range.from;
+    const nearer = best && Math.abs(id - current) < Math.abs(best.id - current);
+    if (!best || width < best.width || (width === best.width && nearer)) best = { id, width };
+  }
+  return best?.id ?? null;
+}
+
+export const marks = [
+  StateField.define<DecorationSet>({
+    create: () => Decoration.none,
+    update: (old, { effects, changes }) =>
+      effects.find((one) => one.is(setMarks))?.value ?? old.map(changes),
+    provide: (field) => EditorView.decorations.from(field),
+  }),
+  EditorView.domEventHandlers({
+    mousemove({ clientX: x, clientY: y }, editor) {
+      // A position lies between two characters: take the one that the pointer is over.
+      const position = editor.posAtCoords({ x: x - editor.defaultCharacterWidth / 2, y });
+      store.pointedNode.value = position === null ? null : nodeAt(position);
+    },
+    mouseleave() {
+      store.pointedNode.value = null;
+    },
+  }),
+];
+
+function markNodes(editor: EditorView): void {
+  const { kind, node } = store.currentStep.value ?? {};
+  const pointed = store.pointedNode.value ?? store.selectedNode.value;
+  if (!ranges.value && !store.stale.value) return;
+  const current = ranges.value?.[node ?? -1];
+  const wanted = [
+    { range: current, class: `source-current ${kind === "forward" ? "forward" : "backward"}` },
+    { range: ranges.value?.[pointed ?? -1], class: "source-pointed" },
+  ];
+  const decorations = wanted.flatMap(({ range, ...look }) =>
+    range && range.from < range.to ? Decoration.mark(look).range(range.from, range.to) : [],
+  );
+  editor.dispatch({ effects: setMarks.of(Decoration.set(decorations, true)) });
+}
+
+/** Scrolls the editor alone: on a phone, the page must stay at the transport. */
+function revealCurrent(editor: EditorView): void {
+  store.step.value;
+  const range = ranges.peek()?.[store.currentStep.peek()?.node ?? -1];
+  if (!range || editor.hasFocus) return;
+  editor.requestMeasure({
+    read: () => ({
+      line: editor.lineBlockAt(Math.min(range.from, editor.state.doc.length)),
+      top: editor.scrollDOM.scrollTop,
+      height: editor.scrollDOM.clientHeight,
+    }),
+    write({ line, top, height }) {
+      if (line.top < top || line.bottom > top + height)
+        editor.scrollDOM.scrollTop = line.top - height / 2;
+    },
+  });
+}
+
+function markError(editor: EditorView): void {
+  const error = store.error.value;
+  const text = store.failedText.value;
+  if (error && text !== store.program.value) return;
+  const message = `${error?.message} ${error?.hint ?? ""}`;
+  const found = error?.span ? [{ ...spanToRange(text)(error.span), message }] : [];
+  editor.dispatch(
+    setDiagnostics(
+      editor.state,
+      found.map((one) => ({ ...one, severity: "error" })),
+    ),
+  );
+}
+
+/** Returns the functions that stop it. */
+export function followStore(editor: EditorView): (() => void)[] {
+  return [markNodes, revealCurrent, markError].map((update) => effect(() => update(editor)));
+}

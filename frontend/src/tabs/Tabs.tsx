@@ -1,0 +1,76 @@
+import type { ComponentType } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { practising, tab } from "../state/store";
+import { TapeTable } from "../tape/TapeTable";
+import { TABS, type Tab } from "./registry";
+import "./tabs.css";
+
+export function Tabs() {
+  // Every other view would give away the gradient that the student is asked for.
+  const others = practising.value ? [] : TABS;
+  const opened = others.find(({ id }) => id === tab.value);
+  const all = [
+    { id: "tape", title: "Tape" },
+    ...others.filter((one) => !one.unlisted || one === opened),
+  ];
+  const current = opened?.id ?? "tape";
+
+  function onKeyDown(event: KeyboardEvent) {
+    const at = all.findIndex(({ id }) => id === current);
+    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    tab.value = all.at(to % all.length)?.id ?? current;
+    document.getElementById(`tab-${tab.value}`)?.focus();
+  }
+
+  return (
+    <section class="panel tabs extra" aria-label="Views">
+      <div role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
+        {all.map(({ id, title }) => (
+          <button
+            key={id}
+            id={`tab-${id}`}
+            type="button"
+            role="tab"
+            aria-selected={id === current}
+            aria-controls="tab-panel"
+            tabIndex={id === current ? 0 : -1}
+            onClick={({ currentTarget, detail: mouseClicks }) => {
+              tab.value = id;
+              // After a click the arrow keys should go on stepping, not change the tab.
+              if (mouseClicks) currentTarget.blur();
+            }}
+          >
+            {title}
+          </button>
+        ))}
+      </div>
+      <div
+        id="tab-panel"
+        key={current}
+        role="tabpanel"
+        aria-labelledby={`tab-${current}`}
+        tabIndex={0}
+      >
+        {opened ? <Lazy {...opened} /> : <TapeTable />}
+      </div>
+    </section>
+  );
+}
+
+function Lazy({ load }: Tab) {
+  const [View, setView] = useState<ComponentType | "failed" | null>(null);
+  useEffect(() => {
+    load().then(
+      (loaded) => setView(() => loaded),
+      () => setView("failed"),
+    );
+  }, [load]);
+  if (View === "failed") {
+    return (
+      <p class="callout error">This view could not be loaded. Reload the page to try again.</p>
+    );
+  }
+  return View ? <View /> : <p class="muted">Loading…</p>;
+}

@@ -1,0 +1,160 @@
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { TapeNode } from "../api/types";
+import {
+  correctTrace,
+  currentStep,
+  mode,
+  pointedNode,
+  practising,
+  selectedNode,
+  step,
+  tab,
+  timeline,
+  trace,
+} from "../state/store";
+import { formatBrief } from "../ui/format";
+import { derivativeOf } from "./derivative";
+import "./tape.css";
+
+/** A tape this short is drawn whole, so that a screen reader can go through it freely. */
+const DRAWN_WHOLE = 60;
+const SPARE_ROWS = 4;
+/** As in tape.css. */
+const ROW_REM = 2;
+
+/** The run as a table. Of a long one, only the rows in view are drawn. */
+export function TapeTable() {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [rowHeight] = useState(
+    () => ROW_REM * parseFloat(getComputedStyle(document.documentElement).fontSize),
+  );
+  const [top, setTop] = useState(0);
+  const [height, setHeight] = useState(0);
+  const nodes = trace.value?.nodes ?? [];
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0));
+    observer.observe(scroller.current as HTMLElement);
+    return () => observer.disconnect();
+  }, []);
+
+  function reveal(id: number | null | undefined) {
+    if (id == null || !scroller.current || height === 0) return;
+    // The heading covers one row.
+    const [highest, lowest] = [id * rowHeight, (id + 2) * rowHeight - height];
+    const wanted = Math.max(0, Math.min(Math.max(top, lowest), highest));
+    if (wanted === top) return;
+    scroller.current.scrollTop = wanted;
+    setTop(wanted);
+  }
+  const [current, selected, pointed] = [
+    currentStep.value?.node,
+    selectedNode.value,
+    pointedNode.value,
+  ];
+  useLayoutEffect(() => reveal(current), [step.value, nodes.length, height]);
+  useLayoutEffect(() => reveal(selected), [selected]);
+  useLayoutEffect(() => {
+    if (!scroller.current?.matches(":hover")) reveal(pointed);
+  }, [pointed]);
+
+  const inView = Math.ceil(height / rowHeight) + 2 * SPARE_ROWS;
+  const drawn = nodes.length <= DRAWN_WHOLE ? nodes.length : inView;
+  const first = Math.max(
+    0,
+    Math.min(Math.floor(top / rowHeight) - SPARE_ROWS, nodes.length - drawn),
+  );
+  return (
+    <div
+      class="tape"
+      ref={scroller}
+      onScroll={({ currentTarget }) => setTop(currentTarget.scrollTop)}
+    >
+      <div
+        style={{
+          height: `${(nodes.length + 1) * rowHeight}px`,
+          paddingTop: `${first * rowHeight}px`,
+        }}
+      >
+        <table aria-label="Tape" aria-rowcount={nodes.length + 1}>
+          <thead>
+            <tr aria-rowindex={1}>
+              <th class="index" style={{ width: `${String(nodes.length).length + 3}ch` }}>
+                #
+              </th>
+              <th>name</th>
+              <th>operation</th>
+              <th class="numeric">value</th>
+              <th class="numeric">
+                <DerivativeHeading />
+              </th>
+              {correctTrace.value && <th class="numeric">correct</th>}
+            </tr>
+          </thead>
+          <tbody onPointerLeave={() => (pointedNode.value = null)}>
+            {nodes.slice(first, first + drawn).map((node) => (
+              <Row key={node.id} node={node} />
+            ))}
+          </tbody>
+        </table>
+      </div>
+    </div>
+  );
+}
+
+function DerivativeHeading() {
+  const name = mode.value === "forward" ? "tangent" : "gradient";
+  if (practising.value) return <>{name}</>;
+  const label = `${name}: plot its size along the tape`;
+  return (
+    <button
+      type="button"
+      class="link"
+      aria-label={label}
+      title={label}
+      onClick={() => (tab.value = "sizes")}
+    >
+      {name}
+    </button>
+  );
+}
+
+function Row({ node }: { node: TapeNode }) {
+  const { id, name, label, shape } = node;
+  const { kind, node: current, target } = currentStep.value ?? {};
+  const derivative = derivativeOf(node);
+  const correct = correctTrace.value?.nodes[id]?.grad;
+  const cell = (value: unknown, look: string) => (
+    <td class={`numeric ${look}`} title={formatBrief(value, shape, 16, true)}>
+      {formatBrief(value, shape, 2)}
+    </td>
+  );
+  const blank = (text: string) => <td class="numeric muted">{text}</td>;
+  return (
+    <tr
+      aria-rowindex={id + 2}
+      aria-current={id === current ? "step" : undefined}
+      data-step={id === current || id === target ? kind : undefined}
+      data-pointed={id === pointedNode.value || id === selectedNode.value}
+      onPointerEnter={() => (pointedNode.value = id)}
+      onClick={() => (selectedNode.value = selectedNode.value === id ? null : id)}
+    >
+      <td>{id}</td>
+      <th scope="row">
+        <button
+          type="button"
+          title={name}
+          aria-expanded={id === selectedNode.value}
+          onFocus={() => (pointedNode.value = id)}
+          onBlur={() => (pointedNode.value = null)}
+        >
+          {name}
+        </button>
+      </th>
+      <td title={label}>{label}</td>
+      {timeline.value?.hasValue(id, step.value) ? cell(node.value, "value") : blank("not yet")}
+      {"value" in derivative ? cell(derivative.value, "gradient") : blank(derivative.missing)}
+      {correctTrace.value && (correct == null ? blank("none") : cell(correct, ""))}
+    </tr>
+  );
+}

@@ -1,0 +1,31 @@
+import { currentStep, mode, trace } from "../state/store";
+import { receiverOf } from "../state/timeline";
+import { formatBrief } from "../ui/format";
+import { position } from "./moves";
+
+/** Says each step in words, for screen readers. */
+export function Announcer() {
+  const step = currentStep.value;
+  const nodes = trace.value?.nodes ?? [];
+  const node = nodes[step?.node ?? -1];
+  const receiver = step && nodes[receiverOf(step) ?? -1];
+  const sentences = step &&
+    node && [
+      `${position.value}.`,
+      step.rule?.sentence,
+      step.kind === "forward" &&
+        `${node.name}, ${node.label}, is ${formatBrief(node.value, node.shape)}.`,
+      mode.value === "forward" &&
+        node.tangent != null &&
+        `Its tangent is ${formatBrief(node.tangent, node.shape)}.`,
+      step.contribution != null && `It sends ${formatBrief(step.contribution, receiver?.shape)}.`,
+      receiver &&
+        step.total != null &&
+        `The gradient of ${receiver.name} is now ${formatBrief(step.total, receiver.shape)}.`,
+    ];
+  return (
+    <p class="visually-hidden announcer" aria-live="polite" aria-atomic="true">
+      {sentences?.filter(Boolean).join(" ")}
+    </p>
+  );
+}

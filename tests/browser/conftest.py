@@ -1,0 +1,92 @@
+"""Real Chromium against a real server.
+
+By default the server is the wheel, built and installed outside the checkout. While working on the
+page, BROWSER_TEST_SITE=checkout serves the last `npm run build`, and a URL uses a running server.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.driver import ROOT, WIDE, App
+from tests.server.running import running_server
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The page's URL, ending in a slash."""
+    chosen = os.environ.get("BROWSER_TEST_SITE", "wheel")
+    if chosen.startswith("http"):
+        yield chosen.rstrip("/") + "/"
+        return
+    environment = {}
+    if chosen == "wheel":
+        environment["PYTHONPATH"] = str(install_wheel(tmp_path_factory.mktemp("wheel")))
+    with running_server(environment=environment, workers=2) as server:
+        yield server.url.rstrip("/") + "/"
+
+
+def install_wheel(folder):
+    def python(*arguments):
+        subprocess.run([sys.executable, "-m", *arguments], check=True)
+
+    python("build", "--wheel", "--no-isolation", "--outdir", folder, ROOT)
+    (wheel,) = folder.glob("*.whl")
+    python("pip", "install", "-q", "--no-deps", "--no-index", "--target", folder / "site", wheel)
+    return folder / "site"
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = shutil.which("chromium")
+    assert path, "The browser tests need chromium on PATH. `make chromium` installs it."
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def visit(browser, site):
+    """`visit("#example=xor", viewport=PHONE, color_scheme="dark")`, each in a fresh context.
+
+    An uncaught exception or a breach of the Content-Security-Policy fails the test.
+    """
+    contexts, problems = [], []
+
+    def on_console(message):
+        if "Content Security Policy" in message.text:
+            problems.append(message.text)
+
+    def open_page(address="", *, before=None, **context_options):
+        defaults = {
+            "viewport": WIDE,
+            "reduced_motion": "reduce",
+            "permissions": ["clipboard-read", "clipboard-write"],
+        }
+        context = browser.new_context(**defaults | context_options)
+        contexts.append(context)
+        context.on("weberror", lambda error: problems.append(error.error.stack))
+        context.on("console", on_console)
+        page = context.new_page()
+        if before:
+            page.add_init_script(before)
+        page.goto(address if address.startswith("http") else site + address)
+        return App(page).settled()
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not problems
+
+
+@pytest.fixture
+def app(visit):
+    """A first visit on a wide screen."""
+    return visit()
