@@ -50,30 +50,25 @@ class Written(TypedDict):
 
 
 class Operand(TypedDict):
-    """An array that a formula reads. `slope` is the step's own field of that name."""
+    """An array or number that a formula reads."""
 
     node: int
-    part: Literal["value", "gradient", "tangent", "slope"]
+    part: Literal["value", "gradient", "tangent"]
     transposed: NotRequired[bool]
-
-
-class Layout(TypedDict):
-    """How to set a formula's arrays side by side. Strings are the signs between them."""
-
-    items: list[Operand | str]
-    exact: bool
-    """False when the items are only what the formula reads, and not the formula itself."""
+    cells: NotRequired[Literal["same", "row", "column"]]
+    """Which of its cells go into one cell of the answer, where that is simple to say."""
 
 
 class Working(TypedDict):
-    """The right-hand sides of a calculation, without its answer."""
+    """A calculation without its answer: `subject` = `formula` = `numbers`."""
 
     sentence: str
+    subject: Written
     formula: Written
     numbers: Written
     """The formula with this step's numbers. A large array stands as its shape."""
-    layout: NotRequired[Layout]
-    """Present when the step involves an array."""
+    layout: NotRequired[list[Operand | str]]
+    """When arrays are involved: the formula in pieces, to be shown with a grid for each."""
 
 
 class StepRule(Working):
@@ -96,13 +91,12 @@ class Step(TypedDict):
     """The running gradient of `target` after this step, or of `node` on the seed step."""
     unsummed: NotRequired[Numbers]
     """The contribution before it was summed over `summed_axes`."""
+    unsummed_shape: NotRequired[list[int]]
     summed_axes: NotRequired[list[int]]
     rule: NotRequired[StepRule]
     """On backward steps, and in forward mode on the steps of operations with a moving input."""
     working: NotRequired[Working]
     """How the value comes about, on the forward steps of operations; and on the seed step."""
-    slope: NotRequired[Numbers]
-    """The local derivative of each element, where an elementwise rule has to work it out."""
     correct_contribution: NotRequired[Numbers]
     """With a fault on, and only where it differs: what this edge should have carried."""
     correct_total: NotRequired[Numbers]

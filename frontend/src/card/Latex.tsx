@@ -1,0 +1,23 @@
+import katex from "katex";
+import "katex/dist/katex.css";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+/** The API colours values blue and derivatives orange. Each scheme has its own shade of both. */
+const SHADES: Record<string, string> = { blue: "var(--value)", orange: "var(--gradient)" };
+
+export function Latex({ latex }: { latex: string }) {
+  const ref = useRef<HTMLSpanElement>(null);
+  useLayoutEffect(() => {
+    const element = ref.current;
+    if (!element) return;
+    katex.render(`\\displaystyle ${latex}`, element, {
+      trust: false,
+      strict: "ignore",
+      throwOnError: false,
+    });
+    for (const { style } of element.querySelectorAll<HTMLElement>("[style*=color]")) {
+      style.color = SHADES[style.color] ?? style.color;
+    }
+  }, [latex]);
+  return <span class="latex" ref={ref} />;
+}
