@@ -6,7 +6,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
+
+MAX_AXES = 32  # parts of NumPy stop here
+_MULTIPLICATIONS_A_SECOND = 2e8  # without BLAS, on a modest core
 
 _limits: ContextVar[Limits | None] = ContextVar("limits", default=None)
 
@@ -22,11 +26,22 @@ def within(limits: Limits) -> Iterator[None]:
 
 def reserve(name: str, shape: Sequence[int]) -> None:
     """Call before the operation `name` makes an array of this shape."""
+    if len(shape) > MAX_AXES:
+        message = f"{name} would make an array with {len(shape)} axes, and {MAX_AXES} is the most."
+        raise TapewalkError("shape", message)
     limits = _limits.get()
     # An empty axis must not hide a huge one: summing over it would bring the elements back.
     if limits and math.prod(length or 1 for length in shape) > limits.max_array_elements:
         what = f"{name} would make an array of shape {tuple(shape)}, which has too many elements."
         raise limits.exceeded("max_array_elements", what)
+
+
+def reserve_work(name: str, multiplications: int) -> None:
+    """Call before an operation whose time is not bounded by the size of its arrays."""
+    limits = _limits.get()
+    if limits and multiplications > limits.timeout_seconds * _MULTIPLICATIONS_A_SECOND:
+        what = f"{name} would take more seconds than one request has."
+        raise limits.exceeded("timeout_seconds", what, "Use smaller arrays.")
 
 
 class Meter:

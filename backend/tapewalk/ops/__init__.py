@@ -1,6 +1,11 @@
-"""Every operation, one module a family."""
+"""Every operation, one module or folder a family."""
 
-from tapewalk.ops import operators as operators
-from tapewalk.ops.core import core as _core
+from tapewalk.ops import array, core, nn, operators
+from tapewalk.ops.array import as_array, getitem, setitem
+from tapewalk.ops.table import Function, functions_of
 
-FAMILIES = {family.name: family for family in (_core,)}
+__all__ = ["FAMILIES", "FUNCTIONS", "Function", "as_array", "getitem", "setitem"]
+
+FAMILIES = {family.name: family for family in (core.core, array.array, nn.nn)}
+FUNCTIONS = functions_of(FAMILIES.values())
+operators.install(FUNCTIONS)

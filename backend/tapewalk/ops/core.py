@@ -11,6 +11,8 @@ from tapewalk.engine.basics import add, conj, conjugate, real, real_part
 from tapewalk.engine.family import Family
 from tapewalk.engine.op import Kink, Op
 from tapewalk.engine.values import Value, concrete, is_complex, zeros_like
+from tapewalk.errors import TapewalkError
+from tapewalk.ops.arguments import Array, Whole, given, public, whole
 
 core = Family("core", add, conj, real)
 
@@ -33,7 +35,13 @@ where: Op = core.elementwise(
     lambda d, y, condition, a, b: where(condition, 0, d),
     story=["only where this branch was taken"],
 )
-stop_gradient = core.opaque("stop_gradient", lambda x: x)
+
+
+def _unchanged(x: Value) -> Value:
+    return x
+
+
+stop_gradient = core.opaque("stop_gradient", _unchanged)
 
 
 def divide_or_zero(a: Value, b: Value) -> Value:
@@ -88,6 +96,25 @@ clip = core.elementwise(
         "only where the result was lowered to this bound",
     ],
 )
+
+
+@public(core)
+def where_(condition: Array, x: Array, y: Array) -> Value:
+    """`x` where the condition holds, and `y` elsewhere."""
+    return where(condition, x, y)
+
+
+@public(core)
+def clip_(
+    a: Array, a_min: Array = None, a_max: Array = None, *, min: Array = None, max: Array = None
+) -> Value:
+    """`a`, kept between two bounds. A bound of None is no bound."""
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise TapewalkError("type", "clip was given the same bound twice.", "Type clip(x, 0, 1).")
+    low = next(bound for bound in (a_min, min, -np.inf) if bound is not None)
+    high = next(bound for bound in (a_max, max, np.inf) if bound is not None)
+    return clip(a, low, high)
+
 
 # Arithmetic
 
@@ -233,7 +260,7 @@ ceil = core.elementwise(
     latex=r"\left\lceil $0\right\rceil",
     story=_FLAT,
 )
-round_ = core.elementwise(
+round_op = core.elementwise(
     "round",
     np.round,
     _flat,
@@ -241,6 +268,17 @@ round_ = core.elementwise(
     kinks=[Kink(_on_a_round_step, _ON_A_STEP)],
     story=_FLAT,
 )
+
+
+@public(core)
+def round_(a: Array, decimals: Whole = 0) -> Value:
+    """The nearest number with this many decimals. Halves go to the even neighbour."""
+    decimals = whole("round", "decimals", decimals)
+    if abs(decimals) > 308:
+        raise TapewalkError("math", f"round: no number has a digit at {decimals} decimals.")
+    return round_op(a, **given(decimals=decimals or None))
+
+
 floor_divide = core.elementwise(
     "floor_divide",
     np.floor_divide,
