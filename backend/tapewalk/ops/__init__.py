@@ -1,11 +1,12 @@
 """Every operation, one module or folder a family."""
 
-from tapewalk.ops import array, core, nn, operators
+from tapewalk.ops import array, core, einsum, fft, linalg, nn, operators
 from tapewalk.ops.array import as_array, getitem, setitem
 from tapewalk.ops.table import Function, functions_of
 
 __all__ = ["FAMILIES", "FUNCTIONS", "Function", "as_array", "getitem", "setitem"]
 
-FAMILIES = {family.name: family for family in (core.core, array.array, nn.nn)}
+_ALL = (core.core, array.array, nn.nn, linalg.linalg, fft.fourier, einsum.contractions)
+FAMILIES = {family.name: family for family in _ALL}
 FUNCTIONS = functions_of(FAMILIES.values())
 operators.install(FUNCTIONS)

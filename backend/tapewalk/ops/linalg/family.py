@@ -1,0 +1,3 @@
+from tapewalk.engine.family import Family
+
+linalg = Family("linalg")
