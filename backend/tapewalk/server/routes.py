@@ -7,6 +7,7 @@ from typing import Any, Literal, get_type_hints
 
 from pydantic import BaseModel
 
+from tapewalk.jobs.examples import examples
 from tapewalk.limits import Limits
 
 API = "/api/v1/"
@@ -41,5 +42,6 @@ ROUTES: list[Route] = []
 
 # Answered once, when the server starts. A job may take `limits`, or the `folder` of examples.
 FIXED_ROUTES = [
+    Route("GET", "examples", examples),
     Route("GET", "limits", limits_in_force),
 ]
