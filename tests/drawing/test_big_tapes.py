@@ -82,11 +82,13 @@ def test_any_tape_is_drawn_faithfully_in_few_boxes(name):
     assert len(elements(svg, "box")) <= 210
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_random_groups_opened_at_random(seed):
+@pytest.mark.parametrize("seed", range(84, 92))
+def test_random_groups_opened_at_random(seed, capfd):
     tape = random_groups(seed)
-    opened = random.Random(seed).sample(range(len(tape.groups)), 3)
+    chance = random.Random(seed)
+    opened = chance.sample(range(len(tape.groups)), chance.choice([0, 1, 3, 8]))
     assert_faithful(tape, tape.draw(open=opened).svg)
+    assert capfd.readouterr().err == ""
 
 
 def test_a_small_tape_is_drawn_exactly():

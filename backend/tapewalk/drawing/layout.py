@@ -97,6 +97,8 @@ def _graph(plan: Plan) -> pygraphviz.AGraph:
     graph = pygraphviz.AGraph(
         directed=True, strict=False, rankdir="LR", ranksep=0.3, nodesep=0.3, nslimit=4, mclimit=0.5
     )
+    # A second pass over crossings can interleave clusters, and dot then fails to place them.
+    graph.graph_attr.update(remincross="false")
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     # A head at each end: the arrow turns round when a gradient has gone back along it.
     graph.edge_attr.update(dir="both")

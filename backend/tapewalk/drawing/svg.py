@@ -11,7 +11,7 @@ from tapewalk.drawing.moment import ArrowState, BoxState
 from tapewalk.drawing.scene import Arrow, Box, Frame, Scene
 from tapewalk.drawing.slots import Room, Row
 
-_MARGIN = 12
+_MARGIN = 20
 # Each colour is followed by the name of the page's theme colour that replaces it there.
 _STYLE = files(__package__).joinpath("drawing.css").read_text("utf-8").replace("\n", "")
 _LABEL_DIGIT = 8.1

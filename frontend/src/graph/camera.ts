@@ -1,0 +1,110 @@
+/** Which part of the picture is in view: pan, zoom, pinch, fit, and following the step. */
+
+import { select } from "d3-selection";
+import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
+import type { Rect } from "./picture";
+
+/** The drawing's smallest text is 12 px, and this keeps it above 11. */
+const SMALLEST_READABLE = 0.92;
+const LARGEST_BY_DEFAULT = 1.2;
+const MARGIN = 8;
+
+export class Camera {
+  private readonly behaviour = zoom<HTMLElement, unknown>();
+  private size = { width: 0, height: 0 };
+  /** Once the student has chosen a scale, it is kept. */
+  private isChosen = false;
+
+  constructor(
+    private readonly viewport: HTMLElement,
+    private readonly sheet: HTMLElement,
+  ) {
+    const isEmbedded = window.parent !== window;
+    this.behaviour
+      .scaleExtent([0.01, 4])
+      .clickDistance(4)
+      // In course notes, the wheel belongs to the page around us. A pinch arrives with ctrlKey.
+      .filter((event) => !event.button && (event.type !== "wheel" || event.ctrlKey || !isEmbedded))
+      .on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<HTMLElement, unknown>) => {
+        if (sourceEvent) {
+          this.isChosen = true;
+          sheet.classList.remove("gliding");
+        }
+        sheet.style.transform = `translate(${transform.x}px, ${transform.y}px) scale(${transform.k})`;
+      });
+    select(viewport).call(this.behaviour).on("dblclick.zoom", null);
+  }
+
+  /** Takes a picture of this size. One of the same size stays where it is, and gives false. */
+  frame(size: { width: number; height: number }, keepScale: boolean): boolean {
+    if (size.width === this.size.width && size.height === this.size.height) return false;
+    this.size = size;
+    this.isChosen &&= keepScale;
+    this.refit();
+    return true;
+  }
+
+  /** Shows the whole picture if its text stays readable, and else as much as can be read. */
+  refit(): void {
+    const { x, y, k } = zoomTransform(this.viewport);
+    const typeScale = Math.max(1, Number.parseFloat(getComputedStyle(this.viewport).fontSize) / 16);
+    const scale = Math.min(this.wholeScale(), LARGEST_BY_DEFAULT * typeScale);
+    this.moveTo(x, y, this.isChosen ? k : Math.max(scale, SMALLEST_READABLE * typeScale), false);
+  }
+
+  fitWhole(): void {
+    const scale = Math.min(this.wholeScale(), LARGEST_BY_DEFAULT);
+    this.isChosen = scale < SMALLEST_READABLE;
+    if (this.isChosen) this.moveTo(0, 0, scale, false);
+    else this.refit();
+  }
+
+  zoomBy(factor: number): void {
+    this.isChosen = true;
+    this.sheet.classList.remove("gliding");
+    this.behaviour.scaleBy(select(this.viewport), factor);
+  }
+
+  panBy(right: number, down: number): void {
+    const { x, y, k } = zoomTransform(this.viewport);
+    this.moveTo(x - right, y - down, k, true);
+  }
+
+  /** Brings all of the boxes into view or, if they lie too far apart, the first. */
+  reveal(rects: Rect[], glide: boolean): void {
+    const [first] = rects;
+    if (!first) return;
+    const { x, y, k } = zoomTransform(this.viewport);
+    const along = (offset: number, room: number, start: "x" | "y", length: "width" | "height") => {
+      let from = k * Math.min(...rects.map((rect) => rect[start]));
+      let to = k * Math.max(...rects.map((rect) => rect[start] + rect[length]));
+      if (to - from > room) [from, to] = [k * first[start], k * (first[start] + first[length])];
+      const isInView = from + offset >= 0 && to + offset <= room;
+      return isInView ? offset : Math.max((room - from - to) / 2, -from);
+    };
+    const { clientWidth, clientHeight } = this.viewport;
+    const [left, top] = [
+      along(x, clientWidth, "x", "width"),
+      along(y, clientHeight, "y", "height"),
+    ];
+    if (left !== x || top !== y) this.moveTo(left, top, k, glide);
+  }
+
+  private wholeScale(): number {
+    const { clientWidth, clientHeight } = this.viewport;
+    return Math.min(
+      (clientWidth - MARGIN) / this.size.width,
+      (clientHeight - MARGIN) / this.size.height,
+    );
+  }
+
+  /** A picture smaller than the view is centred, and a larger one leaves no empty margin. */
+  private moveTo(x: number, y: number, k: number, glide: boolean): void {
+    const within = (offset: number, spare: number) =>
+      spare >= 0 ? spare / 2 : Math.max(spare, Math.min(0, offset));
+    const left = within(x, this.viewport.clientWidth - k * this.size.width);
+    const top = within(y, this.viewport.clientHeight - k * this.size.height);
+    this.sheet.classList.toggle("gliding", glide);
+    this.behaviour.transform(select(this.viewport), zoomIdentity.translate(left, top).scale(k));
+  }
+}

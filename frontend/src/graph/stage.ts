@@ -1,0 +1,94 @@
+/** Keeps the picture in the page in step with the store. */
+
+import { computed, effect } from "@preact/signals";
+import { questions } from "../practice/questions";
+import {
+  correctTrace,
+  currentStep,
+  openGroups,
+  pointedNode,
+  practising,
+  selectedNode,
+  step,
+  timeline,
+} from "../state/store";
+import { Timeline } from "../state/timeline";
+import type { Camera } from "./camera";
+import { makeFoldsButtons, openAround } from "./folds";
+import { lightCells, lightEdges, lightNode, markAsked } from "./lights";
+import { Painter } from "./paint";
+import type { Box, Picture, Rect } from "./picture";
+import { shownPicture } from "./shown";
+
+const painter = computed(() => {
+  const [picture, run, correct] = [shownPicture.value, timeline.value, correctTrace.value];
+  if (!picture || !run) return null;
+  return new Painter(picture, run, correct && new Timeline(correct));
+});
+
+const askedNode = computed(() =>
+  practising.value ? questions.value.find(({ index }) => index > step.value)?.node.id : undefined,
+);
+
+/** Changes when the student steps, but not when the same step arrives in a new trace. */
+const stepKey = computed(() => currentStep.value && `${step.value} ${currentStep.value.node}`);
+
+/** The current step's boxes, the one that it changes first. Of copies, the one at its arrow. */
+export function stepRects(picture: Picture): Rect[] {
+  const current = currentStep.peek();
+  const [own] = picture.boxesOf(current?.node);
+  if (!current || !own) return [];
+  const distance = ({ rect }: Box) =>
+    Math.hypot(rect.x - own.rect.x, rect.y - own.rect.y) + (rect.x > own.rect.x ? 1e9 : 0);
+  const [target] = picture.boxesOf(current.target).toSorted((a, b) => distance(a) - distance(b));
+  return target ? [target.rect, own.rect] : [own.rect];
+}
+
+/** Returns the function that stops it. */
+export function runStage(sheet: HTMLElement, camera: Camera): () => void {
+  let drawnOpen = openGroups.peek();
+  const onPicture = (run: (picture: Picture) => undefined | (() => void)) =>
+    effect(() => (shownPicture.value ? run(shownPicture.value) : undefined));
+
+  const stops = [
+    // Painted before it is shown, since it arrives with the finished pass's numbers.
+    effect(() => painter.value?.paint(step.value)),
+    onPicture((picture) => {
+      makeFoldsButtons(picture);
+      sheet.replaceChildren(picture.svg);
+      const opened = openGroups.peek();
+      const newest = opened.findLast((entry) => !drawnOpen.includes(entry));
+      const shut = drawnOpen.find((entry) => !opened.includes(entry));
+      drawnOpen = opened;
+      const changed = newest ?? shut;
+      const isResized = camera.frame(picture.size, changed !== undefined);
+      const [first, last] = String(changed).split("-").map(Number);
+      // A fold that was clicked stays in view. One that the step opened leaves that to the step.
+      const clicked = first !== last && picture.boxesOf(first)[0];
+      if (isResized) camera.reveal(clicked ? [clicked.rect] : stepRects(picture), false);
+      return () => sheet.replaceChildren();
+    }),
+    effect(() => {
+      const [picture, current] = [shownPicture.peek(), currentStep.peek()];
+      if (!stepKey.value || !picture || !current) return;
+      camera.reveal(stepRects(picture), true);
+      openAround(current.node, picture);
+    }),
+    effect(() => {
+      const [box] = shownPicture.peek()?.boxesOf(selectedNode.value) ?? [];
+      if (selectedNode.value !== null && box) camera.reveal([box.rect], true);
+    }),
+    onPicture((picture) => lightNode(picture, pointedNode.value, "pointed")),
+    onPicture((picture) => lightNode(picture, selectedNode.value, "selected")),
+    onPicture((picture) => {
+      const [box] = picture.boxesOf(askedNode.value);
+      if (box) camera.reveal([box.rect], true);
+      return box && markAsked(box);
+    }),
+    onPicture(lightEdges),
+    onPicture(lightCells),
+  ];
+  return () => {
+    for (const stop of stops) stop();
+  };
+}
