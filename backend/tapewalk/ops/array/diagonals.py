@@ -38,8 +38,8 @@ times_identity: Op = array.linear(
     _times_identity,
     lambda g, x, shape, **which: trace(g, **which),
     internal=True,
-    text="($0 * I)",
-    latex=r"$0\,I",
+    text="$0 · I",
+    latex=r"$0 \cdot I",
     story=["summed along the diagonal"],
 )
 

@@ -40,8 +40,8 @@ scatter: Op = array.linear(
     _scatter,
     lambda g, x, key, shape: index(g, key=key),
     internal=True,
-    text="put_back($0)",
-    latex=r"\operatorname{put\_back}\left($0\right)",
+    text="put_back($0, at=[$key])",
+    latex=r"\mathrm{put\_back}\left($0, \text{ at }[$key]\right)",
     story=["read from the places that the numbers were put in"],
 )
 
@@ -80,6 +80,8 @@ index_assign: Op = array.joining(
     "index_assign",
     _index_assign,
     _assigned_back,
+    text="($0 with [$key] = $1)",
+    latex=r"\left($0 \text{ with }[$key] = $1\right)",
     story=["with 0 in the places that were overwritten", "read from the places it was written to"],
 )
 

@@ -43,6 +43,7 @@ previous: Op = array.general(
     jvp=[lambda d, y, x, axis, first=0: previous(d, axis=axis)],
     vjp=[lambda g, y, x, axis, first=0: _following(g, axis)],
     internal=True,
+    text="previous($0)",
     story=["moved one place back"],
 )
 

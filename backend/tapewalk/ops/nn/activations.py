@@ -65,8 +65,8 @@ negative_side = nn.elementwise(
     _negative_side,
     lambda d, y, x: where(greater(x, 0), 0, d),
     internal=True,
-    text="min($0, 0)",
-    latex=r"\min\left($0, 0\right)",
+    text="$0",  # in the branch that is taken, it changes nothing
+    latex="$0",
     story=["only where the input was not positive"],
 )
 
@@ -129,8 +129,8 @@ sigmoid_slope: Op = nn.elementwise(
     _sigmoid_slope,
     lambda d, y, x: d * -(y * tanh(x / 2)),
     internal=True,
-    text="(sigmoid($0) * (1 − sigmoid($0)))",
-    latex=r"\sigma\left($0\right)\left(1 - \sigma\left($0\right)\right)",
+    text="sigmoid($0) · (1 − sigmoid($0))",
+    latex=r"\sigma\left($0\right) \cdot \left(1 - \sigma\left($0\right)\right)",
 )
 
 

@@ -39,7 +39,7 @@ def _onehot(z: Value, labels: Value) -> Value:
     return np.moveaxis(np.asarray(labels)[..., None] == np.arange(z.shape[axis]), -1, axis) * 1.0
 
 
-onehot = nn.opaque("onehot", _onehot, internal=True, text="onehot", latex=r"\mathrm{onehot}")
+onehot = nn.opaque("onehot", _onehot, internal=True, text="onehot($labels)")
 
 
 def _cross_entropy(

@@ -1,0 +1,141 @@
+"""The formulas that a student sees, got by running the real rules on symbols.
+
+rule ─ expression ─▶ tree ─ tidy ─▶ tree ─ text, latex ─▶ Formula ─ fillers ─▶ one step's lines
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tapewalk.engine.backward import Edge
+from tapewalk.engine.op import Op, Params
+from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
+from tapewalk.explain.expression import Apply, Constant, Expression, Symbol, Symbols, parts_of
+from tapewalk.explain.formulas.formula import Formula, written
+from tapewalk.explain.formulas.text import MOST_ARGUMENTS
+from tapewalk.explain.formulas.tidy import tidy
+
+_MOST_CACHED = 4096
+_LONGEST = 48  # parts in a formula that is still worth reading
+# Their rules reuse the result, where a teacher writes it out: −a/b² and not −y/b.
+_WRITTEN_OUT = {"divide", "reciprocal", "sqrt", "cbrt", "power"}
+
+_cache: dict[Hashable, Formula] = {}
+
+
+class Formulas:
+    """The formulas of one node. `literals` are its inputs that were typed as bare numbers."""
+
+    def __init__(
+        self,
+        op: Op,
+        result: Value,
+        inputs: Sequence[Value],
+        params: Params,
+        literals: Mapping[int, Value],
+    ) -> None:
+        self.op, self.result, self.inputs, self.params = op, result, inputs, params
+        self.literals = literals
+        self.has_arrays = bool(result.shape) or any(x.shape for x in inputs)
+        self._key = self._cache_key()
+
+    def definition(self) -> Formula:
+        return self._cached("definition", lambda: written(self._definition, in_full=True))
+
+    def backward(self, edge: Edge, g: Value, rule: Callable[[Edge, Value], Value]) -> Formula:
+        """What `rule` sends along `edge`, before any broadcast is summed."""
+
+        def make() -> Formula:
+            arguments = [Symbol("gradient", 0, g.shape)]
+            return self._of_rule(lambda: self._symbols.backward(edge, g, rule), "vjp", arguments)
+
+        return self._cached((edge.position, g.dtype, rule), make, is_rule=True)
+
+    def forward(self, tangents: Sequence[Value | None]) -> Formula:
+        """The result's tangent. A tangent of None is zero."""
+        moving = tuple((i, t.dtype) for i, t in enumerate(tangents) if t is not None)
+
+        def make() -> Formula:
+            arguments = [Symbol("tangent", i, self.inputs[i].shape) for i, _ in moving]
+            return self._of_rule(lambda: self._symbols.forward(tangents), "jvp", arguments)
+
+        return self._cached(moving, make, is_rule=True)
+
+    def _of_rule(self, run: Callable[[], Expression], kind: str, given: list[Symbol]) -> Formula:
+        try:
+            expression = tidy(run(), self._known)
+            if _length(expression) <= _LONGEST:
+                return written(expression)
+        except TapewalkError:  # a user's rule may do with numbers what it cannot do with symbols
+            pass
+        named = Op(f"{self.op.name}_{kind}", "custom", self.op.compute)
+        return written(Apply(named, (*given, *self._definition.args), {}, self.result.shape))
+
+    def _cached(
+        self, what: Hashable, make: Callable[[], Formula], is_rule: bool = False
+    ) -> Formula:
+        if self._key is None or (is_rule and self._is_at_a_kink):
+            return make()
+        formula = _cache.get((self._key, what))
+        if formula is None:
+            formula = make()
+            if len(_cache) >= _MOST_CACHED:
+                _cache.clear()
+            if not any(map(_holds_an_array, parts_of(formula.expression))):
+                _cache[self._key, what] = formula
+        return formula
+
+    def _cache_key(self) -> Hashable | None:
+        """None where the formulas are not worth keeping, or may depend on the numbers."""
+        if self.op.family == "custom" or len(self.inputs) > MOST_ARGUMENTS:
+            return None
+        if any(map(_is_array, self.params.values())):
+            return None
+        kinds = tuple([(x.shape, x.dtype) for x in self.inputs])
+        return self.op, kinds, repr(self.params), tuple(self.literals.items())
+
+    @cached_property
+    def _is_at_a_kink(self) -> bool:
+        return any(np.any(kink.at(*self.inputs, **self.params)) for kink in self.op.kinks)
+
+    @cached_property
+    def _symbols(self) -> Symbols:
+        return Symbols(self.op, self.result, self.inputs, self.params)
+
+    @cached_property
+    def _definition(self) -> Apply:
+        plain = self._symbols.definition()
+        numbers = {i: Constant(value) for i, value in self.literals.items()}
+        args = tuple(numbers.get(i, arg) for i, arg in enumerate(plain.args))
+        return Apply(plain.op, args, plain.params, plain.shape)
+
+    @cached_property
+    def _known(self) -> dict[Symbol, Expression]:
+        known = {Symbol("input", i, ()): self._definition.args[i] for i in self.literals}
+        if self.op.family == "core" and self.op.name in _WRITTEN_OUT:
+            known[Symbol("result", 0, self.result.shape)] = self._definition
+        return known
+
+
+def _length(expression: Expression) -> int:
+    """How many parts are written, counting a shared one each time. Stops counting past the most."""
+    lengths: dict[Expression, int] = {}
+    for part in parts_of(expression):
+        inside = sum(lengths[arg] for arg in getattr(part, "args", ())[:MOST_ARGUMENTS])
+        lengths[part] = min(1 + inside, _LONGEST + 1)
+    return lengths[expression]
+
+
+def _holds_an_array(part: Expression) -> bool:
+    """Such an array may have been worked out from this step's numbers, as `sort`'s order is."""
+    if isinstance(part, Apply):
+        return any(map(_is_array, part.params.values()))
+    return isinstance(part, Constant) and bool(part.shape)
+
+
+def _is_array(param: object) -> bool:
+    if isinstance(param, tuple):
+        return len(param) > _LONGEST or any(map(_is_array, param))
+    return isinstance(param, np.ndarray)

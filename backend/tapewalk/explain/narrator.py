@@ -1,0 +1,210 @@
+"""Puts a run's own names and numbers into the formulas."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tapewalk.engine.backward import Edge, Flow, apply_rule
+from tapewalk.engine.forward import Dual
+from tapewalk.engine.values import Value, concrete
+from tapewalk.explain import sentences
+from tapewalk.explain.expression import Symbol
+from tapewalk.explain.formulas import Formulas, fillers
+from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE, Filler
+from tapewalk.explain.formulas.formula import Formula, Grid
+from tapewalk.explain.names import node_names
+from tapewalk.language.result import Run
+from tapewalk.schema.trace import Operand, StepRule, Working, Written
+
+_MOST_CHAIN_TERMS = 3
+
+
+class Narrator:
+    """Use it under `using_rules(run.rules)`."""
+
+    def __init__(self, run: Run, mode: str) -> None:
+        assert run.tape
+        self.run, self.mode, self.records = run, mode, run.tape.records
+        self.names = node_names(run)
+        self.values = [concrete(record.value) for record in self.records]
+        self.tangents = [
+            concrete(record.value.tangent) if isinstance(record.value, Dual) else None
+            for record in self.records
+        ]
+        self._plain_names = [fillers.name(name) for name in self.names]
+        self._numbers: dict[tuple[int, str], Filler] = {}  # by the value's identity
+        self._formulas = {id: self._formulas_of(id) for id, r in enumerate(self.records) if r.op}
+        self._definitions = {id: self._definition(id) for id in self._formulas}
+        self._uses: dict[int, Counter[int]] = {}
+
+    def label(self, node: int) -> str:
+        if node not in self._definitions:
+            is_input = self.records[node].requires_grad
+            return "input" if is_input else "const"
+        return self._definitions[node]["text"].replace(" · ", " × ").replace(" ⊙ ", " × ")
+
+    def computed(self, node: int) -> Working:
+        sentence = sentences.computed(self._equation(node), self.records[node], self.mode)
+        subject = _written(self._plain_names[node])
+        return self._working(sentence, subject, self._formulas[node].definition(), node)
+
+    def moved(self, node: int) -> StepRule:
+        """Forward mode's rule, for a node that has a tangent."""
+        formulas, inputs = self._formulas[node], self.records[node].inputs
+        tangents = [
+            None if position in formulas.op.blocked else self.tangents[input]
+            for position, input in enumerate(inputs)
+        ]
+        moving = (input for input, t in zip(inputs, tangents, strict=True) if t is not None)
+        sources = [self.names[input] for input in dict.fromkeys(moving)]
+        sentence = sentences.moved(self._equation(node), formulas.op, sources)
+        subject = _written(fillers.tangent(self.names[node]))
+        terms = [
+            _product(fillers.partial(self._plain_names[node], source), fillers.tangent(source))
+            for source in sources[:_MOST_CHAIN_TERMS]
+        ]
+        if len(sources) > _MOST_CHAIN_TERMS:
+            terms.append({"text": "…", "latex": r"\dots"})
+        chain = _joined(terms, " + ")
+        working = self._working(sentence, subject, formulas.forward(tangents), node)
+        return {**working, "chain": chain, "because": self.because(node)}
+
+    def seeded(self, node: int) -> Working:
+        name, seed = self.names[node], self.run.seed
+        subject = _written(fillers.partial(self._objective, name, DERIVATIVE))
+        numbers = _written(fillers.numbers(seed, DERIVATIVE))
+        sentence = sentences.seeded(name, not seed.shape, self._seed_is_ones)
+        return {"sentence": sentence, "subject": subject, "formula": numbers, "numbers": numbers}
+
+    def sent(
+        self, flow: Flow, rule: Callable[[Edge, Value], Value]
+    ) -> tuple[StepRule, Written | None]:
+        """The rule of a backward step, and the right formula if `rule` computed another."""
+        edge, node = flow.edge, flow.edge.node
+        formulas, target = self._formulas[node], self.names[edge.target]
+        formula, correct = formulas.backward(edge, flow.gradient, rule), None
+        if rule is not apply_rule:
+            right = self._in_names(formulas.backward(edge, flow.gradient, apply_rule), node)
+            correct = None if right == self._in_names(formula, node) else right
+        if node not in self._uses:
+            self._uses[node] = Counter(self.records[node].inputs)
+        repeated = self._uses[node][edge.target] > 1
+        sentence = sentences.sent(
+            self._equation(node), target, edge.op, edge.position, repeated, correct is not None
+        )
+        latex = self._plain_names[edge.target].latex[0]
+        subject: Written = {"text": f"sent to {target}", "latex": rf"\textsf{{sent to }}{latex}"}
+        chain = _product(self._gradient(node), fillers.partial(self._plain_names[node], target))
+        working = self._working(sentence, subject, formula, node, flow.gradient)
+        return {**working, "chain": chain, "because": self.because(node)}, correct
+
+    def _working(
+        self, sentence: str, subject: Written, formula: Formula, node: int, g: Value = None
+    ) -> Working:
+        numbers = [self._numbers_of(symbol, node, g) for symbol in formula.symbols]
+        working: Working = {
+            "sentence": sentence,
+            "subject": subject,
+            "formula": self._in_names(formula, node),
+            "numbers": formula.fill(numbers),
+        }
+        if self._formulas[node].has_arrays:
+            working["layout"] = [
+                item if isinstance(item, str) else self._operand(item, node)
+                for item in formula.layout
+            ]
+        return working
+
+    def _in_names(self, formula: Formula, node: int) -> Written:
+        return formula.fill([self._name_of(symbol, node) for symbol in formula.symbols])
+
+    def _node_of(self, symbol: Symbol, node: int) -> int:
+        is_of_an_input = symbol.role in ("input", "tangent")
+        return self.records[node].inputs[symbol.position] if is_of_an_input else node
+
+    def _name_of(self, symbol: Symbol, node: int) -> Filler:
+        if symbol.role == "gradient":
+            return self._gradient(node)
+        name = self.names[self._node_of(symbol, node)]
+        return fillers.tangent(name) if symbol.role == "tangent" else fillers.name(name, VALUE)
+
+    def _numbers_of(self, symbol: Symbol, node: int, g: Value) -> Filler:
+        if symbol.role == "gradient":
+            value, colour = g, DERIVATIVE
+        elif symbol.role == "tangent":
+            value, colour = self.tangents[self._node_of(symbol, node)], DERIVATIVE
+        else:
+            value, colour = self.values[self._node_of(symbol, node)], VALUE
+        key = id(value), colour
+        if key not in self._numbers:
+            self._numbers[key] = fillers.numbers(value, colour)
+        return self._numbers[key]
+
+    def _operand(self, grid: Grid, node: int) -> Operand:
+        role = grid.symbol.role
+        operand: Operand = {
+            "node": self._node_of(grid.symbol, node),
+            "part": role if role == "gradient" or role == "tangent" else "value",
+        }
+        if grid.transposed:
+            operand["transposed"] = True
+        if grid.cells:
+            operand["cells"] = grid.cells
+        return operand
+
+    def _gradient(self, node: int) -> Filler:
+        return fillers.partial(self._objective, self.names[node], DERIVATIVE)
+
+    def _equation(self, node: int) -> str:
+        return f"{self.names[node]} = {self.label(node)}"
+
+    def because(self, node: int) -> Written:
+        return _joined([_written(self._plain_names[node]), self._definitions[node]], " = ")
+
+    def _definition(self, node: int) -> Written:
+        formula = self._formulas[node].definition()
+        return formula.fill([self._plain_names[self._node_of(s, node)] for s in formula.symbols])
+
+    def _formulas_of(self, node: int) -> Formulas:
+        record = self.records[node]
+        assert record.op
+        inputs = [self.values[input] for input in record.inputs]
+        literals = {i: inputs[i] for i, id in enumerate(record.inputs) if self._is_literal(id)}
+        return Formulas(record.op, self.values[node], inputs, record.params, literals)
+
+    def _is_literal(self, node: int) -> bool:
+        record = self.records[node]
+        is_constant = record.op is None and not record.requires_grad
+        return is_constant and not self.values[node].shape and not self.run.origins[node].name
+
+    @cached_property
+    def _seed_is_ones(self) -> bool:
+        return bool(np.all(self.run.seed == 1))
+
+    @cached_property
+    def _objective(self) -> Filler:
+        """What the gradients are gradients of."""
+        assert self.run.output_node is not None
+        if not self._seed_is_ones:
+            return fillers.atom("ℒ", r"\mathcal{L}")
+        output = self._plain_names[self.run.output_node]
+        if self.run.seed.shape:
+            return fillers.atom(f"Σ{output.text[0]}", rf"\Sigma {output.latex[0]}")
+        return output
+
+
+def _written(filler: Filler) -> Written:
+    return {"text": filler.text[0], "latex": filler.latex[0]}
+
+
+def _product(a: Filler, b: Filler) -> Written:
+    return {"text": f"{a.text[0]} · {b.text[0]}", "latex": rf"{a.latex[0]} \cdot {b.latex[0]}"}
+
+
+def _joined(parts: Sequence[Written], sign: str) -> Written:
+    return {
+        "text": sign.join([part["text"] for part in parts]),
+        "latex": sign.join([part["latex"] for part in parts]),
+    }

@@ -1,0 +1,67 @@
+"""What a step does, in one sentence that holds no numbers."""
+
+from collections.abc import Sequence
+
+from tapewalk.engine.op import Op
+from tapewalk.engine.tape import Record
+
+_HOW_TANGENTS_MOVE = {
+    "linear": "it is linear, so a tangent goes through it just as a value does",
+    "product": "by the product rule, each factor moves in turn while the rest stand still",
+}
+
+
+def computed(equation: str, record: Record, mode: str) -> str:
+    if mode == "evaluate":
+        return f"{equation} is computed."
+    if mode == "forward":
+        return f"{equation} is computed. No moving input reaches it, so its tangent is 0."
+    if not record.requires_grad:
+        return f"{equation} is computed. No gradient will pass through it."
+    if mode == "effects":
+        return f"{equation} is an effect: a handler computes it, resumes the program, and waits."
+    return f"{equation} is computed, and written on the tape for the way back."
+
+
+def moved(equation: str, op: Op, sources: Sequence[str]) -> str:
+    if len(sources) > 2:
+        source = f"those of its {len(sources)} moving inputs"
+    else:
+        source = f"{'those' if sources[1:] else 'that'} of {' and '.join(sources)}"
+    if op.family == "custom":
+        how = "it follows the rule that the program gave"
+    else:
+        usual = "each is scaled by its local derivative, and they add"
+        usual = usual if sources[1:] else "it is scaled by the local derivative"
+        how = _HOW_TANGENTS_MOVE.get(op.rule.kind if op.rule else "", usual)
+    return f"{equation} gets its tangent from {source}: {how}."
+
+
+def seeded(output: str, is_scalar: bool, is_ones: bool) -> str:
+    if not is_ones:
+        return (
+            f"{output} starts the backward pass with the seed that was given: its gradient with "
+            "respect to some later result ℒ."
+        )
+    if is_scalar:
+        return (
+            f"{output} starts the backward pass with a gradient of 1: it moves as much as itself."
+        )
+    return (
+        f"{output} is not one number, so each element starts with a gradient of 1. The pass finds "
+        f"the gradient of their sum, Σ{output}."
+    )
+
+
+def sent(equation: str, target: str, op: Op, position: int, repeated: bool, faulty: bool) -> str:
+    """`repeated` is true when `target` is more than one of the operation's inputs."""
+    if faulty:
+        how = "by a faulty rule"
+    elif op.story:
+        how = op.story[min(position, len(op.story) - 1)]
+    elif op.family == "custom":
+        how = "by the rule that the program gave"
+    else:
+        how = f"scaled by the slope of {op.name}"
+    use = f" (its use as operand {position + 1})" if repeated else ""
+    return f"{equation} passes its gradient back to {target}{use}, {how}."
