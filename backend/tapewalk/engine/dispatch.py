@@ -67,6 +67,10 @@ def dispatch(op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value:
     return innermost.handle(op, args, params)
 
 
+def active_handlers() -> tuple[Handler, ...]:
+    return _handlers.get()
+
+
 @contextmanager
 def no_grad() -> Iterator[None]:
     """What is computed inside passes no gradient. A `grad` started inside still works."""

@@ -142,18 +142,34 @@ divide = core.elementwise(
     symbol="/",
     story=[
         "divided by the denominator",
-        "scaled by minus the quotient over the denominator: a larger denominator shrinks it",
+        "by the quotient rule, with a minus sign: a larger denominator shrinks the result",
     ],
 )
 negative = core.elementwise(
     "negative", np.negative, lambda d, y, x: -d, symbol="-", story=["with its sign flipped"]
 )
 square: Op = core.elementwise(
-    "square", np.square, lambda d, y, x: d * (2 * x), text="$0²", latex="$0^{2}"
+    "square",
+    np.square,
+    lambda d, y, x: d * (2 * x),
+    text="$0²",
+    latex="$0^{2}",
+    story=["scaled by twice the input, since x² has the slope 2x"],
 )
-sqrt = core.elementwise("sqrt", np.sqrt, lambda d, y, x: d / (2 * y), latex=r"\sqrt{$0}")
+sqrt = core.elementwise(
+    "sqrt",
+    np.sqrt,
+    lambda d, y, x: d / (2 * y),
+    latex=r"\sqrt{$0}",
+    story=["divided by twice the root, since √x has the slope 1/(2√x)"],
+)
 cbrt = core.elementwise(
-    "cbrt", np.cbrt, lambda d, y, x: d / (3 * square(y)), real_only=True, latex=r"\sqrt[3]{$0}"
+    "cbrt",
+    np.cbrt,
+    lambda d, y, x: d / (3 * square(y)),
+    real_only=True,
+    latex=r"\sqrt[3]{$0}",
+    story=["divided by three times the square of the root"],
 )
 reciprocal = core.elementwise(
     "reciprocal",
@@ -161,6 +177,7 @@ reciprocal = core.elementwise(
     lambda d, y, x: d * -square(y),
     text="1 / $0",
     latex=r"\frac{1}{$0}",
+    story=["scaled by minus the result squared, since 1/x has the slope −1/x²"],
 )
 
 
@@ -314,16 +331,36 @@ exp: Op = core.elementwise(
     latex="e^{$0}",
     story=["scaled by the result, because exp is its own derivative"],
 )
-expm1 = core.elementwise("expm1", np.expm1, lambda d, y, x: d * exp(x))
+expm1 = core.elementwise(
+    "expm1",
+    np.expm1,
+    lambda d, y, x: d * exp(x),
+    story=["scaled by exp of the input, since taking 1 away changes no slope"],
+)
 log: Op = core.elementwise(
     "log",
     np.log,
     lambda d, y, x: d / x,
     story=["divided by the input, since ln x has the slope 1/x"],
 )
-log2 = core.elementwise("log2", np.log2, lambda d, y, x: d / (x * math.log(2)))
-log10 = core.elementwise("log10", np.log10, lambda d, y, x: d / (x * math.log(10)))
-log1p = core.elementwise("log1p", np.log1p, lambda d, y, x: d / (1 + x))
+log2 = core.elementwise(
+    "log2",
+    np.log2,
+    lambda d, y, x: d / (x * math.log(2)),
+    story=["divided by the input and by ln 2, since log₂ x is ln x / ln 2"],
+)
+log10 = core.elementwise(
+    "log10",
+    np.log10,
+    lambda d, y, x: d / (x * math.log(10)),
+    story=["divided by the input and by ln 10, since log₁₀ x is ln x / ln 10"],
+)
+log1p = core.elementwise(
+    "log1p",
+    np.log1p,
+    lambda d, y, x: d / (1 + x),
+    story=["divided by 1 plus the input, since this is ln(1 + x)"],
+)
 logaddexp = core.elementwise(
     "logaddexp",
     np.logaddexp,
@@ -339,23 +376,58 @@ def _erf(x: Value) -> Value:
 
 
 erf = core.elementwise(
-    "erf", _erf, lambda d, y, x: d * (2 / math.sqrt(math.pi) * exp(-square(x))), real_only=True
+    "erf",
+    _erf,
+    lambda d, y, x: d * (2 / math.sqrt(math.pi) * exp(-square(x))),
+    real_only=True,
+    story=["scaled by the bell curve, since erf is the area under it"],
 )
 
 # Circles and hyperbolas
 
-sin: Op = core.elementwise("sin", np.sin, lambda d, y, x: d * cos(x))
-cos: Op = core.elementwise("cos", np.cos, lambda d, y, x: d * -sin(x))
-tan = core.elementwise("tan", np.tan, lambda d, y, x: d / square(cos(x)))
-arcsin = core.elementwise("arcsin", np.arcsin, lambda d, y, x: d / sqrt(1 - square(x)))
-arccos = core.elementwise("arccos", np.arccos, lambda d, y, x: -d / sqrt(1 - square(x)))
-arctan = core.elementwise("arctan", np.arctan, lambda d, y, x: d / (1 + square(x)))
+sin: Op = core.elementwise(
+    "sin",
+    np.sin,
+    lambda d, y, x: d * cos(x),
+    story=["scaled by the cosine, which is the slope of sine"],
+)
+cos: Op = core.elementwise(
+    "cos",
+    np.cos,
+    lambda d, y, x: d * -sin(x),
+    story=["scaled by minus the sine, which is the slope of cosine"],
+)
+tan = core.elementwise(
+    "tan",
+    np.tan,
+    lambda d, y, x: d / square(cos(x)),
+    story=["divided by the squared cosine, since tan x has the slope 1/cos² x"],
+)
+arcsin = core.elementwise(
+    "arcsin",
+    np.arcsin,
+    lambda d, y, x: d / sqrt(1 - square(x)),
+    story=["divided by the slope of sine at the result, since arcsin undoes sine"],
+)
+arccos = core.elementwise(
+    "arccos",
+    np.arccos,
+    lambda d, y, x: -d / sqrt(1 - square(x)),
+    story=["divided by the slope of cosine at the result, since arccos undoes cosine"],
+)
+arctan = core.elementwise(
+    "arctan",
+    np.arctan,
+    lambda d, y, x: d / (1 + square(x)),
+    story=["divided by 1 + x², the slope of tan at the result, since arctan undoes tan"],
+)
 arctan2 = core.elementwise(
     "arctan2",
     np.arctan2,
     lambda d, y, a, b: d * (b / (square(a) + square(b))),
     lambda d, y, a, b: d * -(a / (square(a) + square(b))),
     real_only=True,
+    story=["scaled by how fast the angle turns when the point moves along this axis"],
 )
 hypot = core.elementwise(
     "hypot",
@@ -366,8 +438,18 @@ hypot = core.elementwise(
     kinks=[Kink(lambda a, b: (a == 0) & (b == 0), "a length of 0 has its slope taken as 0")],
     story=["scaled by this side over the hypotenuse"],
 )
-sinh: Op = core.elementwise("sinh", np.sinh, lambda d, y, x: d * cosh(x))
-cosh: Op = core.elementwise("cosh", np.cosh, lambda d, y, x: d * sinh(x))
+sinh: Op = core.elementwise(
+    "sinh",
+    np.sinh,
+    lambda d, y, x: d * cosh(x),
+    story=["scaled by cosh, which is the slope of sinh"],
+)
+cosh: Op = core.elementwise(
+    "cosh",
+    np.cosh,
+    lambda d, y, x: d * sinh(x),
+    story=["scaled by sinh, which is the slope of cosh"],
+)
 tanh: Op = core.elementwise(
     "tanh",
     np.tanh,
@@ -377,7 +459,8 @@ tanh: Op = core.elementwise(
 
 
 def _tanh_slope(x: Value) -> Value:
-    return np.square(1 / np.cosh(x))  # 1 − tanh² x would lose every digit once tanh rounds to 1
+    small = np.exp(-2 * np.where(x.real < 0, -x, x))
+    return 4 * small / np.square(1 + small)  # 1 − tanh² x loses every digit once tanh rounds to 1
 
 
 tanh_slope: Op = core.elementwise(
@@ -395,9 +478,24 @@ def _arccosh_changes(d: Value, y: Value, x: Value) -> Value:
     return d / (sqrt(x - 1) * sqrt(x + 1) if is_complex(x) else sqrt(square(x) - 1))
 
 
-arcsinh = core.elementwise("arcsinh", np.arcsinh, lambda d, y, x: d / sqrt(square(x) + 1))
-arccosh = core.elementwise("arccosh", np.arccosh, _arccosh_changes)
-arctanh = core.elementwise("arctanh", np.arctanh, lambda d, y, x: d / (1 - square(x)))
+arcsinh = core.elementwise(
+    "arcsinh",
+    np.arcsinh,
+    lambda d, y, x: d / sqrt(square(x) + 1),
+    story=["divided by the slope of sinh at the result, since arcsinh undoes sinh"],
+)
+arccosh = core.elementwise(
+    "arccosh",
+    np.arccosh,
+    _arccosh_changes,
+    story=["divided by the slope of cosh at the result, since arccosh undoes cosh"],
+)
+arctanh = core.elementwise(
+    "arctanh",
+    np.arctanh,
+    lambda d, y, x: d / (1 - square(x)),
+    story=["divided by 1 − x², the slope of tanh at the result, since arctanh undoes tanh"],
+)
 
 # Parts of complex numbers
 

@@ -62,7 +62,7 @@ def _rows(y: Value, x: Tree, pull: Callable[[Value], Tree]) -> Tree:
             return pull(seed)
         # A real input gets a real gradient, so the imaginary part needs a pass of its own.
         return tree_map(
-            lambda v, a, b: a if is_complex(v) else a + 1j * b, x, pull(seed), pull(1j * seed)
+            lambda v, a, b: a if is_complex(v) else a + b * 1j, x, pull(seed), pull(seed * 1j)
         )
 
     def matrix(leaf: Value, *rows: Value) -> Value:

@@ -134,14 +134,14 @@ def _slogdet_changes(d: Value, y: Value, a: Value, result: str) -> Value:
     if result == "sign" and not is_complex(a):
         return zeros_like(y)
     of_the_log = _sum_of_each(conjugate(adjoint(inverse(a))) * d)
-    return 1j * y * imag(of_the_log) if result == "sign" else of_the_log
+    return y * imag(of_the_log) * 1j if result == "sign" else of_the_log
 
 
 def _slogdet_back(g: Value, y: Value, a: Value, result: str) -> Value:
     if result == "sign":
         if not is_complex(a):
             return zeros_like(a)
-        g = 1j * imag(conjugate(y) * g)  # a complex sign can only turn
+        g = imag(conjugate(y) * g) * 1j  # a complex sign can only turn
     return per_matrix(g) * adjoint(inverse(a))
 
 

@@ -86,8 +86,11 @@ SPARE_COLUMNS = (
 )
 
 
-def spare_columns_are_free(a: Value, spare: int) -> bool:
-    return spare > (0 if np.iscomplexobj(a) else 1)
+def free_columns(a: Value) -> Value:
+    """Which elements of the square factor of `a` are a choice. One real spare column is not."""
+    rows, needed = a.shape[-2:]
+    free = (np.arange(rows) >= needed) & (rows - needed > (0 if np.iscomplexobj(a) else 1))
+    return np.broadcast_to(free, (*a.shape[:-1], rows))
 
 
 def change_with_spares(d_needed: Value, full: Value) -> Value:

@@ -1,4 +1,4 @@
-"""`norm`, of vectors and of matrices. Every norm has a corner at 0, where its slope is taken as 0."""
+"""`norm`, of vectors and of matrices. At 0 each has a corner, where its slope is taken as 0."""
 
 import math
 from typing import Any, TypeAlias

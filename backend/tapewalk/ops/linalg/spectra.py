@@ -21,11 +21,11 @@ from tapewalk.ops.linalg.matrices import (
     change_with_spares,
     diagonal,
     first_columns,
+    free_columns,
     gradient_without_spares,
     require_finite,
     require_matrix,
     require_square,
-    spare_columns_are_free,
     symmetric,
 )
 
@@ -52,8 +52,10 @@ inverse_gaps = linalg.general(
 
 
 def _repeated(values: Value) -> Value:
-    """Where a sorted value equals the next, to within rounding."""
-    return np.abs(np.diff(values)) <= 1e-14 * np.abs(values).max(-1, keepdims=True, initial=0)
+    """Where a sorted value equals a neighbour, to within rounding."""
+    gaps = np.abs(np.diff(values, prepend=np.inf, append=np.inf))
+    rounding = 1e-14 * np.abs(values).max(-1, keepdims=True, initial=0)
+    return np.minimum(gaps[..., 1:], gaps[..., :-1]) <= rounding
 
 
 def _scaled_columns(a: Value, factors: Value) -> Value:
@@ -184,14 +186,14 @@ def _svd_back(g: Value, y: Value, a: Value, result: str, **full: bool) -> Value:
 
 
 def _has_free_vectors(a: Value, result: str, full_matrices: bool = False) -> Value:
-    taller = a.shape[-2] - a.shape[-1]
-    spare = {"U": taller, "S": 0, "Vh": -taller}[result] if full_matrices else 0
-    return np.bool(spare_columns_are_free(a, spare))
+    if not full_matrices:
+        return np.False_
+    return free_columns(a) if result == "U" else free_columns(a.mT).mT
 
 
 def _has_equal_values(a: Value, **_: object) -> Value:
     s = np.linalg.svd(a, compute_uv=False)
-    return _repeated(np.concatenate([s, np.zeros((*s.shape[:-1], 1))], -1))
+    return _repeated(np.concatenate([s, np.zeros((*s.shape[:-1], 1))], -1))[..., :-1]
 
 
 svd: Op = linalg.general(

@@ -20,18 +20,18 @@ from tapewalk.ops.linalg.matrices import (
     change_with_spares,
     first_columns,
     first_rows,
+    free_columns,
     gradient_without_spares,
     require_finite,
     require_matrix,
     require_square,
-    spare_columns_are_free,
     symmetric,
     with_zeros,
 )
 
 
 def _lower_half(a: Value) -> Value:
-    """The lower triangle, with half of the diagonal: a symmetric matrix is this plus its transpose."""
+    """The lower triangle, with half the diagonal. Adding its transpose restores a symmetric `a`."""
     return (np.tril(a) + np.tril(a, -1)) / 2
 
 
@@ -138,8 +138,7 @@ def _qr_back(g: Value, y: Value, a: Value, result: str, complete: bool = False) 
 
 
 def _has_free_columns(a: Value, result: str, complete: bool = False) -> Value:
-    spare = a.shape[-2] - a.shape[-1] if complete and result == "Q" else 0
-    return np.bool(spare_columns_are_free(a, spare))
+    return free_columns(a) if complete and result == "Q" else np.False_
 
 
 qr: Op = linalg.general(
