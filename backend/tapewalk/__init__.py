@@ -1,1 +1,30 @@
 """Step through automatic differentiation, one rule at a time."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from tapewalk.derivatives import grad, hessian, jacobian, jvp, value_and_grad, vjp
+from tapewalk.engine.family import Family
+from tapewalk.errors import TapewalkError
+
+if TYPE_CHECKING:
+    from tapewalk.notebook import Trace
+
+__all__ = [
+    "Family",
+    "TapewalkError",
+    "grad",
+    "hessian",
+    "jacobian",
+    "jvp",
+    "trace",
+    "value_and_grad",
+    "vjp",
+]
+
+
+def trace(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Trace":
+    """Runs `f(*args, **kwargs)` and its backward pass. Each of `args` is differentiated."""
+    from tapewalk.notebook import Trace, trace_function  # only drawing needs Graphviz
+
+    return Trace(trace_function(f, args, kwargs))

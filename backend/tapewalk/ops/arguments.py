@@ -93,6 +93,10 @@ def plain_array(name: str, what: str, value: Any) -> Any:
     return found
 
 
+def holds_boxes(x: Any) -> bool:
+    return any(map(holds_boxes, x)) if isinstance(x, list | tuple) else isinstance(x, Box)
+
+
 def _opened(value: Any) -> Any:
     return [_opened(item) for item in value] if isinstance(value, list | tuple) else concrete(value)
 

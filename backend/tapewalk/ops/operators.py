@@ -11,6 +11,7 @@ from tapewalk.engine.values import Box, Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.ops import core
 from tapewalk.ops.array import as_array, getitem, matmul
+from tapewalk.ops.overrides import overrides
 from tapewalk.ops.table import Function
 
 _ARITHMETIC = {
@@ -59,7 +60,7 @@ def _opened(x: Box) -> Value:
     """Opens the whole numbers of `argmax`. Anything else would lose its gradient."""
     if x.dtype.kind != "i":
         message = "This value is being differentiated, and a plain number would lose its gradient."
-        hint = "Use tapewalk.numpy in place of numpy and math. To read the number, use .item()."
+        hint = "Use tapewalk.numpy in place of math and numpy.array. To read a number, use .item()."
         raise TapewalkError("type", message, hint)
     return concrete(x)
 
@@ -89,6 +90,8 @@ def install(functions: Mapping[str, Function]) -> None:
         "__index__": lambda x: _opened(x).__index__(),
         "__float__": lambda x: float(_opened(x)),
         "__array__": lambda x, dtype=None, copy=None: np.array(_opened(x), dtype),
+        "__format__": lambda x, spec: format(concrete(x), spec),
+        "copy": lambda x: x,  # nothing can change a box, so it is its own copy
         "item": lambda x: concrete(x).item(),
         "flatten": functions["ravel"].call,
         "reshape": _spread(functions["reshape"].call),
@@ -98,6 +101,7 @@ def install(functions: Mapping[str, Function]) -> None:
         "real": property(functions["real"].call),
         "imag": property(functions["imag"].call),
         **{name: functions[name].call for name in _METHODS},
+        **overrides(functions),
     }
     for name, member in members.items():
         setattr(Box, name, member)

@@ -72,7 +72,7 @@ tile: Op = array.linear(
     check=_check_tile,
     story=_SUMMED,
 )
-untile = _summing_copies("untile", _untile, tile)
+untile: Op = _summing_copies("untile", _untile, tile)
 
 
 @public(array)
@@ -103,7 +103,7 @@ repeat: Op = array.linear(
     check=_check_repeat,
     story=_SUMMED,
 )
-unrepeat = _summing_copies("unrepeat", _unrepeat, repeat)
+unrepeat: Op = _summing_copies("unrepeat", _unrepeat, repeat)
 
 
 @public(array)

@@ -9,7 +9,15 @@ import numpy as np
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Box, Value, as_value
 from tapewalk.errors import TapewalkError
-from tapewalk.ops.arguments import Arrays, Whole, one_axis, plain_array, public, require_axes
+from tapewalk.ops.arguments import (
+    Arrays,
+    Whole,
+    holds_boxes,
+    one_axis,
+    plain_array,
+    public,
+    require_axes,
+)
 from tapewalk.ops.array.family import array
 from tapewalk.ops.array.indexing import along, index
 from tapewalk.ops.array.shaping import reshaped
@@ -98,10 +106,6 @@ def as_array(x: Any, name: str = "array") -> Value:
     """A number, an array or a nested list as one value. A list that holds boxes is stacked."""
     if isinstance(x, Box | np.ndarray | float):
         return as_value(x)
-    if isinstance(x, list | tuple) and _holds_boxes(x):
+    if isinstance(x, list | tuple) and holds_boxes(x):
         return stack_([as_array(item, name) for item in x])
     return as_value(plain_array(name, "the argument", x))
-
-
-def _holds_boxes(x: Any) -> bool:
-    return any(map(_holds_boxes, x)) if isinstance(x, list | tuple) else isinstance(x, Box)

@@ -49,7 +49,8 @@ def _diagonal_cofactors(s: Value, directions: Sequence[Value]) -> Value:
     result = np.zeros((*s.shape, n), rest.dtype)
     for sign, order in _signed_permutations(count):
         picked = (d[..., rows[i], rows[order[i]]] for i, d in enumerate(directions))
-        np.add.at(result, (..., rows[-1], rows[order[-1]]), sign * rest * math.prod(picked))
+        places: Value = (..., rows[-1], rows[order[-1]])
+        np.add.at(result, places, sign * rest * math.prod(picked))
     return result
 
 

@@ -42,10 +42,10 @@ Order: TypeAlias = float | str | None  # None is the square root of the sum of s
 _SPECTRAL = (2, -2, "nuc")
 
 
-def _norm(x: Value, ord: Order = None, axis: Axis = None, keepdims: bool = False) -> Value:
+def _norm(x: Value, ord: Any = None, axis: Axis = None, keepdims: bool = False) -> Value:
     if ord is None:
         return np.sqrt(np.square(np.abs(x)).sum(axis, keepdims=keepdims))
-    return np.linalg.norm(x, ord, axis, keepdims)  # type: ignore[call-overload]
+    return np.linalg.norm(x, ord, axis, keepdims)
 
 
 def _extreme_of(d: Value, sizes: Value, axis: Axis, ord: float) -> Value:

@@ -53,7 +53,7 @@ inverse_gaps = linalg.general(
 
 def _repeated(values: Value) -> Value:
     """Where a sorted value equals a neighbour, to within rounding."""
-    gaps = np.abs(np.diff(values, prepend=np.inf, append=np.inf))
+    gaps = np.abs(np.diff(values, prepend=-np.inf, append=np.inf))
     rounding = 1e-14 * np.abs(values).max(-1, keepdims=True, initial=0)
     return np.minimum(gaps[..., 1:], gaps[..., :-1]) <= rounding
 

@@ -1,5 +1,7 @@
 """Operations in which each element depends on its whole row."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tapewalk.engine.family import refusing_complex
@@ -157,8 +159,21 @@ def _input_back(
     return _through_standardizing(g if weight is None else g * weight, x, eps, axis)
 
 
-_OTHER_INPUTS = [
-    lambda d, y, x, weight, bias=0, eps=_EPS, axis=None: d * _standardized(x, eps, axis),
+def _weight_changes(
+    d: Value,
+    y: Value,
+    x: Value,
+    weight: Value,
+    bias: Value = None,
+    eps: Value = _EPS,
+    *,
+    axis: Axis = None,
+) -> Value:
+    return d * _standardized(x, eps, axis)
+
+
+_OTHER_INPUTS: list[Callable[..., Value]] = [
+    _weight_changes,
     lambda d, *_, **__: d,
     lambda d, y, x, weight, bias, eps, axis=None: (
         d * ((bias - y) / (2 * (var(x, **over(axis)) + eps)))

@@ -1,0 +1,7 @@
+"""The `fft` family. Any other name is that of `numpy.fft`."""
+
+import numpy as np
+
+from tapewalk.numpy._lookup import lookup as _lookup
+
+__getattr__, __dir__ = _lookup(np.fft, globals(), "fft")
