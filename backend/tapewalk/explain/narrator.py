@@ -73,7 +73,7 @@ class Narrator:
 
     def seeded(self, node: int) -> Working:
         name, seed = self.names[node], self.run.seed
-        subject = _written(fillers.partial(self._objective, name, DERIVATIVE))
+        subject = _written(fillers.partial(self.objective, name, DERIVATIVE))
         numbers = _written(fillers.numbers(seed, DERIVATIVE))
         sentence = sentences.seeded(name, not seed.shape, self._seed_is_ones)
         return {"sentence": sentence, "subject": subject, "formula": numbers, "numbers": numbers}
@@ -155,7 +155,7 @@ class Narrator:
         return operand
 
     def _gradient(self, node: int) -> Filler:
-        return fillers.partial(self._objective, self.names[node], DERIVATIVE)
+        return fillers.partial(self.objective, self.names[node], DERIVATIVE)
 
     def _equation(self, node: int) -> str:
         return f"{self.names[node]} = {self.label(node)}"
@@ -184,7 +184,7 @@ class Narrator:
         return bool(np.all(self.run.seed == 1))
 
     @cached_property
-    def _objective(self) -> Filler:
+    def objective(self) -> Filler:
         """What the gradients are gradients of."""
         assert self.run.output_node is not None
         if not self._seed_is_ones:
