@@ -26,6 +26,11 @@ class RuleSet:
     def get(self, op: Op) -> Rule | None:
         return self._rules.get(op)
 
+    def copy(self) -> RuleSet:
+        duplicate = RuleSet()
+        duplicate._rules = self._rules.copy()
+        return duplicate
+
     def __or__(self, other: RuleSet) -> RuleSet:
         return RuleSet([*self._rules.items(), *other._rules.items()])
 

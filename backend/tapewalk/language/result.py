@@ -8,6 +8,7 @@ from tapewalk.engine.backward import CORRECT, Flow, Parts
 from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Tape
 from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.schema.common import Note, Span
 from tapewalk.schema.trace import Group
@@ -32,6 +33,16 @@ class Options:
     """Keep each edge's `Flow`."""
 
 
+@dataclass(frozen=True)
+class Plan:
+    """What only a run can show about the inputs. A run that learns some of it starts over."""
+
+    counts: frozenset[str] = frozenset()
+    """Numbers that served as counts and nothing else."""
+    only_input: str | None = None
+    """It looks like a running total, but the program has no other input."""
+
+
 @dataclass(slots=True)
 class Origin:
     """Where in the program a node came from."""
@@ -49,6 +60,8 @@ class Input:
     value: Value
     node: int | None
     span: Span | None
+    counts: bool = False
+    """It also serves as a count or an index, so it cannot be nudged."""
 
 
 @dataclass
@@ -66,6 +79,9 @@ class Run:
     tangent: Value | None = None
     notes: list[Note] = field(default_factory=list)
     printed: str = ""
+    statements: int = 0
+    detached: list[Span] = field(default_factory=list)
+    """Where a differentiated value left the tape with no node to show it, as by `.item()`."""
 
     tape: Tape | None = None
     output_node: int | None = None
@@ -75,3 +91,11 @@ class Run:
     node_gradients: dict[int, Value] = field(default_factory=dict)
     flows: list[Flow] = field(default_factory=list)
     """Their edges hold the tape's ids, in effects mode too."""
+
+
+class RunError(TapewalkError):
+    """An error of the program, with the `run` up to there."""
+
+    def __init__(self, error: TapewalkError, run: Run) -> None:
+        super().__init__(error.code, error.message, error.hint, error.span, **error.details)
+        self.run = run

@@ -17,7 +17,7 @@ from tapewalk.limits import Limits
 from tapewalk.schema.common import Note, Span
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
     """The text as typed and its tree, whose lines and columns count code points of that text."""
 

@@ -1,0 +1,230 @@
+"""One run of a compiled program, under the handlers of one mode.
+
+The mode's own handler is outermost. A tape goes inside it only when the nodes are to be shown, or
+when the program asks for `.grad` or `grad(y, x)`.
+"""
+
+import re
+from contextlib import ExitStack
+from dataclasses import replace
+
+from tapewalk.engine.backward import Flow, backward
+from tapewalk.engine.basics import add_up
+from tapewalk.engine.effects import Cell, Effects
+from tapewalk.engine.forward import Forward
+from tapewalk.engine.rules import RuleSet
+from tapewalk.engine.tape import Tape
+from tapewalk.engine.values import Box, Value, concrete
+from tapewalk.errors import TapewalkError
+from tapewalk.language.compiler import Code
+from tapewalk.language.compiler.names import free_names
+from tapewalk.language.output import choose_output, seed_for
+from tapewalk.language.reader import Source
+from tapewalk.language.result import Input, Options, Plan, Run, RunError
+from tapewalk.language.runtime import inputs
+from tapewalk.language.runtime.allowance import Allowance
+from tapewalk.language.runtime.calls import did_you_mean
+from tapewalk.language.runtime.leaves import Leaf, Leaves
+from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.recorder import Recorder, Site, UniqueNames
+from tapewalk.language.runtime.values import FROM_INPUT
+from tapewalk.language.survey import Survey
+from tapewalk.schema.common import Span
+
+
+class _StartOver(Exception):
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+
+class Attempt:
+    def __init__(
+        self,
+        source: Source,
+        survey: Survey,
+        options: Options,
+        plan: Plan,
+        rules: RuleSet,
+        allowance: Allowance,
+    ) -> None:
+        self._source, self._options, self._result = source, options, Run(rules)
+        self._watch = self._result.flows.append if options.watch else None
+        self._handler: Forward | Effects | None = None
+        if options.mode == "forward":
+            self._handler = Forward()
+        elif options.mode == "effects":
+            self._handler = Effects(options.parts, self._watch)
+        taped = options.mode == "reverse" or options.record or survey.needs_tape
+        self._tape = Tape(options.node_limit) if taped else None
+        self._recorder = Recorder(self._tape, options.record)
+        leaves = Leaves(options, self._recorder, self._handler)
+        self._machine = Machine(survey, options, plan, rules, allowance, self._recorder, leaves)
+
+    def run(self, code: Code) -> Run | Plan:
+        """The result, or a better plan to start over with."""
+        machine = self._machine
+        try:
+            with machine.running():
+                try:
+                    self._differentiate(code)
+                except RecursionError:
+                    raise machine.allowance.too_deep() from None
+        except _StartOver as start_over:
+            return start_over.plan
+        except TapewalkError as error:
+            if error.code == "missing_rule" and not error.span:
+                error.span = self._span_of(error.details["op"])
+            raise RunError(error, self._finished()) from None
+        return self._finished()
+
+    def _differentiate(self, code: Code) -> None:
+        handler, result, tape = self._handler, self._result, self._tape
+        if isinstance(handler, Effects):
+            handler.run(lambda: self._evaluate(code))
+            result.node_gradients = {n: c.grad for n, c in self._cells() if c.grad is not None}
+        elif handler:
+            with handler:
+                result.tangent = concrete(handler.tangent_of(self._evaluate(code)[0]))
+        else:
+            self._evaluate(code)
+        output, parts = result.output_node, self._options.parts
+        reverse = self._options.mode == "reverse"
+        if reverse and tape and output is not None and tape.records[output].requires_grad:
+            found = backward(tape, output, result.seed, parts=parts, watch=self._watch)
+            result.node_gradients = found
+        self._collect_gradients()
+
+    def _evaluate(self, code: Code) -> tuple[Value, Value]:
+        """The output, as the mode's handler sees it, and its seed."""
+        machine, result, tape = self._machine, self._result, self._tape
+        with ExitStack() as stack:
+            if tape:
+                stack.enter_context(tape)
+            self._supply_free_names()
+            code(Scope(machine, machine.variables, None))
+            self._output = output = choose_output(machine)
+            for leaf, tensor in list(machine.leaves.waiting.items()):
+                if leaf.marked and leaf in machine.leaves.waiting:
+                    machine.leaves.place_at_first_use(tensor, leaf)
+            value = output.value.value
+            while isinstance(value, Box) and value.handler not in (tape, self._handler):
+                value = value.value
+            if tape:
+                box = value if tape.owns(value) else tape.leaf(value)
+                result.output_node, value = box.id, box.value
+                self._recorder.fill(output.span)
+        self._require_best_plan(output.value.traits)
+        self._refuse_unused_names()
+        result.value, result.seed = concrete(value), seed_for(machine, output)
+        result.output_name = output.name or UniqueNames(machine.variables).take("out")
+        return value, result.seed
+
+    def _supply_free_names(self) -> None:
+        machine, given = self._machine, self._options.inputs
+        for name, use in free_names(machine.survey).items() if given else ():
+            if name in given:
+                inputs.from_request(machine, name, self._source.span(use.node))
+
+    def _require_best_plan(self, output_traits: int) -> None:
+        machine, plan = self._machine, self._machine.plan
+        only_counted = machine.counted & ~output_traits & ~machine.differentiated
+        found = dict(machine.leaves.inputs())
+        counts = {n for n, leaf in found.items() if leaf.trait & only_counted and leaf.implied}
+        better = replace(plan, counts=plan.counts | counts)
+        if found.keys() <= counts and machine.running_totals and not machine.survey.has_marks:
+            better = replace(better, only_input=plan.only_input or machine.running_totals[0])
+        if better != plan:
+            raise _StartOver(better)
+
+    def _refuse_unused_names(self) -> None:
+        machine, leaves = self._machine, self._machine.leaves
+        for name in self._options.inputs:
+            root = re.split(r"[\[#.]", name)[0]
+            not_run = root in machine.survey.assigned and root not in machine.variables
+            if name not in leaves.replaced and not not_run:
+                why = "the program computes it" if name in machine.variables else "it is not used"
+                message = f"`inputs` gives a value for `{name[:80]}`, but {why}."
+                raise TapewalkError("bad_request", message, _choices(name, list(leaves.named)))
+        known = [name for name, _ in leaves.inputs()]
+        for name in (self._options.tangents or ()) if self._options.mode == "forward" else ():
+            if name not in known:
+                message = f"`tangents` names `{name[:80]}`, which is not a differentiated input."
+                raise TapewalkError("bad_request", message, _choices(name, known))
+
+    def _collect_gradients(self) -> None:
+        machine, result, mode = self._machine, self._result, self._options.mode
+        gradients: dict[str, Value | None] = {}
+        for name, leaf in machine.leaves.inputs():
+            used = [(v, g) for v in leaf.versions if (g := self._gradient_at(v)) is not None]
+            gradients[name] = add_up([g for _, g in used]) if used else None
+            result.inputs[name] = self._input(leaf, used[-1][0] if used else leaf.versions[-1])
+        depends = bool(self._output.value.traits & FROM_INPUT)
+        if mode in ("reverse", "effects"):
+            result.gradients = gradients
+            depends = any(gradient is not None for gradient in gradients.values())
+            depends |= bool(result.node_gradients)
+        if not depends and mode != "evaluate":
+            machine.site = Site(self._output.span)
+            machine.note("no_param", _no_param(result.output_name, bool(gradients)))
+
+    def _gradient_at(self, version: Value) -> Value | None:
+        if not isinstance(self._handler, Effects):
+            node = self._recorder.node_of(version)
+            return None if node is None else self._result.node_gradients.get(node)
+        cell = version.value if self._tape else version
+        return cell.grad if type(cell) is Cell else None
+
+    def _input(self, leaf: Leaf, version: Value) -> Input:
+        counts = bool(leaf.trait & self._machine.counted)
+        return Input(concrete(version), self._recorder.node_of(version), leaf.value_span, counts)
+
+    def _cells(self) -> list[tuple[int, Cell]]:
+        values = (record.value for record in self._recorder.records)
+        return [(node, value) for node, value in enumerate(values) if type(value) is Cell]
+
+    def _span_of(self, op_name: object) -> Span | None:
+        pairs = zip(self._recorder.records, self._recorder.origins, strict=False)
+        spans = [o.span for r, o in pairs if r.op and r.op.name == op_name and r.requires_grad]
+        return spans[-1] if spans else None
+
+    def _finished(self) -> Run:
+        machine, recorder, result = self._machine, self._recorder, self._result
+        recorder.fill(machine.site.span)
+        if (node := result.output_node) is not None and result.output_name:
+            recorder.origins[node].name = recorder.origins[node].name or result.output_name
+        first = (
+            recorder.node_of(leaf.versions[0])
+            for leaf in machine.leaves.named.values()
+            if leaf.versions
+        )
+        recorder.make_names_unique({node for node in first if node is not None})
+        if isinstance(self._handler, Effects) and result.flows:
+            result.flows = _on_tape(result.flows, {cell.id: n for n, cell in self._cells()})
+        result.tape, result.origins, result.groups = self._tape, recorder.origins, recorder.groups
+        result.notes = [*self._source.notes, *machine.notes.values()]
+        result.printed, result.statements = "".join(machine.printed), machine.allowance.statements
+        result.detached = list(machine.detached.values())
+        return result
+
+
+def _on_tape(flows: list[Flow], nodes: dict[int, int]) -> list[Flow]:
+    """The flows, with the tape's ids in the place of the cells'."""
+    for flow in flows:
+        flow.edge.node, flow.edge.target = nodes[flow.edge.node], nodes[flow.edge.target]
+    return flows
+
+
+def _choices(name: str, known: list[str]) -> str | None:
+    listed = ", ".join(f"`{other[:80]}`" for other in known[:20])
+    return did_you_mean(name, known) or (
+        f"The names that can be given: {listed}." if known else None
+    )
+
+
+def _no_param(output: str, has_inputs: bool) -> str:
+    if has_inputs:
+        return f"No gradient flows from `{output}` to any input, so there is no backward pass."
+    return (
+        f"`{output}` depends on no input, so there is no backward pass. "
+        "Assign a number to a name, as in `x = 2`, and compute with that name."
+    )

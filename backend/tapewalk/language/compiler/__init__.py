@@ -1,0 +1,16 @@
+"""Each node of a syntax tree to a small function of the current scope, which does what the node
+says. A loop then costs calls of those functions, and no second look at the tree."""
+
+from tapewalk.language.compiler import (  # noqa: F401  (each registers its kinds of node)
+    arithmetic,
+    assignments,
+    calls,
+    expressions,
+    functions,
+    loops,
+    names,
+)
+from tapewalk.language.compiler.context import Code, Context
+from tapewalk.language.compiler.statements import block
+
+__all__ = ["Code", "Context", "block"]

@@ -1,0 +1,170 @@
+"""Assignments. Those outside any def make the program's inputs, and may give its output."""
+
+import ast
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from tapewalk.errors import TapewalkError
+from tapewalk.language.compiler.arithmetic import combining
+from tapewalk.language.compiler.context import Code, Context, expression, located, statement
+from tapewalk.language.compiler.places import holder_of, place
+from tapewalk.language.runtime import convert, inputs, operators, parameters
+from tapewalk.language.runtime.machine import Scope
+from tapewalk.language.runtime.values import NUMBERS, Tensor, describe
+from tapewalk.language.survey.definitions import definition
+from tapewalk.language.survey.uses import paired
+
+Store = Callable[[Scope, Any], Any]
+
+
+@statement.register
+def _assign(node: ast.Assign, context: Context) -> Code:
+    return _assignment(node.targets, node.value, context)
+
+
+@statement.register
+def _annotated(node: ast.AnnAssign, context: Context) -> Code:
+    return _assignment([node.target], node.value, context) if node.value else lambda scope: None
+
+
+def _assignment(targets: list[ast.expr], value: ast.expr, context: Context) -> Code:
+    code = expression(value, context)
+    stores = [storing(target, context, value) for target in targets]
+
+    def assign(scope: Scope) -> None:
+        machine = scope.machine
+        made, result = machine.leaves.made, code(scope)
+        machine.made_leaves = machine.leaves.made != made
+        for store in stores:
+            result = store(scope, result)
+
+    return assign
+
+
+def storing(target: ast.expr, context: Context, text: ast.expr | None = None) -> Store:
+    """Binds a value to `target`, and returns what was bound. `text` is the right side of the `=`,
+    and None for a loop's variable."""
+    if isinstance(target, ast.Tuple | ast.List):
+        return _unpacking(target, context, text)
+    spot = place(target, context)
+
+    def store(scope: Scope, value: Any) -> Any:
+        spot.set(scope, spot.locate(scope), value)
+        return value
+
+    if context.in_function or text is None:
+        return store
+    if isinstance(target, ast.Name):
+        return _storing_globally(target, store, context, text)
+    root, span = _root(target), context.span(target)
+
+    def store_part(scope: Scope, value: Any) -> Any:
+        machine = scope.machine
+        store(scope, value)
+        if root in machine.variables:
+            if machine.made_leaves:
+                whole = machine.variables[root]
+                inputs.name_marked_leaves(machine, root, whole, None, context.span)
+            machine.offer(machine.variables[root], root, span)
+        return value
+
+    return store_part
+
+
+def _root(target: ast.expr) -> str:
+    """The name whose value changes when `target` does."""
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    return target.id if isinstance(target, ast.Name) else ""
+
+
+def _storing_globally(target: ast.Name, store: Store, context: Context, text: ast.expr) -> Store:
+    name, span = target.id, context.span(text)
+    defined = cache(lambda: definition(text))
+
+    def define(scope: Scope, value: Any) -> Any:
+        machine = scope.machine
+        if machine.made_leaves:
+            inputs.name_marked_leaves(machine, name, value, defined(), context.span)
+        computed = type(value) is Tensor and not inputs.is_fresh(value)
+        if not (context.in_loop or computed or name in scope.names):
+            value = inputs.Definer(machine, defined(), context.span).define(name, value, span)
+        store(scope, value)
+        machine.offer(value, name, span)
+        return value
+
+    return define
+
+
+def _unpacking(target: ast.Tuple | ast.List, context: Context, text: ast.expr | None) -> Store:
+    star = next((i for i, t in enumerate(target.elts) if isinstance(t, ast.Starred)), None)
+    texts = [text] * len(target.elts)
+    if text and next(paired(target, text))[0] is not target:
+        texts = text.elts  # type: ignore[attr-defined]
+    stores = [
+        storing(part.value if isinstance(part, ast.Starred) else part, context, its_text)
+        for part, its_text in zip(target.elts, texts, strict=True)
+    ]
+    site = context.site(target)
+
+    def unpack(scope: Scope, value: Any) -> Any:
+        scope.machine.site = site
+        try:
+            for store, item in zip(stores, _pieces(value, len(stores), star), strict=True):
+                store(scope, item)
+        except TapewalkError as error:
+            raise located(error, site.span) from None
+        return value
+
+    return unpack
+
+
+def _pieces(value: Any, wanted: int, star: int | None) -> list[Any]:
+    if type(value) in NUMBERS or value is None or (type(value) is Tensor and not value.value.shape):
+        message = f"There are {wanted} names on the left, and only {describe(value)} on the right."
+        raise TapewalkError("type", message)
+    size = convert.length(convert.sequence(value))
+    if size != wanted if star is None else size < wanted - 1:
+        message = f"There are {wanted} names on the left, and {size} value(s) on the right."
+        raise TapewalkError("shape", message)
+    items = convert.listed(value)
+    if star is not None:
+        end = star + size - wanted + 1
+        items[star:end] = [items[star:end]]
+    return items
+
+
+@statement.register
+def _augmented(node: ast.AugAssign, context: Context) -> Code:
+    spot, code = place(node.target, context), expression(node.value, context)
+    combine, site = combining(node, node.target, node.value, context), context.site(node)
+    root, adds = "" if context.in_function else _root(node.target), isinstance(node.op, ast.Add)
+    local = node.target.id if context.in_function and isinstance(node.target, ast.Name) else None
+    must_be_local = local not in context.globals | context.nonlocals | {None}
+
+    def update(scope: Scope) -> None:
+        machine, at = scope.machine, spot.locate(scope)
+        old, operand = spot.get(scope, at), code(scope)
+        if must_be_local and local and holder_of(scope, local) is not scope:
+            message = f"`{local}` belongs to the code outside this `def`."
+            raise TapewalkError("type", message, f"Pass it in, or declare `global {local}`.")
+        if adds and type(old) is list and type(operand) in (list, tuple):
+            _extend(scope, old, operand)
+        else:
+            updates = machine.no_grad and parameters.is_parameter(old)
+            new = combine(machine, parameters.data_of(old) if updates else old, operand)
+            machine.site = site
+            spot.change(scope, at, old, new)
+        if root in machine.variables:
+            machine.offer(machine.variables[root], root, site.span)
+
+    return update
+
+
+def _extend(scope: Scope, items: list[Any], more: Any) -> None:
+    if len(items) == len(more) > 1 and convert.only_numbers(items) and convert.only_numbers(more):
+        raise operators.ambiguous_join()
+    scope.machine.allowance.items(len(more))
+    scope.machine.allowance.require_length(len(items) + len(more))
+    items += more

@@ -1,0 +1,124 @@
+"""Calls, with the methods that change their receiver."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from tapewalk.errors import TapewalkError
+from tapewalk.language.compiler.context import Code, Context, expression, located
+from tapewalk.language.compiler.expressions import as_dict, items
+from tapewalk.language.compiler.places import holder_of
+from tapewalk.language.library import attributes
+from tapewalk.language.library.methods import IN_PLACE
+from tapewalk.language.runtime import aliasing, convert, inputs, parameters
+from tapewalk.language.runtime.calls import call_at
+from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.recorder import Site
+from tapewalk.language.runtime.values import FROM_VARIABLE, MISSING, Method, Tensor
+
+
+@expression.register
+def _call(node: ast.Call, context: Context) -> Code:
+    site = context.site(node, [*node.args, *(keyword.value for keyword in node.keywords)])
+    arguments, keywords = items(node.args, context), _keywords(node, context)
+    method = node.func if isinstance(node.func, ast.Attribute) else None
+    if method and (method.attr.endswith("_") or method.attr in IN_PLACE):
+        return _in_place(method, site, arguments, keywords, context)
+    if method and isinstance(method.value, ast.Name) and method.attr in ("append", "extend"):
+        return _growing(method.value, method.attr, site, arguments, context)
+    function = expression(node.func, context)
+
+    def call(scope: Scope) -> Any:
+        try:
+            return call_at(scope.machine, site, function(scope), arguments(scope), keywords(scope))
+        except TapewalkError as error:
+            raise located(error, site.span) from None
+
+    return call
+
+
+def _keywords(node: ast.Call, context: Context) -> Callable[[Scope], dict[str, Any]]:
+    codes = [(keyword.arg, expression(keyword.value, context)) for keyword in node.keywords]
+
+    def keywords(scope: Scope) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for name, code in codes:
+            given = {name: code(scope)} if name else as_dict(scope, code(scope))
+            if any(type(key) is not str or key in found for key in given):
+                raise TapewalkError("type", "Each keyword must be a name, and be given once.")
+            found.update(given)
+        return found
+
+    return keywords
+
+
+def _growing(owner: ast.Name, method: str, site: Site, arguments: Code, context: Context) -> Code:
+    """`xs.append(…)`. An input such as `xs = [1, 1]` is an array, so it turns into its rows."""
+    name, read = owner.id, expression(owner, context)
+
+    def grow(scope: Scope) -> Any:
+        machine, made = scope.machine, scope.machine.leaves.made
+        try:
+            receiver, values = read(scope), arguments(scope)
+            if type(receiver) is Tensor and receiver.value.shape:
+                machine.site = site
+                receiver = holder_of(scope, name).names[name] = convert.listed(receiver)
+            function = attributes.attribute(machine, site, receiver, method)
+            length = len(receiver) if type(receiver) is list else 0
+            result = call_at(machine, site, function, values, {})
+            if machine.leaves.made != made and not context.in_function and type(receiver) is list:
+                for position in range(length, len(receiver)):
+                    path, item = inputs.path_to(name, position), receiver[position]
+                    inputs.name_marked_leaves(machine, path, item, None, context.span)
+            return result
+        except TapewalkError as error:
+            raise located(error, site.span) from None
+
+    return grow
+
+
+def _in_place(
+    method: ast.Attribute, site: Site, arguments: Code, keywords: Code, context: Context
+) -> Code:
+    """`x.add_(y)` stores `x.add(y)` in `x` itself."""
+    name, owner = method.attr, method.value
+    through_data = isinstance(owner, ast.Attribute) and owner.attr == "data"
+    read = expression(owner.value if through_data else owner, context)  # type: ignore[attr-defined]
+
+    def call(scope: Scope) -> Any:
+        machine, receiver = scope.machine, read(scope)
+        try:
+            function = attributes.find(machine, receiver, name)
+            if function is not MISSING:
+                return call_at(machine, site, function, arguments(scope), keywords(scope))
+            if type(receiver) is not Tensor:
+                raise attributes.no_attribute(machine, receiver, name)
+            untracked = through_data or machine.no_grad or machine.survey.torch
+            updates = through_data or (untracked and parameters.is_parameter(receiver))
+            function = _plain_method(machine, receiver, name, updates)
+            result = call_at(machine, site, function, arguments(scope), keywords(scope))
+            machine.site = site
+            (parameters.update if updates else _become)(receiver, result)
+            return receiver
+        except TapewalkError as error:
+            raise located(error, site.span) from None
+
+    return call
+
+
+def _plain_method(machine: Machine, tensor: Tensor, name: str, updates: bool) -> Method:
+    operand = parameters.data_of(tensor) if updates else tensor
+    found = Method(IN_PLACE[name], operand) if name in IN_PLACE else None
+    found = found or attributes.find(machine, operand, name.removesuffix("_"))
+    if type(found) is not Method or found.builtin.is_property:
+        raise attributes.no_attribute(machine, tensor, name)
+    return found
+
+
+def _become(tensor: Tensor, result: Any) -> None:
+    new = parameters.as_tensor(result)
+    aliasing.overwrite(tensor, tensor)
+    if new.value.shape != tensor.value.shape:
+        tensor.view = None
+    tensor.traits = new.traits | tensor.traits & FROM_VARIABLE
+    tensor.value, tensor.held, tensor.leaf = new.value, new.held, None

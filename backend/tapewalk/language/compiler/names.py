@@ -1,0 +1,157 @@
+"""Reading names, and the imports that add to them."""
+
+import ast
+from typing import Any, Final
+
+from tapewalk.errors import TapewalkError
+from tapewalk.language.compiler.context import Code, Context, expression, statement
+from tapewalk.language.library.spaces import LIBRARIES, bare
+from tapewalk.language.runtime import inputs
+from tapewalk.language.runtime.calls import did_you_mean
+from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.values import MISSING, Namespace
+from tapewalk.language.survey import Survey
+from tapewalk.language.survey.uses import Role, Use
+from tapewalk.schema.common import Span
+
+_OUT_OF_REACH: Final = {
+    *("eval", "exec", "compile", "open", "input", "globals", "locals", "vars", "dir"),
+    *("getattr", "setattr", "delattr", "hasattr", "__import__", "__builtins__", "exit", "quit"),
+}
+
+
+@expression.register
+def _name(node: ast.Name, context: Context) -> Code:
+    name, span = node.id, context.span(node)
+
+    def read(scope: Scope) -> Any:
+        outer: Scope | None = scope
+        while outer:
+            if name in outer.names:
+                return outer.names[name]
+            outer = outer.parent
+        return _unassigned(scope.machine, node, span)
+
+    return read
+
+
+def _unassigned(machine: Machine, node: ast.Name, span: Span) -> Any:
+    name = node.id
+    found = machine.imported.get(name, MISSING)
+    if isinstance(found, TapewalkError):
+        raise found
+    if found is not MISSING:
+        return found
+    found = machine.built_in.get(name, MISSING)
+    if found is MISSING and name not in machine.survey.assigned:
+        found = machine.built_in[name] = _built_in(name, machine.survey)
+    elif found is MISSING and name in machine.options.inputs and name not in machine.leaves.named:
+        return inputs.from_request(machine, name, span)  # as for `x = x + 1`
+    elif found is MISSING:
+        found = bare.find(name)
+    if found is MISSING:
+        raise _no_value(machine, node, span)
+    return found
+
+
+def _built_in(name: str, survey: Survey) -> Any:
+    """In `F * d`, `F` is a number with no value, and not PyTorch's prefix."""
+    found = bare.find(name)
+    as_prefix = any(use.role in (Role.PREFIX, Role.MEASURED) for use in survey.uses.get(name, ()))
+    return MISSING if isinstance(found, Namespace) and len(name) == 1 and not as_prefix else found
+
+
+def free_names(survey: Survey) -> dict[str, Use]:
+    """The names that the program reads as values and never assigns, each with its first use."""
+    return {
+        name: uses[0]
+        for name, uses in survey.uses.items()
+        if name not in survey.assigned and any(use.role is not Role.CALLED for use in uses)
+    }
+
+
+def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
+    name, survey = node.id, machine.survey
+    shown = name[:80]
+    role = next((use.role for use in survey.uses.get(name, ()) if use.node is node), None)
+    if name in _OUT_OF_REACH and role is Role.CALLED:
+        return TapewalkError("unsupported", f"`{name}` is not part of this language.", span=span)
+    if name in survey.assigned or role is None:
+        message = f"`{shown}` has no value yet at this point."
+        hint = "Assign it on an earlier line."
+        if role is None:
+            return TapewalkError("unknown_name", message, hint, span)
+        code: Any = "unknown_name" if role is Role.CALLED else "missing_input"
+        return TapewalkError(code, message, hint, span, names=[name])
+    known = {*machine.variables, *machine.imported, *bare.names()}
+    guess = did_you_mean(name, known) if len(name) > 2 else _other_case(name, machine)
+    if role is Role.CALLED:
+        hint = guess or f"Define it with `def {shown}(x):`, or write `{shown} * (…)` to multiply."
+        return TapewalkError("unknown_name", f"There is no function called `{shown}`.", hint, span)
+    missing = [
+        other
+        for other in free_names(survey)
+        if other not in machine.variables and other not in machine.imported
+        if _built_in(other, survey) is MISSING
+    ]
+    listed = ", ".join(f"`{other[:80]}`" for other in missing[:10])
+    message = f"{listed} {'has' if len(missing) == 1 else 'have'} no value."
+    cure = f"Assign one first, as in `{shown} = 2`, or send it in `inputs`."
+    hint = " ".join(filter(None, [guess or _as_product(name, machine), cure]))
+    return TapewalkError("missing_input", message, hint, span, names=missing)
+
+
+def _other_case(name: str, machine: Machine) -> str | None:
+    return did_you_mean(name, [other for other in machine.variables if len(other) == len(name)])
+
+
+def _as_product(name: str, machine: Machine) -> str | None:
+    if 1 < len(name) < 5 and all(letter in machine.variables for letter in name):
+        return f"Did you mean `{'*'.join(name)}`?"
+    return None
+
+
+@statement.register
+def _import(node: ast.Import, context: Context) -> Code:
+    found = {}
+    for alias in node.names:
+        path = alias.name if alias.asname else alias.name.partition(".")[0]
+        found[alias.asname or path] = path
+    return _binding(found, context.span(node))
+
+
+@statement.register
+def _import_from(node: ast.ImportFrom, context: Context) -> Code:
+    paths = {}
+    for alias in node.names:
+        names = [alias.name]
+        if alias.name == "*":
+            module = _member(node.module or "")
+            names = sorted(module.names()) if isinstance(module, Namespace) else []
+        paths.update({alias.asname or name: f"{node.module}.{name}" for name in names})
+    return _binding(paths, context.span(node))
+
+
+def _member(path: str) -> Any:
+    library, *names = path.split(".")
+    found: Any = LIBRARIES.get(library, MISSING)
+    for name in names:
+        found = found.find(name) if isinstance(found, Namespace) else MISSING
+    return found
+
+
+def _binding(paths: dict[str, str], span: Span) -> Code:
+    """What we lack is an error only when it is used: handouts import much that they never use."""
+    members = {name: _member(path) for name, path in paths.items()}
+
+    def bind(scope: Scope) -> None:
+        scope.machine.allowance.items(len(members))
+        for name, member in members.items():
+            if member is MISSING:
+                message = f"`{paths[name][:80]}` is not part of this language."
+                hint = "Write it out with operations, in a `def`."
+                member = TapewalkError("unsupported", message, hint, span)
+            scope.machine.imported[name] = member
+            scope.names.pop(name, None)
+
+    return bind

@@ -1,0 +1,166 @@
+"""Arrays from nothing, constants, and the marks `param` and `const`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tapewalk.engine.basics import broadcast_to
+from tapewalk.engine.budget import reserve
+from tapewalk.engine.values import Box, Value, as_value, concrete
+from tapewalk.errors import TapewalkError
+from tapewalk.language.library.spaces import bare, common, micrograd_engine, numpy_random, torch
+from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.values import NOT_MASK, Builtin, Tensor
+from tapewalk.ops import core
+from tapewalk.ops.arguments import flag, whole
+
+common.members.update(pi=math.pi, e=math.e, inf=math.inf, nan=math.nan, newaxis=None)
+
+
+@bare.define()
+def param(value: Any) -> Tensor:
+    return parameters.new_leaf(value, differentiated=True)
+
+
+@bare.define()
+def const(value: Any) -> Tensor:
+    return parameters.new_leaf(value, differentiated=False)
+
+
+@micrograd_engine.define("Value")
+def micrograd_value(data: Any, label: str = "") -> Tensor:
+    return parameters.new_leaf(data, differentiated=not current().survey.has_marks, marked=False)
+
+
+def is_boolean(dtype: Any) -> bool:
+    name = dtype.name if isinstance(dtype, Builtin) else dtype
+    return name in ("bool", "bool_") if isinstance(name, str) else False
+
+
+def _typed(value: Value, dtype: Any) -> Value:
+    """A `dtype` is ignored, except that booleans index in another way than numbers."""
+    if is_boolean(dtype):
+        return concrete(value) != 0
+    if dtype is None:
+        return value
+    name = dtype.name if isinstance(dtype, Builtin) else dtype
+    is_int = isinstance(name, str) and ("int" in name or name == "long")
+    return current().tensor(as_value(value), NOT_MASK) if is_int else current().tensor(as_value(value))
+
+
+@common.define("array", "asarray", "copy", adds=0)
+def array(object: Any, dtype: Any = None) -> Value:
+    return _typed(convert.array(object), dtype)
+
+
+def _filled(name: str, shape: Any, fill: float, dtype: Any) -> Value:
+    return _typed(np.full(convert.shape(name, shape), fill)[()], dtype)
+
+
+def _shape_and_dtype(args: tuple[Any, ...], shape: Any, dtype: Any) -> tuple[Any, Any]:
+    if len(args) > 1 and isinstance(args[-1], Builtin | str):
+        args, dtype = args[:-1], args[-1]
+    return convert.spread(args) if shape is None else shape, dtype
+
+
+@common.define("zeros", "empty")
+def zeros(*lengths: Any, shape: Any = None, dtype: Any = None) -> Value:
+    shape, dtype = _shape_and_dtype(lengths, shape, dtype)
+    return _filled("zeros", shape, 0.0, dtype)
+
+
+@common.define()
+def ones(*lengths: Any, shape: Any = None, dtype: Any = None) -> Value:
+    shape, dtype = _shape_and_dtype(lengths, shape, dtype)
+    return _filled("ones", shape, 1.0, dtype)
+
+
+@common.define(adds=0)
+def full(shape: Any, fill_value: Any, dtype: Any = None) -> Value:
+    return _typed(broadcast_to(convert.array(fill_value), convert.shape("full", shape)), dtype)
+
+
+def shape_of(value: Any) -> tuple[int, ...]:
+    """An array's shape. Asking for it is no use of the array's numbers."""
+    machine = current()
+    before = machine.traits
+    shape: tuple[int, ...] = convert.plain(value).shape
+    machine.traits = before
+    return shape
+
+
+@common.define("zeros_like", "empty_like")
+def zeros_like(a: Any, dtype: Any = None) -> Value:
+    return _filled("zeros_like", shape_of(a), 0.0, dtype)
+
+
+@common.define()
+def ones_like(a: Any, dtype: Any = None) -> Value:
+    return _filled("ones_like", shape_of(a), 1.0, dtype)
+
+
+@common.define(adds=0)
+def full_like(a: Any, fill_value: Any, dtype: Any = None) -> Value:
+    return full(shape_of(a), fill_value, dtype)
+
+
+@common.define("eye", "identity")
+def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None) -> Value:
+    rows, columns = convert.shape("eye", (N, N if M is None else M))
+    return _typed(np.eye(rows, columns, convert.integer("eye", "k", k)), dtype)
+
+
+@common.define(adds=NOT_MASK)
+def arange(start: Any = None, stop: Any = None, step: Any = 1, dtype: Any = None) -> Value:
+    if stop is None:
+        start, stop = 0, start
+    start = 0 if start is None else start
+    first, last, stride = (convert.option(x) for x in (start, stop, step))
+    if stride == 0 or not all(math.isfinite(x) for x in (first, last, stride)):
+        raise TapewalkError("math", "arange needs finite numbers, and a step that is not 0.")
+    size = max(0, math.ceil(min((last - first) / stride, 2.0**62)))
+    reserve("arange", [size])
+    if type(first) is int and type(stride) is int:
+        whole_numbers = current().tensor(np.arange(size) * float(stride) + first, NOT_MASK)
+        return whole_numbers if all(type(x) is not float for x in (start, stop, step)) else (
+            current().tensor(whole_numbers.value)
+        )
+    steps = np.arange(size) * convert.array(step)
+    return _typed(steps if type(start) is int and not start else convert.array(start) + steps, dtype)
+
+
+@common.define()
+def linspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True) -> Value:
+    size = whole("linspace", "the number of points", convert.count(num), least=0)
+    closed = flag("linspace", "endpoint", convert.option(endpoint))
+    first, last = convert.array(start), convert.array(stop)
+    ends = core.equal(first, last).shape
+    reserve("linspace", (size, *ends))
+    if not isinstance(first, Box) and not isinstance(last, Box):
+        return np.linspace(as_value(first), as_value(last), size, closed)
+    shares = np.linspace(0, 1, size, closed).reshape(size, *[1] * len(ends))
+    return first + (last - first) * shares
+
+
+@common.define()
+@numpy_random.define()
+def randn(*lengths: Any) -> Value:
+    return current().random.standard_normal(convert.shape("randn", convert.spread(lengths)))[()]
+
+
+@common.define()
+@numpy_random.define()
+def rand(*lengths: Any) -> Value:
+    return current().random.random_sample(convert.shape("rand", convert.spread(lengths)))[()]
+
+
+@bare.define("manual_seed")
+@torch.define("manual_seed")
+@numpy_random.define()
+def seed(seed: Any = 0) -> None:
+    number = convert.integer("seed", "the seed", 0 if seed is None else seed)
+    if not 0 <= number < 2**32:
+        raise TapewalkError("type", "A seed must be a whole number from 0 to 4,294,967,295.")
+    current().random.seed(number)

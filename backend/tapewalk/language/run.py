@@ -1,0 +1,87 @@
+"""Runs a program that has been read."""
+
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from time import monotonic
+from typing import Final
+
+import numpy as np
+
+from tapewalk.engine.budget import within
+from tapewalk.engine.rules import RuleSet, using_rules
+from tapewalk.errors import TapewalkError
+from tapewalk.language.attempt import Attempt
+from tapewalk.language.compiler import Code, Context, block
+from tapewalk.language.reader import Source
+from tapewalk.language.result import Options, Plan, Run
+from tapewalk.language.runtime.allowance import SHARE_OF_TIMEOUT, Allowance
+from tapewalk.language.runtime.calls import did_you_mean
+from tapewalk.language.survey import Survey, survey
+from tapewalk.ops import FAMILIES
+
+_FRAMES: Final = 12_000  # Python's own, for the deepest calls and expressions that are allowed
+_ALWAYS_LOADED: Final = ("core", "array")
+
+
+@dataclass(frozen=True)
+class _Program:
+    survey: Survey
+    code: Code
+    plans: dict[str | None, Plan] = field(default_factory=dict)
+    """For each output. `check` and `train` run one program many times, with the same inputs."""
+
+
+def run(source: Source, options: Options) -> Run:
+    """Raises `RunError` if the program fails once it has started."""
+    limits = options.limits
+    deadline = monotonic() + SHARE_OF_TIMEOUT * limits.timeout_seconds
+    with _deep_stack(), within(limits), np.errstate(all="ignore"):
+        program = _prepared(source)
+        while True:
+            plan, rules = program.plans.get(options.output, Plan()), loaded_rules(options.families)
+            attempt = Attempt(
+                source, program.survey, options, plan, rules, Allowance(limits, deadline)
+            )
+            with using_rules(rules):
+                outcome = attempt.run(program.code)
+            if isinstance(outcome, Run):
+                return outcome
+            program.plans[options.output] = outcome
+
+
+@lru_cache(maxsize=1)
+def _prepared(source: Source) -> _Program:
+    facts = survey(source)
+    return _Program(facts, block(source.tree.body, Context(source, facts)))
+
+
+def loaded_rules(families: Collection[str] | None) -> RuleSet:
+    """A new set each time, since a program adds its own rules to it."""
+    known = [*FAMILIES, "custom"]
+    for name in families or ():
+        if name not in known:
+            hint = did_you_mean(name, known) or f"The families are {', '.join(known)}."
+            raise TapewalkError("bad_request", f"There is no family `{name[:80]}`.", hint)
+    wanted = FAMILIES if families is None else {*families, *_ALWAYS_LOADED}
+    return _merged(frozenset(FAMILIES.keys() & wanted)).copy()
+
+
+@lru_cache
+def _merged(names: frozenset[str]) -> RuleSet:
+    rules = RuleSet()
+    for name in names:
+        rules |= FAMILIES[name].rules
+    return rules
+
+
+@contextmanager
+def _deep_stack() -> Iterator[None]:
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, _FRAMES))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)

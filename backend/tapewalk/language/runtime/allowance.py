@@ -1,0 +1,97 @@
+"""What one run may still spend: statements, time, calls, and memory outside the tape."""
+
+from time import monotonic
+from typing import Final
+
+from tapewalk.errors import TapewalkError
+from tapewalk.limits import Limits
+from tapewalk.schema.common import Span
+
+SHARE_OF_TIMEOUT: Final = 0.8  # the rest is for the reply, before the worker would be killed
+_ITEMS_A_STATEMENT: Final = 4
+_CHARACTERS_A_STATEMENT: Final = 50
+_LOOP_LIMITS: Final = ("max_statements", "timeout_seconds", "max_nodes", "max_trace_nodes")
+
+
+class Allowance:
+    def __init__(self, limits: Limits, deadline: float) -> None:
+        self.limits = limits
+        self.deadline = deadline
+        self.statements = 0
+        self.depth = 0
+        self.held_bytes = 0
+        self._most_rounds = 0
+
+    def step(self, statements: int = 1) -> None:
+        self.statements += statements
+        if self.statements > self.limits.max_statements:
+            what = "The program runs too many statements."
+            raise self.limits.exceeded("max_statements", what, "Use arrays in place of loops.")
+        if monotonic() > self.deadline:
+            what = "The program runs for too many seconds."
+            raise self.limits.exceeded("timeout_seconds", what, "Use fewer or smaller arrays.")
+
+    def items(self, count: int) -> None:
+        """Call before making or walking a list this long."""
+        self.require_length(count)
+        self.step(count // _ITEMS_A_STATEMENT)
+
+    def require_length(self, count: int) -> None:
+        if count > self.limits.max_array_elements:
+            raise self.limits.exceeded("max_array_elements", "This list would be too long.")
+
+    def text(self, characters: int) -> None:
+        """Call before making a text this long."""
+        if characters > self.limits.max_array_elements:
+            what = "This text would have too many characters."
+            raise self.limits.exceeded("max_array_elements", what)
+        self.step(characters // _CHARACTERS_A_STATEMENT)
+
+    def too_deep(self) -> TapewalkError:
+        what = "Calls are nested too deeply."
+        hint = "Does the recursion have a case that stops it? A loop has no such limit."
+        return self.limits.exceeded("max_call_depth", what, hint)
+
+    def blame_loop(self, error: TapewalkError, span: Span, rounds: int) -> None:
+        """Of the loops that were running at a limit, points to the one with the most rounds."""
+        if error.details.get("limit") in _LOOP_LIMITS and rounds > max(self._most_rounds, 1):
+            self._most_rounds, error.span = rounds, span
+            error.hint = (
+                f"Does the loop on line {span['line']} end? "
+                "If it does, use fewer rounds, or arrays in place of the loop."
+            )
+
+
+class Held:
+    """Counts an array's bytes for as long as the program holds on to it."""
+
+    __slots__ = ("_allowance", "_bytes")
+
+    def __init__(self, allowance: Allowance, size: int) -> None:
+        self._allowance, self._bytes = allowance, size
+        allowance.held_bytes += size
+        if allowance.held_bytes > allowance.limits.max_tape_bytes:
+            what = "The program's arrays take too many bytes."
+            raise allowance.limits.exceeded("max_tape_bytes", what, "Keep fewer or smaller arrays.")
+
+    def __del__(self) -> None:
+        self._allowance.held_bytes -= self._bytes
+
+
+class Walk:
+    """Guards one walk through nested lists, which may hold themselves or share their parts."""
+
+    __slots__ = ("_allowance", "_seen")
+
+    def __init__(self, allowance: Allowance) -> None:
+        self._allowance, self._seen = allowance, 0
+
+    def enter(self, length: int, depth: int) -> None:
+        allowance = self._allowance
+        if depth >= allowance.limits.max_bracket_depth:
+            what = "These lists are nested too deeply, or one of them holds itself."
+            raise allowance.limits.exceeded("max_bracket_depth", what)
+        self._seen += length
+        allowance.require_length(self._seen)
+        # A list costs more than an item, which stops a tree of tiny lists early.
+        allowance.step(_ITEMS_A_STATEMENT + length // _ITEMS_A_STATEMENT)

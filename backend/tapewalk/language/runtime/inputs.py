@@ -1,0 +1,164 @@
+"""Decides which assignments make inputs and constants, and gives those leaves their names."""
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import Any, Final
+
+import numpy as np
+
+from tapewalk.engine.values import concrete
+from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.allowance import Walk
+from tapewalk.language.runtime.leaves import Leaf, is_whole
+from tapewalk.language.runtime.machine import Machine
+from tapewalk.language.runtime.values import (
+    FROM_VARIABLE,
+    NOT_MASK,
+    NUMBERS,
+    Namespace,
+    Record,
+    Tensor,
+)
+from tapewalk.language.survey.definitions import Definition, numbers_in
+from tapewalk.schema.common import Span
+
+_LONGEST_KEY: Final = 80
+_QUANTITIES: Final = NUMBERS - {bool}
+
+
+def from_request(machine: Machine, name: str, span: Span) -> Tensor:
+    """The input for a name that the request supplies and the program has not assigned."""
+    tensor = _leaf(machine, Tensor(np.float64(0), NOT_MASK), name, span, None)
+    machine.variables[name] = tensor
+    return tensor
+
+
+class Definer:
+    """Handles one first assignment outside any def or loop."""
+
+    def __init__(self, machine: Machine, text: Definition, span_of: Callable[[ast.AST], Span]):
+        self._machine, self._text, self._span_of = machine, text, span_of
+
+    def define(self, name: str, value: Any, span: Span) -> Any:
+        """`value`, with a leaf in the place of each part that is an input."""
+        if type(value) is tuple or not self._is_from_nothing():
+            return value
+        if type(value) in NUMBERS and self._text.measures:
+            return value
+        return self._with_leaves(name, value, self._text.value, span, Walk(self._machine.allowance))
+
+    def _is_from_nothing(self) -> bool:
+        variables = self._machine.variables
+        read = (variables[name] for name in self._text.reads if name in variables)
+        return not self._text.has_function and all(map(_holds_no_numbers, read))
+
+    def _with_leaves(
+        self, name: str, value: Any, text: ast.expr | None, span: Span, walk: Walk, depth: int = 0
+    ) -> Any:
+        machine = self._machine
+        if is_fresh(value) or self._is_one_array(value):
+            machine.traits = 0
+            tensor = machine.tensor(convert.array(value), 0)
+            if not tensor.traits & NOT_MASK:
+                return value if type(value) is not list else tensor
+            typed = numbers_in(text, marked=False)
+            return _leaf(machine, tensor, name, span, self._span_of(typed) if typed else None)
+        if not isinstance(value, list | tuple | dict):
+            return value
+        walk.enter(len(value), depth)
+        items = []
+        for key, path, item, part in parts(name, value, text):
+            if type(value) is not tuple or type(item) not in NUMBERS:
+                place = self._span_of(part) if part else span
+                item = self._with_leaves(path, item, part, place, walk, depth + 1)
+            items.append((key, item))
+        return dict(items) if type(value) is dict else type(value)(item for _, item in items)
+
+    def _is_one_array(self, value: Any) -> bool:
+        """Whether this is a list of numbers, or of such lists."""
+        walk, constructs = Walk(self._machine.allowance), self._text.constructs
+
+        def holds(items: list[Any], depth: int) -> bool:
+            walk.enter(len(items), depth)
+            return bool(items) and all(
+                type(item) in NUMBERS
+                or (type(item) is list and holds(item, depth + 1))
+                or (is_fresh(item) and not item.value.shape and not constructs)
+                for item in items
+            )
+
+        return type(value) is list and holds(value, 0)
+
+
+def _holds_no_numbers(value: Any) -> bool:
+    if isinstance(value, Record):  # such as a random generator
+        return value.call is None and value.items is None
+    return value is None or isinstance(value, str | Namespace)
+
+
+def is_fresh(value: Any) -> bool:
+    if type(value) is Tensor:
+        return value.leaf is None and not value.traits & FROM_VARIABLE
+    return type(value) in _QUANTITIES
+
+
+def _leaf(
+    machine: Machine, tensor: Tensor, name: str, span: Span, value_span: Span | None
+) -> Tensor:
+    survey, leaves = machine.survey, machine.leaves
+    tensor.name = name
+    if name in machine.plan.counts or name in survey.counts:
+        requested = leaves.requested(name)
+        value = concrete(tensor.value) if requested is None else requested
+        if is_whole(value):
+            tensor.value, tensor.traits = value, tensor.traits | FROM_VARIABLE
+            return tensor
+    is_total = name in survey.running_totals and name != machine.plan.only_input
+    if is_total:
+        machine.running_totals.append(name)
+    differentiated = not (survey.has_marks or is_total or name in survey.filled)
+    leaf = Leaf(differentiated, span, value_span, implied=True)
+    leaves.expect(tensor, leaf)
+    leaves.place(leaf, name)
+    return tensor
+
+
+def name_marked_leaves(
+    machine: Machine,
+    name: str,
+    value: Any,
+    text: Definition | None,
+    span_of: Callable[[ast.AST], Span],
+) -> None:
+    """Places the leaves in `value` that `param` and its kin made, under the names they now have."""
+    leaves, walk = machine.leaves, Walk(machine.allowance)
+
+    def visit(path: str, item: Any, part: ast.expr | None, depth: int) -> None:
+        if type(item) is Tensor and (leaf := item.leaf) and leaf in leaves.waiting:
+            typed = numbers_in(part, marked=True) if leaf.fresh else None
+            leaf.value_span, item.name = span_of(typed) if typed else None, path
+            leaves.place(leaf, path, follows_namesake=bool(text and name in text.mentions))
+        elif isinstance(item, list | tuple | dict | Record):
+            members = item.members if isinstance(item, Record) else item
+            walk.enter(len(members), depth)
+            for key, inner, member, piece in parts(path, members, part):
+                visit(f"{path}.{key}" if members is not item else inner, member, piece, depth + 1)
+
+    visit(name, value, text.value if text else None, 0)
+
+
+def parts(
+    name: str, container: Any, text: ast.expr | None
+) -> Iterator[tuple[Any, str, Any, ast.expr | None]]:
+    """For each item: its key, its name, its value, and the text that gave it if there is one."""
+    pairs = container.items() if type(container) is dict else enumerate(container)
+    pieces = text.values if isinstance(text, ast.Dict) else getattr(text, "elts", ())
+    lined_up = len(pieces) == len(container) and not any(type(p) is ast.Starred for p in pieces)
+    for position, (key, item) in enumerate(pairs):
+        yield key, path_to(name, key), item, pieces[position] if lined_up else None
+
+
+def path_to(name: str, key: Any) -> str:
+    """A key that is long, or no plain word or number, is left out. Names are made unique later."""
+    plain = type(key) in NUMBERS or (type(key) is str and len(key) <= _LONGEST_KEY)
+    return f"{name}[{key!r}]" if plain else f"{name}[…]"

@@ -1,0 +1,184 @@
+"""Values as text, the way Python and NumPy print them."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from string import Formatter
+from typing import Any, Final
+
+import numpy as np
+
+from tapewalk.engine.values import concrete
+from tapewalk.errors import TapewalkError
+from tapewalk.language.runtime.allowance import Walk
+from tapewalk.language.runtime.convert import number
+from tapewalk.language.runtime.leaves import is_whole
+from tapewalk.language.runtime.machine import Ending, current
+from tapewalk.language.runtime.values import NOT_WHOLE, NUMBERS, Items, Record, Tensor, describe
+
+_PERCENT_FIELD: Final = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(.?)", re.DOTALL)
+_STATEMENTS_AN_ELEMENT: Final = 10  # NumPy takes that long to print one
+_ROWS_IN_A_SUMMARY: Final = 6
+_SUMMARY_THRESHOLD: Final = 1000
+
+
+def show(value: Any) -> str:
+    """Python's `str`."""
+    if type(value) is str:
+        return value
+    return _array(value, quoted=False) if type(value) is Tensor else represent(value)
+
+
+def represent(value: Any) -> str:
+    """Python's `repr`."""
+    allowance = current().allowance
+    walk, written = Walk(allowance), 0
+
+    def of(value: Any, depth: int) -> str:
+        nonlocal written
+        if isinstance(value, Record) and value.items is not None:
+            value = tuple(value.items)
+        if not isinstance(value, list | tuple | dict | Items):
+            piece = _single(value)
+            written += len(piece) + len(", ")
+            allowance.text(written if written > allowance.limits.max_array_elements else len(piece))
+            return piece
+        walk.enter(len(value), depth)
+        if isinstance(value, dict):
+            pairs = (f"{of(key, depth + 1)}: {of(item, depth + 1)}" for key, item in value.items())
+            return "{" + ", ".join(pairs) + "}"
+        items = ", ".join([of(item, depth + 1) for item in value])
+        return f"({items}{',' * (len(value) == 1)})" if type(value) is tuple else f"[{items}]"
+
+    return of(value, 0)
+
+
+def _single(value: Any) -> str:
+    if type(value) is Tensor:
+        return _array(value, quoted=True)
+    if type(value) in NUMBERS or type(value) in (str, range) or value is None:
+        return repr(value)
+    return f"<{describe(value).replace('`', '')}>"
+
+
+def _array(tensor: Tensor, quoted: bool) -> str:
+    machine = current()
+    value = concrete(machine.read(tensor))
+    if not value.shape:
+        return str(number(tensor))
+    summary = math.prod(min(length, _ROWS_IN_A_SUMMARY) or 1 for length in value.shape)
+    shown = summary if value.size > _SUMMARY_THRESHOLD else max(value.size, summary)
+    machine.allowance.step(shown * _STATEMENTS_AN_ELEMENT)
+    whole = not tensor.traits & NOT_WHOLE and value.dtype.kind == "f" and is_whole(value)
+    if whole and np.all(np.abs(value) < 2**53):
+        value = value.astype(np.int64)
+    return repr(value) if quoted else str(value)
+
+
+def formatted(value: Any, spec: str, conversion: str | None = None) -> str:
+    """One field of an f-string."""
+    offer_as_output(value)
+    if conversion:
+        value = show(value) if conversion == "s" else represent(value)
+    if not spec:
+        return show(value)
+    _reserve_widths(spec)
+    if type(value) is Tensor and value.value.size != 1:
+        message = f"The format `{spec[:20]}` is for one number, and this is {describe(value)}."
+        raise TapewalkError("type", message, "Print `round(x, 4)` with no format.")
+    item = _printable(value)
+    if spec[-1] == "d" and type(item) is float and item.is_integer():
+        item = int(item)
+    try:
+        return format(item, spec)
+    except (ValueError, OverflowError):
+        raise _bad_format(spec, value) from None
+
+
+def _printable(value: Any) -> Any:
+    single = type(value) in NUMBERS or (type(value) is Tensor and value.value.size == 1)
+    return number(value) if single else show(value)
+
+
+def _reserve_widths(spec: str) -> None:
+    for digits in re.findall(r"\d+", spec):
+        current().allowance.text(int(digits[:18]))
+
+
+def _bad_format(spec: str, value: Any) -> TapewalkError:
+    message = f"The format `{spec[:20]}` does not suit {describe(value)}."
+    return TapewalkError("type", message, "For four decimals, use `.4f`.")
+
+
+def joined(pieces: Any, separator: str = "") -> str:
+    """Stops making pieces as soon as they are too long together."""
+    allowance, kept, size = current().allowance, [], 0
+    for piece in pieces:
+        kept.append(piece)
+        size += len(piece) + len(separator)
+        if size > allowance.limits.max_array_elements:
+            break
+    allowance.text(size)
+    return separator.join(kept)
+
+
+def percent(template: str, values: Any) -> str:
+    """`"%.2f" % x`."""
+    waiting = list(reversed(values)) if type(values) is tuple else [values]
+
+    def field(flags: str, kind: str) -> str:
+        current().allowance.step()
+        if kind == "%":
+            return "%"
+        if not waiting:
+            raise TapewalkError("type", "This text has more % fields than there are values.")
+        offer_as_output(value := waiting.pop())
+        _reserve_widths(flags)
+        item = (
+            show(value) if kind == "s" else represent(value) if kind == "r" else _printable(value)
+        )
+        try:
+            return f"%{flags}{'s' if kind == 'r' else kind}" % (item,)
+        except (TypeError, ValueError, OverflowError):
+            raise _bad_format(f"%{flags}{kind}", value) from None
+
+    parts = _PERCENT_FIELD.split(template)
+    fields = range(1, len(parts), 3)
+    result = parts[0] + joined(field(parts[i], parts[i + 1]) + parts[i + 2] for i in fields)
+    if waiting:
+        raise TapewalkError("type", "This text has fewer % fields than there are values.")
+    return result
+
+
+def fill_in(template: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> str:
+    """`"{:.2f}".format(x)`. A field is a position or a name, never an attribute."""
+    values = {**{str(position): arg for position, arg in enumerate(args)}, **kwargs}
+    automatic = map(str, range(len(template)))
+
+    def piece(literal: str, name: str | None, spec: str | None, conversion: str | None) -> str:
+        current().allowance.step()
+        if name is None:
+            return literal
+        if (name := name or next(automatic)) not in values:
+            raise TapewalkError("index", f"`format` has no value for the field {{{name[:80]}}}.")
+        return literal + formatted(values[name], spec or "", conversion)
+
+    return joined(piece(*parts) for parts in Formatter().parse(template))
+
+
+def offer_as_output(value: Any) -> None:
+    """A printed number is the output of a program that computes nothing else."""
+    if type(value) is Tensor or type(value) in (int, float, complex):
+        machine = current()
+        if not machine.deriving and not machine.admit:
+            machine.last_printed = Ending(value, None, machine.site.span)
+
+
+def write(line: str) -> None:
+    machine = current()
+    machine.printed_length += len(line)
+    if machine.printed_length > machine.allowance.limits.max_reply_numbers:
+        what = "The program prints too many characters."
+        hint = "Print only some rounds: `if step % 100 == 0:`."
+        raise machine.allowance.limits.exceeded("max_reply_numbers", what, hint)
+    machine.printed.append(line)
