@@ -21,7 +21,7 @@ class Corners:
     _done: dict[tuple[int, bool], tuple[Value, Numbers]] = field(default_factory=dict)
 
     def put(self, into: Any, key: str, value: Value | None, node: int) -> None:
-        """Sets `into[key]` to the numbers of a value of `node`, and marks `into` if they are cut."""
+        """Sets `into[key]` to a value of `node`, and marks `into` if that is cut."""
         if value is None or not value.shape:
             into[key] = to_json(value)
             return

@@ -29,6 +29,12 @@ def options_for(request: ProgramRequest, limits: Limits, *, training: bool = Fal
     )
 
 
+def require_derivatives(request: ProgramRequest, route: str) -> None:
+    if request.mode == "evaluate":
+        message = f'{route} needs derivatives, and the mode "evaluate" gives values only.'
+        raise TapewalkError("bad_request", message, 'Use "reverse", "forward" or "effects".')
+
+
 def as_name(text: str) -> str:
     """Python reads names in this form, so that `µ` and `μ` are one name."""
     return unicodedata.normalize("NFKC", text)

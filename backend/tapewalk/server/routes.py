@@ -7,7 +7,18 @@ from typing import Any, Literal, get_type_hints
 
 from pydantic import BaseModel
 
+from tapewalk.jobs.check import check
 from tapewalk.jobs.examples import examples
+from tapewalk.jobs.grad import grad
+from tapewalk.jobs.grade import grade
+from tapewalk.jobs.graph_svg import graph_svg
+from tapewalk.jobs.jacobian import hessian, jacobian
+from tapewalk.jobs.ops import ops
+from tapewalk.jobs.paths import paths
+from tapewalk.jobs.problem import problem
+from tapewalk.jobs.surface import surface
+from tapewalk.jobs.trace import trace
+from tapewalk.jobs.train import train
 from tapewalk.limits import Limits
 
 API = "/api/v1/"
@@ -38,10 +49,23 @@ def limits_in_force(limits: Limits) -> Limits:
 
 
 # Each request is answered in a worker, by `job(request, limits)`.
-ROUTES: list[Route] = []
+ROUTES = [
+    Route("POST", "grad", grad),
+    Route("POST", "trace", trace),
+    Route("GET", "graph.svg", graph_svg, media_type=SVG),
+    Route("POST", "check", check),
+    Route("POST", "jacobian", jacobian),
+    Route("POST", "hessian", hessian),
+    Route("POST", "train", train, timeout="train_timeout_seconds"),
+    Route("POST", "surface", surface),
+    Route("POST", "paths", paths),
+    Route("POST", "grade", grade),
+    Route("GET", "problem", problem),
+]
 
 # Answered once, when the server starts. A job may take `limits`, or the `folder` of examples.
 FIXED_ROUTES = [
+    Route("GET", "ops", ops),
     Route("GET", "examples", examples),
     Route("GET", "limits", limits_in_force),
 ]

@@ -132,7 +132,7 @@ def _holds_an_array(part: Expression) -> bool:
     """Such an array may have been worked out from this step's numbers, as `sort`'s order is."""
     if isinstance(part, Apply):
         return any(map(_is_array, part.params.values()))
-    return isinstance(part, Constant) and bool(part.shape)
+    return isinstance(part, Constant) and bool(part.shape and part.value.any())
 
 
 def _is_array(param: object) -> bool:

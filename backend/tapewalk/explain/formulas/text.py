@@ -146,9 +146,9 @@ class TextWriter:
         return piece.text if piece.binding >= loosest else self.bracketed(piece.text)
 
     def constant(self, value: Value) -> Piece:
-        if value.shape:
+        if value.shape and not (value.size and np.all(value == value.flat[0])):
             return Piece(self.choose(array_forms(value)))
-        number = value.item()
+        number = value.item(0)
         if isinstance(number, float) and (named := NAMED_NUMBERS.get(round(number, 12))):
             return Piece(self.choose(named), Binding.PRODUCT)
         text = digits(number).removeprefix("0+") if np.iscomplexobj(value) else digits(number)

@@ -21,10 +21,8 @@ def tidy(expression: Expression, known: Mapping[Symbol, Expression]) -> Expressi
         if isinstance(part, Apply):
             args = tuple(done[arg] for arg in part.args)
             done[part] = _simplified(Apply(part.op, args, part.params, part.shape))
-        elif isinstance(part, Constant):
-            done[part] = _one_number_if_even(part)
         else:
-            done[part] = known.get(part, part)
+            done[part] = known.get(part, part) if isinstance(part, Symbol) else part
     return done[expression]
 
 
@@ -88,11 +86,6 @@ def _quotient(top: Expression, bottom: Expression) -> Expression:
 def _without_needless_broadcasts(part: Apply) -> tuple[Expression, ...]:
     bare = tuple((_inside(arg, broadcast_to_op) or [arg])[0] for arg in part.args)
     return bare if np.broadcast_shapes(*(arg.shape for arg in bare)) == part.shape else part.args
-
-
-def _one_number_if_even(constant: Constant) -> Expression:
-    value = constant.value
-    return _constant(value.flat[0]) if value.size and np.all(value == value.flat[0]) else constant
 
 
 def _is_derivative(part: Expression) -> bool:

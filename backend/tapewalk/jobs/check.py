@@ -1,0 +1,41 @@
+"""The gradients beside central differences."""
+
+from dataclasses import replace
+
+from tapewalk.engine.backward import CORRECT
+from tapewalk.explain.check.differences import random_weights
+from tapewalk.explain.check.report import Report
+from tapewalk.explain.encoding import to_json
+from tapewalk.explain.pacing import Clock
+from tapewalk.explain.replay import resumed
+from tapewalk.jobs.numbers import numbers_in, require_reply_fits
+from tapewalk.jobs.options import options_for, require_derivatives
+from tapewalk.jobs.requests import ProgramRequest
+from tapewalk.language.reader import read
+from tapewalk.language.run import run
+from tapewalk.limits import Limits
+from tapewalk.schema.check import CheckReply
+
+
+def check(request: ProgramRequest, limits: Limits) -> CheckReply:
+    """The gradients beside central differences."""
+    require_derivatives(request, "check")
+    clock = Clock(limits)
+    source, options = read(request.program, limits), options_for(request, limits)
+    if options.mode == "forward":
+        run(source, options)  # so that an error is the one that forward mode gives
+    right = replace(options, mode="reverse", tangents=None, parts=CORRECT)
+    base = run(source, right)
+    inputs = numbers_in(input.value for input in base.inputs.values())
+    require_reply_fits(2 * inputs + numbers_in([base.value]), limits)
+    if options.seed is None and base.value.shape:
+        # Under a bare sum, a rule that forgets or shuffles its gradient would pass.
+        base = run(source, replace(right, seed=random_weights(base.value)))
+    asked = base
+    if options.mode == "effects" or (options.mode == "reverse" and request.fault):
+        asked = run(source, replace(options, seed=base.seed))
+    with resumed(base, limits):
+        reply = Report(source, options, base, asked, clock).write(request.fault)
+    if base.value.shape:
+        reply["weights"] = to_json(base.seed)
+    return reply

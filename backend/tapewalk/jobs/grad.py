@@ -1,0 +1,61 @@
+"""The output of a program and its derivatives."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
+from tapewalk.explain.encoding import to_json
+from tapewalk.explain.notes import notes_on
+from tapewalk.jobs.numbers import numbers_in, require_reply_fits
+from tapewalk.jobs.options import options_for
+from tapewalk.jobs.requests import ProgramRequest
+from tapewalk.language.reader import Source, read
+from tapewalk.language.result import Options, Run
+from tapewalk.language.run import run
+from tapewalk.limits import Limits
+from tapewalk.schema.common import GradReply, Note, Numbers
+
+
+def grad(request: ProgramRequest, limits: Limits) -> GradReply:
+    """The output and its derivatives, in full, with no drawing."""
+    source, options = read(request.program, limits), options_for(request, limits)
+    result = run(source, options)
+    require_reply_fits(numbers_in_grad_reply(result), limits)
+    return grad_reply(result, _explanations(source, options, result))
+
+
+def _explanations(source: Source, options: Options, result: Run) -> list[Note]:
+    """Notes need a tape. A mode that keeps none is run again, with one."""
+    if result.tape is None or options.mode != "reverse":
+        mode = "reverse" if options.mode == "effects" else options.mode
+        try:
+            result = run(source, replace(options, mode=mode, record=True))
+        except TapewalkError:  # too long for a tape, but it has its answer
+            return []
+    return notes_on(result, options.mode, options.parts)
+
+
+def numbers_in_grad_reply(result: Run) -> int:
+    return numbers_in([result.value, result.tangent, *(result.gradients or {}).values()])
+
+
+def grad_reply(result: Run, explanations: list[Note]) -> GradReply:
+    reply: GradReply = {
+        "output": {
+            "name": result.output_name,
+            "shape": list(result.value.shape),
+            "value": to_json(result.value),
+        },
+        "notes": [*result.notes, *explanations],
+        "printed": result.printed,
+    }
+    if result.tangent is not None:
+        reply["output"]["tangent"] = to_json(result.tangent)
+    if result.gradients is not None:
+        reply["gradients"] = by_name(result.gradients)
+    return reply
+
+
+def by_name(values: Mapping[str, Value | None]) -> dict[str, Numbers]:
+    return {name: to_json(value) for name, value in values.items()}

@@ -1,0 +1,95 @@
+"""Whole matrices of first and second derivatives."""
+
+from dataclasses import replace
+
+from tapewalk.engine.values import is_complex
+from tapewalk.explain.encoding import to_json
+from tapewalk.explain.jacobian import Jacobian, gradient_nodes
+from tapewalk.explain.notes import kink_notes
+from tapewalk.explain.pacing import Clock
+from tapewalk.explain.replay import resumed
+from tapewalk.jobs.numbers import numbers_in, require_reply_fits
+from tapewalk.jobs.options import options_for, require_derivatives
+from tapewalk.jobs.requests import ProgramRequest
+from tapewalk.language.reader import read
+from tapewalk.language.result import Options, Run
+from tapewalk.language.run import run
+from tapewalk.limits import Limits
+from tapewalk.schema.common import Note
+from tapewalk.schema.jacobian import HessianReply, JacobianReply, MatrixReply
+
+
+def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
+    """The derivative of each element of the output with respect to each element of each input."""
+    require_derivatives(request, "jacobian")
+    clock, options = Clock(limits), options_for(request, limits)
+    result, leaves = _record(request.program, options)
+    result.notes = [note for note in result.notes if note["code"] != "seeded"]  # no pass uses ones
+    if request.fault and options.mode == "forward":
+        message = f"The fault {request.fault} changes nothing: forward mode has no backward pass."
+        result.notes.append({"code": "fault_harmless", "message": message})
+    assert result.tape and result.output_node is not None
+    outputs, inputs = numbers_in([result.value]), _numbers_in_inputs(result)
+    require_reply_fits(outputs * inputs, limits)
+    matrix = Jacobian(result.tape, [result.output_node], leaves, options.parts)
+    with resumed(result, limits):
+        (row,) = matrix.blocks(options.mode, clock, "Jacobian")
+    return {
+        "jacobian": dict(zip(result.inputs, map(to_json, row), strict=True)),
+        **_shared(result, matrix, _notes(result)),
+    }
+
+
+def hessian(request: ProgramRequest, limits: Limits) -> HessianReply:
+    """The second derivatives of the output, for each pair of inputs."""
+    require_derivatives(request, "hessian")
+    clock, options = Clock(limits), options_for(request, limits)
+    result, leaves = _record(request.program, options)
+    assert result.tape and result.output_node is not None
+    require_reply_fits(_numbers_in_inputs(result) ** 2, limits)
+    notes = _notes(result)  # before the backward pass lands on the tape
+    with resumed(result, limits):
+        outputs = gradient_nodes(
+            result.tape, result.output_node, result.seed, leaves, options.parts
+        )
+        matrix = Jacobian(result.tape, outputs, leaves, options.parts)
+        rows = matrix.blocks(options.mode, clock, "Hessian")
+    by_input = [dict(zip(result.inputs, map(to_json, row), strict=True)) for row in rows]
+    return {
+        "hessian": dict(zip(result.inputs, by_input, strict=True)),
+        **_shared(result, matrix, notes),
+    }
+
+
+def _record(program: str, options: Options) -> tuple[Run, list[int]]:
+    """A run with a tape, and its inputs' nodes. The passes of every mode start from that tape."""
+    source = read(program, options.limits)
+    if options.mode != "reverse":
+        run(source, options)  # so that an error is the one that this mode gives
+    result = run(source, replace(options, mode="reverse", tangents=None))
+    return result, [input.node for input in result.inputs.values() if input.node is not None]
+
+
+def _numbers_in_inputs(result: Run) -> int:
+    return numbers_in(input.value for input in result.inputs.values())
+
+
+def _notes(result: Run) -> list[Note]:
+    notes = [*result.notes, *kink_notes(result)]
+    if is_complex(result.value) and any(is_complex(x.value) for x in result.inputs.values()):
+        message = (
+            "For a complex input these are gradients of the output's real part, as grad gives "
+            "them. Where the function has a complex derivative, they are its conjugate."
+        )
+        notes.append({"code": "complex", "message": message})
+    return notes
+
+
+def _shared(result: Run, matrix: Jacobian, notes: list[Note]) -> MatrixReply:
+    value = result.value
+    return {
+        "output": {"name": result.output_name, "shape": list(value.shape), "value": to_json(value)},
+        "shapes": {name: list(input.value.shape) for name, input in result.inputs.items()},
+        "passes": matrix.passes(),
+        "notes": notes,
+    }

@@ -1,0 +1,125 @@
+"""A run with every node, every step and the drawing."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from tapewalk.drawing import Drawing, draw
+from tapewalk.engine.backward import CORRECT
+from tapewalk.errors import TapewalkError
+from tapewalk.explain.corners import CORNER_SIZES, Corners
+from tapewalk.explain.faults import correct_steps, why_harmless
+from tapewalk.explain.notes import notes_on
+from tapewalk.explain.walk import Walk
+from tapewalk.jobs.grad import by_name, grad_reply, numbers_in_grad_reply
+from tapewalk.jobs.numbers import numbers_in, require_reply_fits
+from tapewalk.jobs.options import options_for
+from tapewalk.jobs.requests import ProgramRequest, TraceRequest
+from tapewalk.language.reader import read
+from tapewalk.language.result import Options, Run
+from tapewalk.language.run import run
+from tapewalk.limits import Limits
+from tapewalk.schema.common import Note
+from tapewalk.schema.trace import Node, Step, TraceReply
+
+logger = logging.getLogger(__name__)
+
+_NO_DRAWING: Note = {
+    "code": "no_drawing",
+    "message": "This tape could not be drawn. Its table and its steps are complete.",
+}
+
+
+class PartialTraceError(TapewalkError):
+    """An error, with the trace of what ran before it."""
+
+    def __init__(self, error: TapewalkError, nodes: list[Node], steps: list[Step], svg: str):
+        super().__init__(error.code, error.message, error.hint, error.span, **error.details)
+        self.nodes, self.steps, self.svg = nodes, steps, svg
+
+
+def trace(request: TraceRequest, limits: Limits) -> TraceReply:
+    """The output and its derivatives, with every node, every step and the drawing."""
+    options = tracing_options(request, limits)
+    source = read(request.program, limits)
+    try:
+        result = run(source, options)
+    except TapewalkError as error:
+        raise _with_what_ran(error, options, request) from None
+    assert result.output_node is not None
+    right = run(source, replace(options, parts=CORRECT)) if request.fault else None
+
+    walk = Walk(result, options.mode, options.parts)
+    beside = numbers_in_grad_reply(result)
+    if right:
+        beside += numbers_in((right.gradients or {}).values())
+    corners = _largest_corners(walk, set(request.whole), beside, limits, copies=2 if right else 1)
+    nodes, steps = walk.nodes(corners), walk.steps(corners)
+    drawing = _drawn(nodes, steps, result, request.open)
+    notes = notes_on(result, options.mode, options.parts)
+    reply: TraceReply = {
+        **grad_reply(result, notes if drawing.svg else [*notes, _NO_DRAWING]),
+        "nodes": nodes,
+        "steps": steps,
+        "groups": result.groups,
+        "inputs": [
+            {"name": name, "node": input.node, "span": input.span}
+            for name, input in result.inputs.items()
+            if input.node is not None
+        ],
+        "output_node": result.output_node,
+        "passes": {
+            "forward": sum(input.value.size for input in result.inputs.values()),
+            "reverse": result.value.size,
+        },
+        "svg": drawing.svg,
+        "dot": drawing.dot,
+    }
+    if right and request.fault:
+        reply["first_wrong_step"] = correct_steps(steps, result, right, corners)
+        reply["correct_gradients"] = by_name(right.gradients or {})
+        if reply["first_wrong_step"] is None:
+            reply["notes"].append(why_harmless(request.fault, options.mode))
+    return reply
+
+
+def tracing_options(request: ProgramRequest, limits: Limits) -> Options:
+    options = options_for(request, limits)
+    return replace(options, record=True, watch=True, node_limit="max_trace_nodes")
+
+
+def _largest_corners(
+    walk: Walk, whole: Collection[int], beside: int, limits: Limits, copies: int = 1
+) -> Corners:
+    """The largest corners that fit in one reply with `beside` other numbers."""
+    arrays = list(walk.arrays())
+    if beside + copies * numbers_in(value for value, _ in arrays) <= limits.max_reply_numbers:
+        return Corners(whole=whole)
+    for most in CORNER_SIZES:
+        corners = Corners(most, whole)
+        count = beside + copies * corners.count(arrays)
+        if count <= limits.max_reply_numbers:
+            break
+    require_reply_fits(count, limits)
+    return corners
+
+
+def _drawn(nodes: list[Node], steps: list[Step], result: Run, open: Sequence[int | str]) -> Drawing:
+    try:
+        return draw(nodes, steps, result.groups, result.output_node, open=open)
+    except Exception as error:  # whatever goes wrong in a picture, the numbers are still sent
+        logger.error("Drawing failed with %s", type(error).__name__)
+        return Drawing("", "")
+
+
+def _with_what_ran(error: TapewalkError, options: Options, request: TraceRequest) -> TapewalkError:
+    partial = getattr(error, "run", None)
+    if partial is None or partial.tape is None:
+        return error
+    walk = Walk(partial, options.mode, options.parts)
+    try:
+        corners = _largest_corners(walk, (), 0, options.limits)
+    except TapewalkError:
+        return error
+    nodes, steps = walk.nodes(corners), walk.steps(corners)
+    return PartialTraceError(error, nodes, steps, _drawn(nodes, steps, partial, request.open).svg)

@@ -1,0 +1,95 @@
+"""Gradient descent on the differentiated inputs."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tapewalk.engine.values import Value, is_complex
+from tapewalk.errors import TapewalkError
+from tapewalk.explain.optimizers import OPTIMIZERS, Memory, without_zero_grad
+from tapewalk.explain.pacing import Clock
+from tapewalk.explain.training import Training
+from tapewalk.jobs.grad import by_name
+from tapewalk.jobs.numbers import from_json, numbers_in, require_reply_fits
+from tapewalk.jobs.options import options_for, require_derivatives
+from tapewalk.jobs.requests import ProgramRequest
+from tapewalk.language.reader import read
+from tapewalk.language.result import Run
+from tapewalk.language.run import run
+from tapewalk.limits import Limits
+from tapewalk.schema.common import Numbers
+from tapewalk.schema.train import TrainReply
+
+MOST_MEMORIES = 3  # arrays an input: Adam's two averages, and the pile of no_zero_grad
+
+
+class Resume(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    step: int = Field(0, ge=0, le=10**9)
+    start_loss: float | None = Field(None, allow_inf_nan=False)
+    memory: dict[str, dict[Literal["velocity", "mean", "square", "pile"], Numbers]] = {}
+
+
+class TrainRequest(ProgramRequest):
+    steps: int = Field(100, ge=0, description="How many times to move the inputs.")
+    lr: float = Field(0.01, ge=0, allow_inf_nan=False, description="The learning rate.")
+    optimizer: Literal["sgd", "momentum", "adam"] = "sgd"
+    state: Resume | None = Field(
+        None, description="To train in stages: `{}` at first, and then the last reply's."
+    )
+
+
+def train(request: TrainRequest, limits: Limits) -> TrainReply:
+    """Gradient descent on the differentiated inputs, with a fresh tape each step."""
+    require_derivatives(request, "train")
+    if request.steps > limits.max_train_steps:
+        raise limits.exceeded("max_train_steps", "That is too many training steps.")
+    clock = Clock(limits, "train_timeout_seconds")
+    source, options = read(request.program, limits), options_for(request, limits, training=True)
+    optimizer = OPTIMIZERS[request.optimizer]
+    if request.fault == "no_zero_grad":
+        optimizer = without_zero_grad(optimizer)
+    training = Training(source, options, optimizer, request.lr)
+    if options.mode == "forward":
+        run(source, options)  # so that an error is the one that forward mode gives
+    first = training.evaluate({})
+    inputs = numbers_in(input.value for input in first.inputs.values())
+    copies = 1 + MOST_MEMORIES if request.state else 1
+    require_reply_fits(inputs * copies + (request.steps + 1) * (3 if inputs == 2 else 1), limits)
+    if request.state:
+        training.step, training.start_loss = request.state.step, request.state.start_loss
+        training.memory = _memory(request.state, first, limits)
+    training.run(first, request.steps, clock)
+
+    reply: TrainReply = {
+        "losses": training.losses,
+        "inputs": by_name(training.values),
+        "diverged_at": training.diverged_at,
+        "notes": training.notes,
+    }
+    if training.path:
+        reply["path"] = training.path
+    if request.state:
+        memory = {name: by_name(kept) for name, kept in training.memory.items()}
+        reply["state"] = {
+            "step": training.step,
+            "start_loss": training.start_loss,
+            "memory": memory,
+        }
+    return reply
+
+
+def _memory(state: Resume, first: Run, limits: Limits) -> dict[str, Memory]:
+    def like_its_input(name: str, numbers: Numbers) -> Value:
+        kept, input = from_json(numbers, "state.memory", limits), first.inputs.get(name)
+        if not input or kept.size != input.value.size or is_complex(kept) > is_complex(input.value):
+            message = "`state` does not fit this program's inputs."
+            hint = "Send the last reply's `state`, or {} to start."
+            raise TapewalkError("bad_request", message, hint)
+        return kept.reshape(input.value.shape)[()]
+
+    return {
+        name: {key: like_its_input(name, numbers) for key, numbers in memory.items()}
+        for name, memory in state.memory.items()
+    }

@@ -1,0 +1,73 @@
+import { type PlotOptions, plot, type ScaleOptions } from "@observablehq/plot";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { formatNumber } from "../ui/format";
+
+export const VALUE = "var(--value)";
+export const GRADIENT = "var(--gradient-line)";
+export const MUTED = "var(--muted)";
+export const DASHED = "5,4";
+
+interface ChartProps {
+  /** What the picture shows, for someone who cannot see it. */
+  label: string;
+  /** The height in rem. */
+  height: number;
+  options: PlotOptions;
+  children?: ComponentChildren;
+}
+
+/** An Observable Plot as wide as its place. It is drawn in rem, so it grows with the page's type. */
+export function Chart({ label, height, options, children }: ChartProps) {
+  const holder = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
+    if (holder.current) observer.observe(holder.current);
+    return () => observer.disconnect();
+  }, []);
+
+  useLayoutEffect(() => {
+    if (!width) return;
+    const zoom = Number.parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
+    const picture = plot({
+      width: width / zoom,
+      height: height * 16,
+      marginLeft: 52,
+      marginRight: 18,
+      marginTop: 24,
+      marginBottom: 36,
+      style: { font: "11.5px var(--font)", width: "100%", overflow: "visible" },
+      ...options,
+    });
+    picture.ariaHidden = "true";
+    holder.current?.replaceChildren(picture);
+  }, [width, height, options]);
+
+  return (
+    <figure class="chart">
+      <div ref={holder} role="img" aria-label={label} style={{ height: `${height}rem` }} />
+      {children && <figcaption class="muted">{children}</figcaption>}
+    </figure>
+  );
+}
+
+export const tickFormat = (tick: number) => formatNumber(tick, false);
+
+/** A log scale round positive `values`, with a few whole powers of ten as its ticks. */
+export function logScale(values: number[], label: string): ScaleOptions {
+  const powers = values.map(Math.log10);
+  const low = Math.max(-323, Math.floor(powers.reduce((a, b) => Math.min(a, b))));
+  const high = Math.min(308, Math.ceil(powers.reduce((a, b) => Math.max(a, b), low + 1)));
+  const stride = Math.ceil((high - low) / 5);
+  const ticks = [];
+  for (let power = high; power >= low; power -= stride) ticks.push(Number(`1e${power}`));
+  const domain = [Number(`1e${low}`), Number(`1e${high}`)];
+  return { type: "log", label, domain, ticks, tickFormat, grid: true, labelArrow: "none" };
+}
+
+/** A sample of a curve's line, for a caption. */
+export function Key({ dashed, color }: { dashed?: boolean; color: string }) {
+  return <span class="key" style={{ borderTop: `2px ${dashed ? "dashed" : "solid"} ${color}` }} />;
+}

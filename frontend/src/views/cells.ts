@@ -1,0 +1,23 @@
+import type { Scalar } from "../api/types";
+
+/** The elements of a number or an array, in reading order. */
+export const flatten = (value: unknown): unknown[] =>
+  Array.isArray(value) ? value.flatMap(flatten) : [value];
+
+/** `x`, or `W[0, 2]`. */
+export function cellName(name: string, shape: number[], element: number): string {
+  const index = [];
+  let rest = element;
+  for (const length of shape.toReversed()) {
+    index.unshift(rest % length);
+    rest = Math.floor(rest / length);
+  }
+  return index.length ? `${name}[${index.join(", ")}]` : name;
+}
+
+export function magnitude(value: unknown): number {
+  const scalar = value as Scalar;
+  return typeof scalar === "object"
+    ? Math.hypot(Number(scalar.re), Number(scalar.im))
+    : Math.abs(Number(scalar));
+}
