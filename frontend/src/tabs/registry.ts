@@ -11,4 +11,19 @@ export interface Tab {
 }
 
 /** The tabs after Tape, in order. */
-export const TABS: Tab[] = [];
+export const TABS: Tab[] = [
+  { id: "paths", title: "Paths", load: async () => (await import("../views/Paths")).Paths },
+  { id: "check", title: "Check", load: async () => (await import("../views/Check")).Check },
+  {
+    id: "jacobian",
+    title: "Jacobian",
+    load: async () => (await import("../views/Jacobian")).Jacobian,
+  },
+  { id: "train", title: "Train", load: async () => (await import("../views/Train")).Train },
+  {
+    id: "sizes",
+    title: "Sizes",
+    unlisted: true,
+    load: async () => (await import("../views/Sizes")).Sizes,
+  },
+];
