@@ -1,0 +1,298 @@
+"""Every number in a lesson's text is what the product shows.
+
+The text's numbers are worked out on paper. Those that take too many steps are worked out here.
+"""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from tapewalk.errors import TapewalkError
+from tapewalk.jobs.examples import examples
+from tapewalk.limits import Limits
+from tapewalk.server.routes import ROUTES, request_model
+
+LESSONS = {example["id"]: example for example in examples(None)}
+JOBS = {route.name: route.job for route in ROUTES}
+
+
+class Lesson:
+    """A lesson's program, with the changes that its text asks the student to make."""
+
+    def __init__(self, program, **request):
+        self.program, self.request = program, request
+
+    def edit(self, old, new):
+        assert old in self.program
+        return Lesson(self.program.replace(old, new), **self.request)
+
+    def then(self, line):
+        return Lesson(f"{self.program}{line}\n", **self.request)
+
+    def using(self, **request):
+        return Lesson(self.program, **self.request | request)
+
+    def ask(self, route, **fields):
+        request = request_model(JOBS[route])(program=self.program, **self.request | fields)
+        return JOBS[route](request, Limits())
+
+    def node(self, name):
+        [node] = [node for node in self.ask("trace")["nodes"] if node["name"] == name]
+        return node
+
+    def value(self, name):
+        return np.array(self.node(name)["value"], float)
+
+    def grad(self, name):
+        return np.array(self.node(name)["grad"], float)
+
+    def sent(self, name):
+        """The contributions to a node, in order."""
+        target = self.node(name)["id"]
+        return [s["contribution"] for s in self.ask("trace")["steps"] if s.get("target") == target]
+
+    def arrows(self):
+        return sum(step["kind"] == "backward" for step in self.ask("trace")["steps"])
+
+    def train(self, lr=0.05):
+        return self.ask("train", steps=300, lr=lr, optimizer="sgd")
+
+    def error(self):
+        with pytest.raises(TapewalkError) as caught:
+            self.ask("grad")
+        assert caught.value.code == "missing_rule"
+        return caught.value
+
+
+@dataclass
+class Under:
+    number: float
+
+
+def same(*numbers):
+    """One number that the text states of several things."""
+    numbers = np.concatenate([np.ravel(number) for number in numbers])
+    assert numbers == pytest.approx(numbers[0], abs=1e-9)
+    return numbers[0]
+
+
+# Each function gives the numbers of one lesson, in the order in which its text states them.
+
+
+def first_walk(it):
+    assert len(it.sent("x")) == 2
+    return [it.grad("y"), it.grad("a"), it.value("x")]
+
+
+def one_product(it):
+    wider = it.edit("width = 4", "width = 5")
+    assert wider.grad("height") != it.grad("height")
+    growth = wider.value("area") - it.value("area")
+    return [wider.value("width") - it.value("width"), growth, wider.grad("width")]
+
+
+def chain(it):
+    return [it.grad("root"), it.grad("x") / it.grad("root"), it.grad("x")]
+
+
+def polynomial(it):
+    assert sum(bool(node["inputs"]) for node in it.ask("trace")["nodes"]) == 3
+    bottom = it.edit("x = 2", "x = -1.5")
+    return [*it.sent("x"), it.grad("x"), bottom.grad("x"), bottom.value("x")]
+
+
+def constant(it):
+    assert it.sent("x") == []
+    learned = it.edit("const(3)", "3")
+    return [same(it.grad("w"), learned.grad("w")), learned.grad("x")]
+
+
+def not_reached(it):
+    assert it.edit("unused = 5", "unused = 6").node("unused")["grad"] is None
+    assert it.edit("flat = 0", "flat = 1").grad("flat") == 2
+    return [it.grad("flat")]
+
+
+def order(it):
+    broken = it.using(fault="wrong_order")
+    return [it.grad("b"), it.grad("a"), broken.grad("a"), same(broken.sent("a"))]
+
+
+def paths(it):
+    def count(lesson):
+        return int(lesson.ask("paths", input="x")["count"])
+
+    longer = it.edit("range(3)", "range(30)")
+    return [count(it), it.arrows(), count(longer), longer.arrows()]
+
+
+def bias(it):
+    return [len(it.value("X")), *it.using(fault="mean_unbroadcast").grad("b"), *it.grad("b")]
+
+
+def matrix_product(it):
+    return list(map(same, *it.grad("A"), it.value("B").sum(axis=1)))
+
+
+def neuron(it):
+    assert it.grad("w") == pytest.approx(it.grad("z") * it.value("x"))
+    return [same(it.grad("z"), it.grad("b")), it.edit("b = 0", "b = -10").grad("b")]
+
+
+def softmax(it):
+    fused = it.edit("-log(p[0])", "cross_entropy(scores, 0)")
+    assert fused.grad("scores") == pytest.approx(it.grad("scores"))
+    return [(it.value("p") - it.grad("scores"))[0], *it.grad("scores"), it.grad("scores").sum()]
+
+
+def dual_numbers(it):
+    by_y = it.using(tangents={"y": 1}).node("out")["tangent"]
+    return [*(it.node(name)["tangent"] for name in ("x", "y", "out")), by_y]
+
+
+def jacobian(it):
+    passes = it.ask("trace")["passes"]
+    summed = it.then("loss = sum(y)").ask("trace")["passes"]
+    return [passes["reverse"], passes["forward"], summed["reverse"]]
+
+
+def handlers(it):
+    first = next(step for step in it.ask("trace")["steps"] if step["kind"] == "backward")
+    assert first["node"] == it.node("y")["id"]
+    return [same(it.grad("x"), it.using(mode="reverse").grad("x"))]
+
+
+def second_derivative(it):
+    third = it.then("curvature = grad(slope, x)")
+    elsewhere = third.edit("x = 2", "x = 7")
+    return [it.value("slope"), it.grad("x"), same(third.grad("x"), elsewhere.grad("x"))]
+
+
+def functions(it):
+    return [it.value("better"), it.grad("x"), it.edit("x = 1", "x = sqrt(2)").grad("x")]
+
+
+def custom_rule(it):
+    bare = it.edit("@cube.vjp\ndef cube_vjp(g, x):\n    return g * 3 * x**2\n", "")
+    assert "cube" in bare.error().message
+    return [*it.sent("x"), bare.using(mode="evaluate").value("y")]
+
+
+def rule_sets(it):
+    unloaded = it.using(rules=["core", "array"])
+    assert "solve" in unloaded.error().message
+    return [*it.grad("b"), unloaded.using(mode="evaluate").value("total")]
+
+
+def checking(it):
+    check = it.ask("check")
+    assert not check["ok"]
+    assert it.edit("3 * x\n", "3 * x**2\n").ask("check")["ok"]
+    return [it.grad("x"), round(check["inputs"]["x"]["numeric"], 6)]
+
+
+def overflow(it):
+    assert math.isinf(it.value("big"))
+    assert math.isnan(it.grad("x"))
+    stable = it.edit("big = exp(x)\ny = log(1 + big)", "y = softplus(x)")
+    return [stable.grad("x"), it.grad("big"), stable.value("y"), stable.grad("x")]
+
+
+def where(it):
+    assert math.isnan(it.grad("x"))
+    return [it.grad("root"), it.edit("sqrt(x)", "sqrt(where(x > 0, x, 1))").grad("x")]
+
+
+def vanishing(it):
+    steepest = Lesson("x = 0; sigmoid(x)").grad("x")
+    residual = it.edit("sigmoid(h)", "h + sigmoid(h)")
+    for way_round, network in enumerate([it, residual]):
+        h, slope = 0.5, 1
+        for _ in range(12):
+            s = 1 / (1 + math.exp(-h))
+            h, slope = way_round * h + s, slope * (way_round + s * (1 - s))
+        assert network.grad("x") == pytest.approx(slope)
+    return [steepest, it.arrows(), it.grad("x"), residual.grad("x")]
+
+
+def descent(it):
+    trained = it.train()["inputs"]
+    unstable, stable = it.train(lr=0.21)["losses"], it.train(lr=0.199)["losses"]
+    assert unstable[-1] > unstable[0] > stable[-1]
+    steepness = it.ask("hessian")["hessian"]["b"]["b"]
+    return [trained["a"], trained["b"], 2 / steepness]
+
+
+def xor_losses_by_hand(it, lr):
+    x, y, w1, b1, w2, b2 = map(it.value, ["X", "Y", "W1", "b1", "W2", "b2"])
+    for _ in range(301):
+        h = np.maximum(x @ w1 + b1, 0)
+        d = h @ w2 + b2 - y
+        yield np.sum(d * d)
+        dz = 2 * d @ w2.T * (h > 0)
+        w1, b1 = w1 - lr * x.T @ dz, b1 - lr * dz.sum(axis=0)
+        w2, b2 = w2 - lr * h.T @ (2 * d), b2 - lr * 2 * d.sum(axis=0)
+
+
+def xor(it):
+    losses = it.train()["losses"]
+    assert losses == pytest.approx(list(xor_losses_by_hand(it, 0.05)), abs=1e-9)
+    linear = it.edit("relu(z)", "z")
+    stuck = linear.train()
+    guesses = linear.using(inputs=stuck["inputs"]).value("out").round(3)
+    size = [len(it.value("b1")), len(it.ask("trace")["nodes"])]
+    return [*size, losses[0], Under(losses[-1]), round(stuck["losses"][-1], 6), same(guesses)]
+
+
+def falling_loss(it):
+    sound = it.using(fault=None)
+    assert it.program == LESSONS["xor"]["program"]
+    ratio = same(*(it.grad(name) / sound.grad(name) for name in ("W2", "b2", "b1")))
+    assert it.grad("W1") == pytest.approx(ratio * sound.grad("W1"))
+    check = it.ask("check")
+    assert not check["ok"]
+    measured = check["inputs"]["b2"]["numeric"][0] / check["inputs"]["b2"]["analytic"][0]
+    losses = it.train()["losses"]
+    assert losses == pytest.approx(list(xor_losses_by_hand(it, 0.05 / 2)), abs=1e-9)
+    return [ratio, Under(losses[-1]), round(measured, 6)]
+
+
+def attention(it):
+    assert np.abs(it.grad("scores")).min() > 0.01
+    return [len(it.value("X")), same(it.grad("scores").sum(axis=1))]
+
+
+def lesson(name):
+    return Lesson(LESSONS[name]["program"], **LESSONS[name]["request"])
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_number_that_a_lesson_states(name):
+    text = " ".join(LESSONS[name][part] for part in ("watch", "question", "answer"))
+    stated = re.findall(r"−?\d+(?:,\d{3})*(?:\.\d+)?", re.sub("`.*?`", "", text))
+    found = globals()[name.replace("-", "_")](lesson(name))
+    assert len(found) == len(stated), stated
+    for written, number in zip(stated, found, strict=True):
+        claimed = float(written.replace("−", "-").replace(",", ""))
+        if isinstance(number, Under):
+            assert number.number < claimed
+        else:
+            decimals = len(written.partition(".")[2]) or 9
+            assert number == pytest.approx(claimed, abs=0.5 * 10**-decimals), written
+
+
+NOTES = {
+    "not-reached": {"not_reached"},
+    "overflow": {"overflow", "nan"},
+    "where": {"nan"},
+    "vanishing": {"vanishing"},
+}
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_only_a_lesson_about_a_trap_gets_a_warning(name):
+    codes = {note["code"] for note in lesson(name).ask("trace")["notes"]}
+    assert codes - {"read_as", "seed"} == NOTES.get(name, set())
