@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tapewalk.jobs.check import check
 from tapewalk.jobs.examples import examples
+from tapewalk.jobs.export import export
 from tapewalk.jobs.grad import grad
 from tapewalk.jobs.grade import grade
 from tapewalk.jobs.graph_svg import graph_svg
@@ -59,6 +60,7 @@ ROUTES = [
     Route("POST", "train", train, timeout="train_timeout_seconds"),
     Route("POST", "surface", surface),
     Route("POST", "paths", paths),
+    Route("POST", "export", export),
     Route("POST", "grade", grade),
     Route("GET", "problem", problem),
 ]

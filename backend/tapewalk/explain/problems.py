@@ -1,0 +1,127 @@
+"""Practice programs, made from a number and a level.
+
+Teachers hand these out and grade them later, so a number and a level must give the same program in
+every release. Nothing here may change: a new kind of problem is a new level.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Lines = list[str]
+
+_SMALL = (-5, -4, -3, -2, 2, 3, 4, 5)  # no 0 or 1, which would hide a missing factor
+_TINY = (-3, -2, -1, 1, 2, 3)
+
+
+class _Dice:
+    """Choices from SHA-256, which no library upgrade can change."""
+
+    def __init__(self, number: int, level: int) -> None:
+        self._throws = (f"{number} {level} {throw}".encode() for throw in count())
+
+    def pick(self, items: Sequence[Item]) -> Item:
+        throw = int.from_bytes(hashlib.sha256(next(self._throws)).digest()[:8], "big")
+        return items[throw % len(items)]
+
+    def different(self, how_many: int) -> list[int]:
+        left = list(_SMALL)
+        return [left.pop(self.pick(range(len(left)))) for _ in range(how_many)]
+
+    def vector(self, length: int) -> list[int]:
+        return [self.pick(_TINY) for _ in range(length)]
+
+    def matrix(self, rows: int, columns: int) -> list[list[int]]:
+        return [self.vector(columns) for _ in range(rows)]
+
+
+def _chain(dice: _Dice) -> Lines:
+    x, y, z = dice.different(3)
+    first, second = dice.pick([("*", "+"), ("*", "-"), ("+", "*"), ("-", "*")])
+    last = dice.pick(["2 * b", "3 * b", "4 * b", "5 * b", "10 * b", "-2 * b", "-3 * b"])
+    return [
+        f"x = {x}",
+        f"y = {y}",
+        f"z = {z}",
+        f"a = x {first} y",
+        f"b = a {second} z",
+        f"loss = {last}",
+    ]
+
+
+def _fan_out(dice: _Dice) -> Lines:
+    x, y = dice.different(2)
+    a = dice.pick(["x * y", "x + y", "x - y", "y - x", "x ** 2"])
+    b = dice.pick(["a * y", "a + y", "y - a", "a - y", "y * a"])
+    c = dice.pick(["b * x", "b + a", "x * b", "b - x", "b + x"])
+    last = dice.pick(["2 * c", "3 * c", "-2 * c", "c + a", "c - y", "c * x"])
+    return [f"x = {x}", f"y = {y}", f"a = {a}", f"b = {b}", f"c = {c}", f"loss = {last}"]
+
+
+def _neuron(dice: _Dice) -> Lines:
+    w, x = dice.different(2)
+    before, after = dice.pick([-4, -2, 2, 3, 4, 5, 6]), dice.pick([2, 4, 5, 10])
+    gate = dice.pick(["relu(z)", "abs(z)", "maximum(z, 1)"])
+    loss = dice.pick(["q * h", "q * w", "q ** 2", "q - z", "q * x"])
+    return [
+        f"w = {w}",
+        f"x = {x}",
+        f"b = {before - w * x}",
+        "p = w * x",
+        "z = p + b",
+        f"h = {gate}",
+        "s = h + z" if before < 0 else f"s = h - {dice.pick([7, 8, 9])}",
+        f"q = s / {after}",
+        f"loss = {loss}",
+    ]
+
+
+def _broadcast(dice: _Dice) -> Lines:
+    rows, columns = dice.pick([(2, 2), (2, 3), (3, 2)])
+    return [
+        f"X = {dice.matrix(rows, columns)}",
+        f"w = {dice.vector(columns)}",
+        f"b = {dice.pick(_TINY)}",
+        "P = X * w",
+        f"Z = P {dice.pick('+-')} b",
+        f"Q = {dice.pick(['Z * Z', 'Z * X', 'Z ** 2'])}",
+        "loss = sum(Q)",
+    ]
+
+
+def _layer(dice: _Dice) -> Lines:
+    while True:
+        x, w, b = dice.matrix(2, 2), dice.matrix(2, 2), dice.vector(2)
+        z = np.array(x) @ w + b
+        lopsided = x[0][1] != x[1][0] and w[0][1] != w[1][0]  # so that a transpose matters
+        if lopsided and z.all() and 2 <= (z > 0).sum() <= 3:
+            break
+    return [
+        f"X = {x}",
+        f"W = {w}",
+        f"b = {b}",
+        f"C = const({dice.matrix(2, 2)})",
+        "P = X @ W",
+        "Z = P + b",
+        "H = relu(Z)",
+        "Q = H * C",
+        "loss = sum(Q)",
+    ]
+
+
+LEVELS: dict[int, tuple[str, Callable[[_Dice], Lines]]] = {
+    1: ("A chain of sums and products", _chain),
+    2: ("Values that are used twice", _fan_out),
+    3: ("A neuron, with a gate and a quotient", _neuron),
+    4: ("Broadcasting", _broadcast),
+    5: ("A layer, with a matrix product", _layer),
+}
+
+
+def problem_lines(number: int, level: int) -> Lines:
+    """One assignment a line, and one operation an assignment, so that every node has a name."""
+    return LEVELS[level][1](_Dice(number, level))

@@ -1,0 +1,64 @@
+"""A program or its backward pass, as text to take away."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from tapewalk.drawing import draw
+from tapewalk.errors import TapewalkError
+from tapewalk.explain.corners import Corners
+from tapewalk.explain.export import SCRIPTS, SOLUTIONS
+from tapewalk.explain.replay import resumed
+from tapewalk.explain.walk import Walk
+from tapewalk.jobs.options import options_for
+from tapewalk.jobs.requests import ProgramRequest
+from tapewalk.language.reader import read
+from tapewalk.language.result import Options, Run
+from tapewalk.language.run import run
+from tapewalk.limits import Limits
+from tapewalk.schema.export import ExportReply
+
+
+class ExportRequest(ProgramRequest):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"program": "x = 2\ny = 3x + x^2", "format": "numpy"}]}
+    )
+
+    format: Literal["numpy", "torch", "jax", "latex", "markdown", "dot"] = Field(
+        "numpy", description="A script, a worked solution, or the drawing's source."
+    )
+
+
+def export(request: ExportRequest, limits: Limits) -> ExportReply:
+    """The program or its backward pass as text: a script, a worked solution, or DOT."""
+    _require_meaning(request)
+    is_script = request.format in SCRIPTS
+    options = replace(options_for(request, limits), record=True, watch=not is_script)
+    if is_script:
+        options = replace(options, mode="reverse")
+    result = run(read(request.program, limits), options)
+    if request.format == "dot":
+        return {"text": _dot(result, options)}
+    with resumed(result, limits):
+        if is_script:
+            return {"text": SCRIPTS[request.format](result, request.program, limits).text()}
+        solution = SOLUTIONS[request.format](result, request.program, options.mode, limits)
+        return {"text": solution.text()}
+
+
+def _require_meaning(request: ExportRequest) -> None:
+    if request.fault and request.format != "dot":
+        message = (
+            f"The {request.format} export holds the correct derivatives, so it takes no fault."
+        )
+        raise TapewalkError("bad_request", message, "Leave out `fault`.")
+    if request.mode in ("forward", "evaluate") and request.format in SCRIPTS:
+        message = f'The {request.format} export is a backward pass, not the mode "{request.mode}".'
+        raise TapewalkError("bad_request", message, "Leave out `mode`.")
+
+
+def _dot(result: Run, options: Options) -> str:
+    walk, corners = Walk(result, options.mode, options.parts), Corners(most=16)
+    nodes, steps = walk.nodes(corners), walk.steps(corners, explained=False)
+    return draw(nodes, steps, result.groups, result.output_node).dot

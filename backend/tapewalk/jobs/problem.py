@@ -1,0 +1,27 @@
+"""A practice program."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tapewalk.explain.problems import LEVELS, problem_lines
+from tapewalk.limits import Limits
+from tapewalk.schema.practice import ProblemReply
+
+
+class ProblemRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    number: int = Field(1, ge=0, le=2**53, description="Any whole number, such as a student's.")
+    level: int = Field(1, ge=min(LEVELS), le=max(LEVELS), description="From chains to layers.")
+
+
+def problem(request: ProblemRequest, limits: Limits) -> ProblemReply:
+    """A program to work by hand. A number and a level give the same one in every release."""
+    lines = problem_lines(request.number, request.level)
+    names = [line.partition(" = ")[0] for line in lines[:-1] if "const(" not in line]
+    return {
+        "number": request.number,
+        "level": request.level,
+        "topic": LEVELS[request.level][0],
+        "program": "\n".join(lines) + "\n",
+        "ask": names[::-1],
+    }
