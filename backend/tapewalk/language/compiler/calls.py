@@ -10,11 +10,11 @@ from tapewalk.language.compiler.expressions import as_dict, items
 from tapewalk.language.compiler.places import holder_of
 from tapewalk.language.library import attributes
 from tapewalk.language.library.methods import IN_PLACE
-from tapewalk.language.runtime import aliasing, convert, inputs, parameters
+from tapewalk.language.runtime import convert, inputs, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.values import FROM_VARIABLE, MISSING, Method, Tensor
+from tapewalk.language.runtime.values import MISSING, Method, Tensor
 
 
 @expression.register
@@ -98,7 +98,7 @@ def _in_place(
             function = _plain_method(machine, receiver, name, updates)
             result = call_at(machine, site, function, arguments(scope), keywords(scope))
             machine.site = site
-            (parameters.update if updates else _become)(receiver, result)
+            (parameters.update if updates else parameters.change)(receiver, result)
             return receiver
         except TapewalkError as error:
             raise located(error, site.span) from None
@@ -113,12 +113,3 @@ def _plain_method(machine: Machine, tensor: Tensor, name: str, updates: bool) ->
     if type(found) is not Method or found.builtin.is_property:
         raise attributes.no_attribute(machine, tensor, name)
     return found
-
-
-def _become(tensor: Tensor, result: Any) -> None:
-    new = parameters.as_tensor(result)
-    aliasing.overwrite(tensor, tensor)
-    if new.value.shape != tensor.value.shape:
-        tensor.view = None
-    tensor.traits = new.traits | tensor.traits & FROM_VARIABLE
-    tensor.value, tensor.held, tensor.leaf = new.value, new.held, None

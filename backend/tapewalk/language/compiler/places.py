@@ -11,7 +11,7 @@ from tapewalk.language.runtime import aliasing, convert, parameters
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.operators import key_of
 from tapewalk.language.runtime.subscripts import get_item, position_in, whole_slice
-from tapewalk.language.runtime.values import FROM_VARIABLE, NOT_MASK, Tensor, describe
+from tapewalk.language.runtime.values import FROM_VARIABLE, NOT_MASK, Record, Tensor, describe
 from tapewalk.ops import setitem
 
 
@@ -136,6 +136,11 @@ class Item(Place):
             message = f"This is {describe(container)}, whose items cannot be changed."
             raise TapewalkError("type", message, "Use a list or an array.")
 
+    def change(self, scope: Scope, at: Any, old: Any, new: Any, key: Any = None) -> None:
+        if type(at[1]) is Tensor:  # `old` is a part of it, so the change is the array's own
+            return self.set(scope, at, new)
+        super().change(scope, at, old, new, key)
+
 
 def _is_plain(key: Any) -> bool:
     return type(key) in (int, float, bool, slice)
@@ -165,6 +170,9 @@ class Attribute(Place):
 
     def set(self, scope: Scope, at: Any, value: Any) -> None:
         name, scope.machine.site = self._name, self._site
+        if type(at) is Record and name in at.settable:
+            at.members[name] = value
+            return
         if name not in ("data", "grad", "requires_grad", "label"):
             message = f"`.{name[:80]}` cannot be assigned to."
             raise TapewalkError("unsupported", message, "Use a variable, a list or a dict.")

@@ -39,7 +39,7 @@ def is_boolean(dtype: Any) -> bool:
     return name in ("bool", "bool_") if isinstance(name, str) else False
 
 
-def _typed(value: Value, dtype: Any) -> Value:
+def typed(value: Value, dtype: Any) -> Value:
     """A `dtype` is ignored, except that booleans index in another way than numbers."""
     if is_boolean(dtype):
         return concrete(value) != 0
@@ -47,16 +47,18 @@ def _typed(value: Value, dtype: Any) -> Value:
         return value
     name = dtype.name if isinstance(dtype, Builtin) else dtype
     is_int = isinstance(name, str) and ("int" in name or name == "long")
-    return current().tensor(as_value(value), NOT_MASK) if is_int else current().tensor(as_value(value))
+    return (
+        current().tensor(as_value(value), NOT_MASK) if is_int else current().tensor(as_value(value))
+    )
 
 
 @common.define("array", "asarray", "copy", adds=0)
 def array(object: Any, dtype: Any = None) -> Value:
-    return _typed(convert.array(object), dtype)
+    return typed(convert.array(object), dtype)
 
 
 def _filled(name: str, shape: Any, fill: float, dtype: Any) -> Value:
-    return _typed(np.full(convert.shape(name, shape), fill)[()], dtype)
+    return typed(np.full(convert.shape(name, shape), fill)[()], dtype)
 
 
 def _shape_and_dtype(args: tuple[Any, ...], shape: Any, dtype: Any) -> tuple[Any, Any]:
@@ -79,7 +81,7 @@ def ones(*lengths: Any, shape: Any = None, dtype: Any = None) -> Value:
 
 @common.define(adds=0)
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Value:
-    return _typed(broadcast_to(convert.array(fill_value), convert.shape("full", shape)), dtype)
+    return typed(broadcast_to(convert.array(fill_value), convert.shape("full", shape)), dtype)
 
 
 def shape_of(value: Any) -> tuple[int, ...]:
@@ -109,7 +111,7 @@ def full_like(a: Any, fill_value: Any, dtype: Any = None) -> Value:
 @common.define("eye", "identity")
 def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None) -> Value:
     rows, columns = convert.shape("eye", (N, N if M is None else M))
-    return _typed(np.eye(rows, columns, convert.integer("eye", "k", k)), dtype)
+    return typed(np.eye(rows, columns, convert.integer("eye", "k", k)), dtype)
 
 
 @common.define(adds=NOT_MASK)
@@ -124,11 +126,13 @@ def arange(start: Any = None, stop: Any = None, step: Any = 1, dtype: Any = None
     reserve("arange", [size])
     if type(first) is int and type(stride) is int:
         whole_numbers = current().tensor(np.arange(size) * float(stride) + first, NOT_MASK)
-        return whole_numbers if all(type(x) is not float for x in (start, stop, step)) else (
-            current().tensor(whole_numbers.value)
+        return (
+            whole_numbers
+            if all(type(x) is not float for x in (start, stop, step))
+            else (current().tensor(whole_numbers.value))
         )
     steps = np.arange(size) * convert.array(step)
-    return _typed(steps if type(start) is int and not start else convert.array(start) + steps, dtype)
+    return typed(steps if type(start) is int and not start else convert.array(start) + steps, dtype)
 
 
 @common.define()

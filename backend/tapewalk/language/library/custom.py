@@ -25,7 +25,9 @@ def op(function: Any) -> Record:
         raise TapewalkError("type", "`@op` goes on the line above a `def`.")
     custom = CustomOp(current(), function)
     rules = {kind: Builtin(kind, custom.registrar(kind)) for kind in ("vjp", "jvp")}
-    return Record(f"the operation `{function.name}`", rules, call=Builtin(function.name, custom.apply))
+    return Record(
+        f"the operation `{function.name}`", rules, call=Builtin(function.name, custom.apply)
+    )
 
 
 class CustomOp:
@@ -70,7 +72,9 @@ class CustomOp:
     def _results(self, inputs: Sequence[Value]) -> Any:
         if self._computed:
             before, results = self._computed
-            if len(before) == len(inputs) and all(a is b for a, b in zip(before, inputs, strict=True)):
+            if len(before) == len(inputs) and all(
+                a is b for a, b in zip(before, inputs, strict=True)
+            ):
                 return results
         results = self._run(self._body, inputs, _arrays)
         self._computed = inputs, results
@@ -80,7 +84,9 @@ class CustomOp:
         results = self._results(inputs)
         return results if result is None else results[result]
 
-    def _vjp(self, position: int, g: Value, out: Value, inputs: Sequence[Value], params: Params) -> Value:
+    def _vjp(
+        self, position: int, g: Value, out: Value, inputs: Sequence[Value], params: Params
+    ) -> Value:
         if "vjp" not in self._rules:
             return vjp_from(self._jvp)(position, g, out, inputs, params)
         pulled = self._pulled  # the rule gives every input's gradient at once
@@ -112,7 +118,9 @@ class CustomOp:
         self._require_fit("vjp", gradient, x.shape, small=x.shape, big=gradient.shape)
         return gradient
 
-    def _jvp(self, tangents: Sequence[Value | None], out: Value, inputs: Sequence[Value], params: Params) -> Value:
+    def _jvp(
+        self, tangents: Sequence[Value | None], out: Value, inputs: Sequence[Value], params: Params
+    ) -> Value:
         if "jvp" not in self._rules:
             return jvp_from(self._vjp)(tangents, out, inputs, params)
         filled = [zeros_like(x) if t is None else t for t, x in zip(tangents, inputs, strict=True)]
@@ -132,9 +140,7 @@ class CustomOp:
             message = f"The {kind} of `{self._name}` gave the shape {found.shape}, not {wanted}."
             raise TapewalkError("shape", message) from None
 
-    def _run(
-        self, function: Any, args: Sequence[Any], read: Callable[[Any], Any]
-    ) -> Any:
+    def _run(self, function: Any, args: Sequence[Any], read: Callable[[Any], Any]) -> Any:
         """Runs the body or a rule, which may happen after the program has ended."""
         machine = self._machine
         is_body = function is self._body

@@ -183,7 +183,9 @@ def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
     finally:
         machine.deriving -= 1
     nodes = {machine.recorder.node_of(tape.box(id)) for id in found}
-    machine.recorder.place_derivative(machine.site.span, "grad", [n for n in nodes if n is not None])
+    machine.recorder.place_derivative(
+        machine.site.span, "grad", [n for n in nodes if n is not None]
+    )
 
     def gradient(source: Value) -> Value:
         return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)

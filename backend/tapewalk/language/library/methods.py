@@ -80,7 +80,9 @@ def item(x: Any) -> Any:
 def tolist(x: Any) -> Any:
     tensor = parameters.data_of(parameters.as_tensor(x))
     value = concrete(tensor.value)
-    current().allowance.items(math.prod(length or 1 for length in value.shape) * max(value.ndim, 1) // 2)
+    current().allowance.items(
+        math.prod(length or 1 for length in value.shape) * max(value.ndim, 1) // 2
+    )
     whole = not tensor.traits & NOT_WHOLE and value.dtype.kind == "f" and (value % 1 == 0).all()
     return (as_whole(value) if whole else value).tolist()
 

@@ -38,7 +38,9 @@ _OTHER_NAMES: Final = {
     "matmul": ["mm"],
     "sigmoid": ["expit"],
     "silu": ["swish"],
-    **{f"arc{name}": [f"a{name}"] for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
+    **{
+        f"arc{name}": [f"a{name}"] for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")
+    },
 }
 
 

@@ -103,7 +103,9 @@ def len_(items: Any) -> Any:
 def range_(*bounds: Any) -> range:
     numbers = [convert.integer("range", "each argument", bound) for bound in bounds]
     if not 1 <= len(numbers) <= 3 or numbers[2:] == [0]:
-        raise TapewalkError("type", "Write `range(stop)`, or `range(start, stop, step)`, with a step that is not 0.")
+        raise TapewalkError(
+            "type", "Write `range(stop)`, or `range(start, stop, step)`, with a step that is not 0."
+        )
     return range(*numbers)
 
 
@@ -169,9 +171,15 @@ def sum_(a: Any, *args: Any, **kwargs: Any) -> Any:
     as_array = is_array or (convert.only_numbers(a) and type(a[0]) is list)
     scalar = is_array and not convert.plain(a).shape
     if kwargs or (start is None and (scalar or (as_array and not survey.imports_arrays))):
-        return call(common.members["sum"], a, *args, **kwargs) if kwargs else OPERATIONS["sum"](a, *args)
+        return (
+            call(common.members["sum"], a, *args, **kwargs)
+            if kwargs
+            else OPERATIONS["sum"](a, *args)
+        )
     if len(args) > 1:
-        raise TapewalkError("type", "Python's sum takes a list and a start.", "Use np.sum(x, axis).")
+        raise TapewalkError(
+            "type", "Python's sum takes a list and a start.", "Use np.sum(x, axis)."
+        )
     terms = [*args, *([] if start is None else [start])]
     terms += [convert.wrap(OPERATIONS["sum"](a, 0), NOT_MASK)] if is_array else convert.listed(a)
     total = terms[0] if terms else 0

@@ -10,6 +10,7 @@ numpy_linalg = numpy.child("linalg", common)
 numpy_fft = numpy.child("fft", common)
 numpy_random = numpy.child("random")
 math = Namespace("math", common)
+random = Namespace("random")
 
 scipy = Namespace("scipy")
 scipy_special = scipy.child("special", common)
@@ -29,7 +30,7 @@ transforms = Namespace("")
 jax = Namespace("jax", transforms)
 jax_numpy = jax.child("numpy", numpy)
 jax_nn = jax.child("nn", common)
-jax_lax = jax.child("lax", common)
+jax_lax = jax.child("lax")
 jax_random = jax.child("random")
 jax.members["scipy"] = scipy
 
@@ -38,7 +39,9 @@ autograd.members.update(numpy=numpy, scipy=scipy)
 micrograd = Namespace("micrograd")
 micrograd_engine = micrograd.child("engine")
 
-LIBRARIES = {space.name: space for space in (numpy, math, scipy, torch, jax, autograd, micrograd)}
+LIBRARIES = {
+    space.name: space for space in (numpy, math, random, scipy, torch, jax, autograd, micrograd)
+}
 
 bare = Namespace("", common, transforms, micrograd_engine)
 """What needs no prefix, and the prefixes that need no import."""

@@ -7,7 +7,7 @@ from tapewalk.language.reader.places import Places
 from tapewalk.language.reader.tokens import ReadError, shorten
 from tapewalk.language.reader.trees import children
 
-LIBRARIES = ("numpy", "math", "torch", "jax", "autograd", "scipy", "micrograd")
+LIBRARIES = ("numpy", "math", "random", "torch", "jax", "autograd", "scipy", "micrograd")
 _LISTS = (ast.List, ast.ListComp)
 
 

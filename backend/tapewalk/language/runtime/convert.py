@@ -286,10 +286,16 @@ def _to_tree(value: Any, walk: Walk, depth: int) -> Any:
 
 def from_tree(tree: Any) -> Any:
     if isinstance(tree, dict):
-        return {key: from_tree(item) for key, item in tree.items()}
+        return {key: from_tree(tree[key]) for key in tree_keys(tree)}
     if isinstance(tree, list | tuple):
         return type(tree)(map(from_tree, tree))
     return wrap(tree)
+
+
+def tree_keys(table: dict[Any, Any]) -> list[Any]:
+    """JAX puts a dict's keys in order."""
+    comparable = set(map(type, table)) in ({str}, {int})
+    return sorted(table) if current().survey.jax and comparable else list(table)
 
 
 def only_numbers(value: Any) -> bool:

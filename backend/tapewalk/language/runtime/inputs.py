@@ -143,6 +143,8 @@ def name_marked_leaves(
             walk.enter(len(members), depth)
             for key, inner, member, piece in parts(path, members, part):
                 visit(f"{path}.{key}" if members is not item else inner, member, piece, depth + 1)
+            if isinstance(item, Record) and item.items:
+                visit(path, item.items, None, depth + 1)
 
     visit(name, value, text.value if text else None, 0)
 

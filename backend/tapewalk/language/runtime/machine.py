@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from random import Random
 from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
@@ -98,6 +99,7 @@ class Machine:
         self.last_backward: Ending | None = None
         self.printed: list[str] = []
         self.printed_length = 0
+        self.print_options: dict[str, Any] = {}
         self.notes: dict[str, Note] = {}
         self.detached: dict[int, Span] = {}
 
@@ -112,6 +114,10 @@ class Machine:
     @cached_property
     def random(self) -> np.random.RandomState:
         return np.random.RandomState(0)
+
+    @cached_property
+    def python_random(self) -> Random:
+        return Random(0)
 
     def note(self, code: str, message: str) -> None:
         """Adds a note on the present call. Each message is said once."""

@@ -164,3 +164,13 @@ def require_tensor(value: Any, attribute: str) -> Tensor:
         message = f"`.{attribute}` belongs to an input or an array, and this is {describe(value)}."
         raise TapewalkError("type", message, "Make it an input with `param(…)`.")
     return value
+
+
+def change(tensor: Tensor, result: Any) -> None:
+    """An in-place change that, unlike `update`, stays on the tape."""
+    new = as_tensor(result)
+    aliasing.overwrite(tensor, tensor)
+    if new.value.shape != tensor.value.shape:
+        tensor.view = None
+    tensor.traits = new.traits | tensor.traits & FROM_VARIABLE
+    tensor.value, tensor.held, tensor.leaf = new.value, new.held, None

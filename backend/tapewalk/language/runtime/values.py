@@ -92,6 +92,8 @@ class Record:
     call: Builtin | None = None
     enter: Callable[[], AbstractContextManager[object]] | None = None
     """What `with` does."""
+    settable: Sequence[str] = ()
+    """The members that may be assigned to."""
 
 
 class Namespace:

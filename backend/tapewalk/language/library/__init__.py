@@ -1,0 +1,28 @@
+"""Every name that a program can use without defining it, one table for each way to spell it.
+
+A built-in takes a program's values and turns them into the engine's with `runtime.convert`. What
+it returns is turned back for it. Importing a module here fills the tables of `spaces`.
+"""
+
+from tapewalk.language.library import (  # noqa: F401
+    collections,
+    constructors,
+    custom,
+    derivatives,
+    methods,
+    operations,
+    python,
+)
+
+# isort: split
+# The other libraries come second, since they share names from the tables above.
+from tapewalk.language.library import (  # noqa: F401
+    autograd,
+    jax,
+    math,
+    micrograd,
+    numpy,
+    random,
+    scipy,
+    torch,
+)

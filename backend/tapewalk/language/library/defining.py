@@ -1,0 +1,97 @@
+"""What the other libraries' functions are written with.
+
+Each is a few operations of `tapewalk.ops`, so it needs no rule of its own, and those operations
+check shapes and limits. A parameter's annotation says how its argument is converted.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Annotated, Any, Final, TypeAlias
+
+from tapewalk.engine.budget import reserve
+from tapewalk.engine.shapes import broadcast_shape
+from tapewalk.engine.values import Shape, Value, as_value, shape_of
+from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.values import MISSING, Builtin, Namespace, Record
+from tapewalk.ops import FUNCTIONS
+from tapewalk.ops.arguments import Array, Arrays, Whole
+
+Plain: TypeAlias = Annotated[Any, "plain"]  # an array that gets no gradient
+
+xp: Final = SimpleNamespace(**{name: function.call for name, function in FUNCTIONS.items()})
+"""The operations, on the engine's values."""
+
+_CONVERTERS: Final[dict[Any, Callable[[Any], Any]]] = {
+    Array: lambda value: as_value(convert.array(value)),
+    Arrays: lambda value: [as_value(item) for item in convert.arrays(value)],
+    Plain: convert.plain,
+    Whole: convert.count,
+    bool: convert.truth,
+    float: convert.number,
+    float | None: convert.number,
+    str: convert.option,
+    str | None: convert.option,
+}
+
+
+def converting(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, taking a program's values. None stays None where it is the default."""
+    signature = inspect.signature(function)
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        bound = signature.bind(*args, **kwargs)
+        for name, value in bound.arguments.items():
+            parameter = signature.parameters[name]
+            converter = _CONVERTERS.get(parameter.annotation)
+            if converter and parameter.kind is parameter.VAR_POSITIONAL:
+                bound.arguments[name] = tuple(map(converter, value))
+            elif converter and not (value is None and parameter.default is None):
+                bound.arguments[name] = converter(value)
+        return function(*bound.args, **bound.kwargs)
+
+    return call
+
+
+def define(*spaces: Namespace, names: str = "", **details: Any) -> Callable[[Any], Any]:
+    """Puts a def in each of `spaces`, under its own name or else under each of `names`."""
+
+    def register(function: Any) -> Any:
+        for space in spaces:
+            space.define(*names.split(), **details)(converting(function))
+        return function
+
+    return register
+
+
+def share(source: Namespace, names: str, *targets: Namespace) -> None:
+    """These mean the same in each of `targets`. `new=old` also renames."""
+    for word in names.split():
+        new, _, old = word.partition("=")
+        if (member := source.find(old or new)) is MISSING:
+            raise LookupError(f"{source.name} has no {old or new}")
+        for target in targets:
+            target.members[new] = member
+
+
+def record(description: str, *methods: Callable[..., Any], **members: Any) -> Record:
+    """An object whose methods are these defs."""
+    for method in methods:
+        members[method.__name__] = Builtin(method.__name__, converting(method))
+    return Record(description, members)
+
+
+def fit(name: str, *arrays: Value) -> Shape:
+    """What the arrays broadcast to. Call it before `+` or `*`, which on two plain arrays would go
+    straight to NumPy, past the checks."""
+    shape = broadcast_shape(name, [shape_of(x) for x in arrays])
+    reserve(name, shape)
+    return shape
+
+
+def note_other_draws(library: str) -> None:
+    message = f"These random numbers are the same on every run, but they are not {library}'s own."
+    current().note("random", message)
