@@ -8,7 +8,7 @@ DEV_READY := .venv/.dev-ready
 PEERS_READY := .venv-peers/.ready
 NODE_READY := frontend/node_modules/.package-lock.json
 
-.PHONY: run test lint format page dist load chromium
+.PHONY: run test lint format page dist load fuzz chromium
 
 run: .venv/.ready page
 	$(BIN)/tapewalk serve $(ARGS)
@@ -37,6 +37,9 @@ dist: $(DEV_READY)
 load: .venv-load/.ready
 	$(LOAD)/python -m benchmarks.load $(ARGS)
 
+fuzz: .venv-fuzz/.ready
+	.venv-fuzz/bin/python -m tests.fuzz $(ARGS)
+
 chromium:
 	@command -v chromium >/dev/null || { \
 	  command -v apt-get >/dev/null || { echo "The browser tests need chromium on PATH."; exit 1; }; \
@@ -62,6 +65,9 @@ $(PEERS_READY): pyproject.toml
 
 .venv-load/.ready: pyproject.toml
 	$(call install,[load])
+
+.venv-fuzz/.ready: pyproject.toml
+	$(call install,[fuzz])
 
 $(NODE_READY): frontend/package-lock.json
 	@command -v npm >/dev/null || { echo "Building the page needs Node.js 20.11 or newer."; exit 1; }

@@ -1,0 +1,66 @@
+"""Programs that mostly parse, so that they reach the interpreter. Their meaning is arbitrary."""
+
+from tapewalk.language.library import spaces
+from tapewalk.language.runtime.values import Namespace
+
+PRELUDE = """\
+x = 1.5; v = [1, -2, 0]; A = [[2, 1], [1, 3]]; n = 2; z = 1 + 2j
+ps = [ones(2), randn(2, 2)]; d = {'a': 1}
+def f(t, u=2): return t * u
+"""
+NAMES = ["x", "v", "A", "n", "z", "ps", "d", "f", "y", "w"]
+LITERALS = [
+    *["0", "1", "2", "-1", "3", "0.5", "1e308", "10**9", "2**70", "inf", "nan", "1j", "True"],
+    *["None", "...", "'a'", "'ij->i'", "'{}'", "'%d'", "()", "[]", "{}", "(2, 2)", "(0,)", "[[]]"],
+    *["range(3)", "zeros(0)", "ones((1, 2, 2))", "ones((1, 1, 3, 3))", "(v > 0)", "sin", "np"],
+]
+OPERATORS = "+ - * / ** ^ @ % // & | < == != in is and or".split()  # noqa: SIM905
+KEYWORDS = "axis dim keepdims dtype shape size requires_grad argnums key lr".split()  # noqa: SIM905
+EXPRESSIONS = [
+    *["(E O E)", "(E O E)", "-E", "~E", "(not E)", "(E if E else E)", "[E, E]", "[E]", "(E, E)"],
+    *["F(E)", "F(E)", "F(E, E)", "F(E, E)", "F(E, E, E)", "F(E, K=E)", "F(*E)", "F()", "F(**E)"],
+    *["N.M", "N.M()", "N.M(E)", "(E).M(E, E)", "(E).M(K=E)", "N(E)", "N(E, E)", "(E)(E)", "F"],
+    *["N[E]", "N[E:E]", "N[::E]", "N[E, E]", "(E)[E]", "{E: E}", "[*E, E]", "(lambda N: E)"],
+    *["[E for N in E]", "[E for N, N in E if E]", "{E: E for N in E}", 'f"{E:.2f}{E}"'],
+    *["grad(E, N)", "grad(f)(E)", "jvp(f, E, E)", "jacobian(lambda N: E)(E)", "param(E)"],
+]
+STATEMENTS = [
+    *["N = E", "N = E", "E", "E", "N += E", "N *= E", "N, N = E", "N, *N = E", "N[E] = E"],
+    *["N[E] -= E", "N[E][E] = E", "N.data -= E", "N.grad = E", "N.requires_grad = E", "print(E)"],
+    *["(E).backward()", "N.append(E)", "N.add_(E)", "N.grad.zero_()", "del N", "assert E"],
+    *["if E: S", "for N in E: S", "while E: S", "with no_grad(): S", "with E: S", "import torch"],
+    *["def N(N): return E", "def f(t): S", "@op\ndef f(t): return E", "@E\ndef N(t): return E"],
+    *["@f.vjp\ndef N(w, t): return E", "@f.jvp\ndef N(w, t): return E", "import jax", "global N"],
+]
+
+
+def _paths(prefix, space, depth=0):
+    for name in sorted(space.members):
+        if not isinstance(member := space.members[name], Namespace):
+            yield prefix + name
+        elif depth < 3:
+            yield from _paths(f"{prefix}{name}.", member, depth + 1)
+
+
+_TABLES = (spaces.torch_methods, spaces.list_methods, spaces.dict_methods, spaces.text_methods)
+METHODS = sorted(set().union(*(table.names() for table in _TABLES)))
+FUNCTIONS = [*sorted(spaces.bare.names()), *_paths("", spaces.bare)]
+WORDS = {"N": NAMES, "O": OPERATORS, "K": KEYWORDS, "F": FUNCTIONS, "M": METHODS}
+
+
+def program(pick):
+    """`pick(options)` makes each choice."""
+
+    def fill(template, depth):
+        return "".join(piece(letter, depth) for letter in template)
+
+    def piece(letter, depth):
+        if letter == "E":
+            if depth > 2 or pick([True, False]):
+                return pick(pick([NAMES[:-2], NAMES[:3], LITERALS]))
+            return fill(pick(EXPRESSIONS), depth + 1)
+        if letter == "S":
+            return fill(pick(STATEMENTS[:22]), depth + 1)
+        return pick(WORDS[letter]) if letter in WORDS else letter
+
+    return PRELUDE + "\n".join(fill(pick(STATEMENTS), 0) for _ in range(pick([1, 2, 3, 4])))
