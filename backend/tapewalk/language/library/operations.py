@@ -77,7 +77,7 @@ def _converting(function: Function) -> Callable[..., Value]:
 
 _CONVERTERS: Final[dict[str, Callable[[Any], Any]]] = {
     "arrays": convert.arrays,
-    "whole": convert.count,
+    "whole": lambda value: value if type(value) is str else convert.count(value),  # padding="same"
     "option": convert.option,
 }
 
