@@ -40,6 +40,7 @@ KINKS = [
     (tnp.relu, [-1, 0, 2], [0, 0, 1]),
     (tnp.abs, [-1, 0, 2], [-1, 0, 1]),
     (lambda x: tnp.hypot(x[0], x[1]), [0, 0], [0, 0]),
+    (lambda x: tnp.arctan2(x[0], x[1]), [0, 0], [0, 0]),
     (tnp.std, [2, 2], [0, 0]),
     (tnp.std, [0.1, 0.1, 0.1], [0, 0, 0]),
     (lambda x: tnp.std(x, 1), [[0.7, 0.7], [1, 3]], [[0, 0], [-0.5, 0.5]]),
@@ -143,6 +144,10 @@ def test_finite_out_to_a_thousand_at_second_order_too(name):
 def test_the_guard_in_power_keeps_the_mixed_partial():
     mixed = hessian(lambda v: v[0] ** v[1])(np.array([2.0, 0.0]))
     assert mixed[0, 1] == mixed[1, 0] == 0.5
+
+
+def test_the_second_derivative_of_elu_at_0_is_pytorchs_and_its_hessian_is_symmetric():
+    assert hessian(lambda v: tnp.elu(v[0], v[1]))(np.array([0.0, 2.0])).tolist() == [[0, 1], [1, 0]]
 
 
 def test_third_derivatives_of_det_at_the_zero_matrix_are_the_signs_of_permutations():

@@ -421,12 +421,14 @@ arctan = core.elementwise(
     lambda d, y, x: d / (1 + square(x)),
     story=["divided by 1 + x², the slope of tan at the result, since arctan undoes tan"],
 )
+_NO_DIRECTION = "0 has no direction, so its slope is taken as 0"
 arctan2 = core.elementwise(
     "arctan2",
     np.arctan2,
-    lambda d, y, a, b: d * (b / (square(a) + square(b))),
-    lambda d, y, a, b: d * -(a / (square(a) + square(b))),
+    lambda d, y, a, b: d * divide_or_zero(b, square(a) + square(b)),
+    lambda d, y, a, b: d * -divide_or_zero(a, square(a) + square(b)),
     real_only=True,
+    kinks=[Kink(lambda a, b: (a == 0) & (b == 0), _NO_DIRECTION)],
     story=["scaled by how fast the angle turns when the point moves along this axis"],
 )
 hypot = core.elementwise(
@@ -507,6 +509,6 @@ angle = core.general(
     np.angle,
     jvp=[lambda d, y, z: imag(divide_or_zero(d, z))],
     vjp=[lambda g, y, z: divide_or_zero(g * 1j, conjugate(z))],
-    kinks=[Kink(lambda z: z == 0, "0 has no direction, so its slope is taken as 0")],
+    kinks=[Kink(lambda z: z == 0, _NO_DIRECTION)],
     story=["at right angles to the number, the direction that turns it"],
 )

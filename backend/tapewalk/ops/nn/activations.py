@@ -7,7 +7,7 @@ import numpy as np
 from tapewalk.engine.op import Kink, Op
 from tapewalk.engine.values import Value
 from tapewalk.ops.arguments import Array, choice, given, public, real_number, with_optional
-from tapewalk.ops.core import exp, expm1, greater, square, tanh, where
+from tapewalk.ops.core import exp, expm1, greater, less, square, tanh, where
 from tapewalk.ops.nn.family import nn
 
 
@@ -63,11 +63,12 @@ def _negative_side(x: Value) -> Value:
 negative_side = nn.elementwise(
     "negative_side",
     _negative_side,
-    lambda d, y, x: where(greater(x, 0), 0, d),
+    lambda d, y, x: where(less(x, 0), d, 0),
     internal=True,
+    kinks=[Kink(lambda x: x == 0, "the slope of elu has a corner at 0, where it is taken as flat")],
     text="$0",  # in the branch that is taken, it changes nothing
     latex="$0",
-    story=["only where the input was not positive"],
+    story=["only where the input was negative"],
 )
 
 
@@ -84,7 +85,7 @@ elu = nn.elementwise(
     "elu",
     _elu,
     _elu_changes,
-    lambda d, y, x, alpha: d * expm1(negative_side(x)),
+    lambda d, y, x, alpha: d * expm1(where(greater(x, 0), 0, x)),
     real_only=True,
     kinks=[
         Kink(
