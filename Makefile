@@ -8,7 +8,7 @@ DEV_READY := .venv/.dev-ready
 PEERS_READY := .venv-peers/.ready
 NODE_READY := frontend/node_modules/.package-lock.json
 
-.PHONY: run test lint format page dist load fuzz chromium
+.PHONY: run test lint format page dist compare load fuzz chromium
 
 run: .venv/.ready page
 	$(BIN)/tapewalk serve $(ARGS)
@@ -33,6 +33,10 @@ page: $(NODE_READY)
 
 dist: $(DEV_READY)
 	$(BIN)/python -m build
+
+# Against independent implementations: one line for each comparison.
+compare: $(PEERS_READY)
+	$(PEERS)/python -m benchmarks.compare $(ARGS)
 
 load: .venv-load/.ready
 	$(LOAD)/python -m benchmarks.load $(ARGS)

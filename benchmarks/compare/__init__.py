@@ -1,0 +1,1 @@
+"""Random programs, run by Tapewalk and by independent implementations."""
