@@ -158,6 +158,8 @@ class Attempt:
             used = [(v, g) for v in leaf.versions if (g := self._gradient_at(v)) is not None]
             gradients[name] = add_up([g for _, g in used]) if used else None
             result.inputs[name] = self._input(leaf, used[-1][0] if used else leaf.versions[-1])
+            nodes = (self._recorder.node_of(version) for version, _ in used)
+            result.inputs[name].reached = [node for node in nodes if node is not None]
         depends = bool(self._output.value.traits & FROM_INPUT)
         if mode in ("reverse", "effects"):
             result.gradients = gradients

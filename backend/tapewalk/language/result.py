@@ -1,6 +1,6 @@
 """What a caller asks of one run of a program, and what it gets back."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -62,6 +62,8 @@ class Input:
     span: Span | None
     counts: bool = False
     """It also serves as a count or an index, so it cannot be nudged."""
+    reached: Sequence[int] = ()
+    """The leaves whose gradients add up to its own: several if it was updated in place."""
 
 
 @dataclass
