@@ -70,6 +70,23 @@ OWN = {
         "program": "w = param(3)\nfor i in range(3):\n    loss = w * w\n    loss.backward()\n"
         "    with no_grad():\n        w -= 0.1 * w.grad\n    w.grad = None"
     },
+    "an input updated in place": {
+        "program": "w = param(2)\na = w * w\nwith no_grad():\n    w -= 1\ny = a * w"
+    },
+    "a random operation": {
+        "program": "@op\ndef f(x):\n    return x * rand(2)\n@f.vjp\ndef b(g, x):\n"
+        "    return g * rand(2)\nx = [1, 2]\ny = f(x) * x"
+    },
+    "an operation that reads a changing name": {
+        "program": "k = const(2)\n@op\ndef f(x):\n    return x * k\n@f.vjp\ndef b(g, x):\n"
+        "    return g * k\nx = 1\ny = f(x)\nk = 5\nz = y * k"
+    },
+    "an operation that looks at its numbers": {
+        "program": "@op\ndef f(x, n):\n    r = zeros(n)\n    for i in range(n):\n"
+        "        r[i] = x[argmax(x)] if x[i] > 0 else x[i].item()\n    return r\n"
+        "@f.vjp\ndef b(g, x, n):\n    m = ~((x > 0) | (x < -5))\n"
+        "    return where(m, g, 0) + m * g, None\nx = [1.5, -2]\ny = f(x, 2) * x"
+    },
     "a deep body": {
         "program": "@op\ndef f(x):\n    for i in range(1500):\n        x = sin(x)\n    return x\n"
         "@f.vjp\ndef b(g, x):\n    return g\nx = 1\ny = f(x)"

@@ -41,18 +41,22 @@ def _weighted(parts, rng):
 
 
 def _finished(tape, inputs, output):
-    seed = np.float64(1)
-    found = backward(tape, output.id, seed) if tape.records[output.id].requires_grad else {}
+    seed, flows = np.float64(1), []
+    found = backward(tape, output.id, seed, watch=flows.append)
     named = {f"x{i}": x for i, x in enumerate(inputs)}
     names = {x.id: name for name, x in named.items()}
     return Run(
         rules=RULES,
         value=output.value,
         seed=seed,
-        inputs={name: Input(x.value, x.id, None) for name, x in named.items()},
+        inputs={
+            name: Input(x.value, x.id, None, reached=[x.id] * (x.id in found))
+            for name, x in named.items()
+        },
         gradients={name: found.get(x.id) for name, x in named.items()},
         tape=tape,
         output_node=output.id,
         origins=[Origin(None, names.get(id)) for id in range(len(tape.records))],
         node_gradients=found,
+        flows=flows,
     )

@@ -34,7 +34,7 @@ def export(request: ExportRequest, limits: Limits) -> ExportReply:
     """The program or its backward pass as text: a script, a worked solution, or DOT."""
     _require_meaning(request)
     is_script = request.format in SCRIPTS
-    options = replace(options_for(request, limits), record=True, watch=not is_script)
+    options = replace(options_for(request, limits), record=True, watch=True)
     if is_script:
         options = replace(options, mode="reverse")
     result = run(read(request.program, limits), options)

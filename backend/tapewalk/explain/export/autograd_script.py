@@ -18,7 +18,6 @@ from tapewalk.explain.export.identifiers import Identifiers
 from tapewalk.explain.export.literals import Literals
 from tapewalk.explain.export.script import Script, Spelling, Use
 from tapewalk.explain.expression import Role
-from tapewalk.explain.replay import edges_of
 
 
 def named(
@@ -83,16 +82,18 @@ class AutogradScript(Script):
 
     def _rule_of(self, node: int) -> str:
         opened, lines = self.opened(node), list[str]()
-        gradient = self.run.node_gradients.get(node)
-        edges = [] if gradient is None else list(edges_of(self.records, node))
+        flows = self.flows.get(node, [])
         symbols: dict[tuple[Role, int], Code] = {
             ("gradient", 0): replace(self.codes[node], text="g"),
             ("result", 0): replace(self.codes[node], text="y"),
             **self.arguments_of(node),
         }
-        expressions = opened.contributions(edges, gradient) if edges else []
+        expressions = []
+        if flows:  # in the library, a complex value's gradient is always complex
+            g = flows[0].gradient.astype(complex if self.codes[node].kind == "c" else float)
+            expressions = opened.contributions(flows, g)
         written = self.write(expressions, opened, symbols, lines, Identifiers())
-        sent = {edge.position: text for edge, text in zip(edges, written, strict=True)}
+        sent = {flow.edge.position: text for flow, text in zip(flows, written, strict=True)}
         lines.append(f"return [{', '.join(str(sent.get(i)) for i in range(len(opened.inputs)))}]")
         names = [symbol.text for symbol in symbols.values()]
         return self.functions.defined(f"{opened.op.name}_vjp", names, lines)
@@ -102,9 +103,7 @@ class AutogradScript(Script):
         assert record.op
         inputs = [self.records[input].value for input in record.inputs]
         for kink in record.op.kinks:
-            matters = node in self.run.node_gradients and any(
-                i in kink.positions for i in record.live
-            )
+            matters = any(flow.edge.position in kink.positions for flow in self.flows.get(node, ()))
             if matters and np.any(kink.at(*inputs, **record.params)):
                 text = f"A kink, where {self.library} may differ from Tapewalk: {kink.convention}."
                 yield self.room.for_text(comment(text, 200))

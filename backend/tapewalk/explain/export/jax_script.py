@@ -39,7 +39,7 @@ class JaxScript(AutogradScript):
     spellings = SPELLINGS
 
     def main(self) -> str:
-        moving = [node for node in self.inputs.values() if node in self.run.node_gradients]
+        moving = [node for input in self.run.inputs.values() for node in input.reached]
         arguments = ", ".join(self.codes[node].text for node in moving)
         function, value, pull, found = map(
             self.identifiers.take, ("forward", "value", "pull_back", "gradients")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tapewalk.explain.export.solution import Solution
 
-_SPECIAL = re.compile(r"[\\`*_\[\]#$|~!]|^[-+=:]|(?<=\d)[.)](?= |$)|(?<=\w):(?=/)")
+_SPECIAL = re.compile(r"[\\`*_\[\]#$|~!]|^[-+=]|(?<=\w):(?=/)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _COLOUR = re.compile(r"\\textcolor\{\w+\}")
 # Where mathematics is not rendered, a name must still not start a tag, a link or a code span.

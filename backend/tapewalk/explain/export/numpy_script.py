@@ -12,7 +12,6 @@ from tapewalk.explain.export import code
 from tapewalk.explain.export.code import Code, call, comment, indented, listing
 from tapewalk.explain.export.script import Script, Spelling, Use
 from tapewalk.explain.expression import Role
-from tapewalk.explain.replay import edges_of
 
 
 def same_name(name: str) -> Spelling:
@@ -88,7 +87,7 @@ class NumpyScript(Script):
         if self.records[self.output].requires_grad:
             lines += ["", "# Backward pass", self._seed(gradients)]
             for node in reversed(forward):
-                if node in gradients and self.records[node].live:
+                if node in self.flows:
                     lines += [
                         "",
                         comment(self._equation(forward[node], node)),
@@ -126,23 +125,23 @@ class NumpyScript(Script):
         return replace(self.codes[node], text=self.identifiers.take(f"grad_{self.codes[node]}"))
 
     def _backward(self, node: int, gradients: dict[int, Code]) -> Iterator[str]:
-        opened, edges = self.opened(node), list(edges_of(self.records, node))
+        opened, flows = self.opened(node), self.flows[node]
         symbols: dict[tuple[Role, int], Code] = {
             ("result", 0): self.codes[node],
             ("gradient", 0): gradients[node],
             **{("input", i): self.codes[id] for i, id in enumerate(self.records[node].inputs)},
         }
         lines: list[str] = []
-        expressions = opened.contributions(edges, self.run.node_gradients[node])
+        expressions = opened.contributions(flows, flows[0].gradient)
         contributions = self.write(expressions, opened, symbols, lines, self.identifiers)
         yield from lines
-        for edge, sent in zip(edges, contributions, strict=True):
-            if total := gradients.get(edge.target):
+        for flow, sent in zip(flows, contributions, strict=True):
+            if total := gradients.get(flow.edge.target):
                 # Not +=, which would also change any gradient that is the same array.
                 text, _ = code.operation("+", total, sent)
                 if sent.text.startswith("-") and sent.binding is code.Binding.SIGNED:
                     text = f"{total} - {sent.text[1:]}"
             else:
-                total, text = self._new_gradient(edge.target), sent.text
-                gradients[edge.target] = total
+                total, text = self._new_gradient(flow.edge.target), sent.text
+                gradients[flow.edge.target] = total
             yield self.room.for_text(f"{total} = {text}")

@@ -1,13 +1,15 @@
 """One node of the tape, opened up into the built-in operations of its body and its rule."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from tapewalk.engine.backward import Edge, apply_rule
-from tapewalk.engine.basics import real_part, sum_to
+import numpy as np
+
+from tapewalk.engine.backward import CORRECT, Flow, send
 from tapewalk.engine.dispatch import dispatch
 from tapewalk.engine.op import Op, Params
-from tapewalk.engine.values import Value, is_complex
-from tapewalk.explain.expression import Expression, Symbols
+from tapewalk.engine.values import Value, concrete
+from tapewalk.explain.expression import Constant, Expression, Symbols
 
 
 class Opened(Symbols):
@@ -17,6 +19,8 @@ class Opened(Symbols):
         super().__init__(op, result, inputs, params)
         self.kinds: dict[Expression, str] = {}
         """NumPy's letter for the type of each part that was computed."""
+        self.is_frozen = False
+        """An `@op` gave other numbers when it ran again, so those of the run stand in for it."""
 
     def handle(self, op: Op, args: Sequence[Value], params: Params) -> Value:
         if op.family == "custom":
@@ -28,18 +32,21 @@ class Opened(Symbols):
 
     def body(self) -> Expression:
         with self:
-            return self._expression(dispatch(self.op, self.inputs, self.params))
+            return self._as_it_ran(dispatch(self.op, self.inputs, self.params), self.result.value)
 
-    def contributions(self, edges: Sequence[Edge], g: Value) -> list[Expression]:
+    def contributions(self, flows: Sequence[Flow], g: Value) -> list[Expression]:
         """What each edge carries, in the shape of its target. The edges share their parts."""
+        found = []
         with self:
             gradient = self._term("gradient", 0, g)
-            return [self._expression(self._sent(edge, gradient)) for edge in edges]
+            for flow in flows:
+                edge = replace(flow.edge, result=self.result, inputs=self.inputs)
+                sent = send(edge, gradient, None, CORRECT, None)
+                found.append(self._as_it_ran(sent, flow.contribution))
+        return found
 
-    def _sent(self, edge: Edge, gradient: Value) -> Value:
-        target = self.inputs[edge.position]
-        symbolic = Edge(
-            edge.node, edge.position, edge.target, self.op, self.result, self.inputs, self.params
-        )
-        sent = apply_rule(symbolic, gradient)
-        return sum_to(sent if is_complex(target) else real_part(sent), target.shape)
+    def _as_it_ran(self, again: Value, first: Value) -> Expression:
+        if self.op.family != "custom" or np.array_equal(concrete(again), first, equal_nan=True):
+            return self._expression(again)
+        self.is_frozen = True
+        return Constant(first)

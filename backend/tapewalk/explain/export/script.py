@@ -9,6 +9,7 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
+from tapewalk.engine.backward import Flow
 from tapewalk.engine.basics import add
 from tapewalk.engine.op import Op, Params
 from tapewalk.engine.values import Shape, Value
@@ -31,6 +32,7 @@ Spelling: TypeAlias = Callable[..., str | None]
 _LONGEST_PART = 64  # a longer part of an expression gets a line of its own
 _ONE_RUN = """This is one run of the program: loops are unrolled, and every branch, comparison and
 index stays as it came out on these inputs."""
+_FROZEN = "# The numbers of this run: the operation draws at random, or reads what has changed."
 _MAIN = """if __name__ == "__main__":
     value, gradients = value_and_grads()
     print("value:", value)
@@ -55,7 +57,8 @@ class Use:
 
 
 class Script(ABC):
-    """Use it under `resumed(run, limits)`. Only the nodes that lead to the output are written."""
+    """Use it under `resumed(run, limits)`, on a run that was watched. Only the nodes that lead
+    to the output are written."""
 
     summary: ClassVar[str]
     module: ClassVar[str]
@@ -71,7 +74,9 @@ class Script(ABC):
         self.room, self.identifiers = Room(limits), Identifiers(self.reserved)
         self.literals = Literals(self.room, self.module, self.maker)
         self.functions = Functions(self.identifiers, self.room)
-        self.inputs = {name: x.node for name, x in run.inputs.items() if x.node is not None}
+        self.flows: dict[int, list[Flow]] = {}
+        for flow in run.flows:
+            self.flows.setdefault(flow.edge.node, []).append(flow)
         self.nodes = self._needed_nodes()
         self.codes = self._names_and_numbers()
         self._factored: dict[str, str] = {}
@@ -103,7 +108,7 @@ class Script(ABC):
     # The tape
 
     def _needed_nodes(self) -> list[int]:
-        needed = {self.output, *self.inputs.values()}
+        needed = {self.output, *(x.node for x in self.run.inputs.values() if x.node is not None)}
         for node in range(self.output, -1, -1):
             if node in needed:
                 needed.update(self.records[node].inputs)
@@ -112,6 +117,9 @@ class Script(ABC):
     def _names_and_numbers(self) -> dict[int, Code]:
         names, origins = node_names(self.run), self.run.origins
         uses = Counter(input for node in self.nodes for input in self.records[node].inputs)
+        conditions = Counter(
+            self.records[n].inputs[0] for n in self.nodes if self.records[n].op is where
+        )
         codes = {}
 
         def claim(node: int) -> tuple[bool, bool]:
@@ -120,8 +128,10 @@ class Script(ABC):
 
         for node in sorted(self.nodes, key=claim):
             record = self.records[node]
-            is_typed_number = not (record.op or record.requires_grad or record.value.shape)
-            if is_typed_number and origins[node].name is None and uses[node] == 1:
+            is_constant = not (record.op or record.requires_grad)
+            if is_constant and node != self.output and 0 < uses[node] == conditions[node]:
+                codes[node] = Code(self.identifiers.take(names[node]), record.value.shape, "b")
+            elif is_constant and not (record.value.shape or origins[node].name) and uses[node] == 1:
                 codes[node] = literals.number(record.value.item())
             else:
                 name, value = self.identifiers.take(names[node]), record.value
@@ -142,7 +152,9 @@ class Script(ABC):
         return self.inexact(literals.number(value.item()))
 
     def leaf_line(self, node: int, suffix: str = "") -> str:
-        line = f"{self.codes[node]} = {self.value(self.records[node].value)}{suffix}"
+        name, value = self.codes[node], self.records[node].value
+        made = self.literals.array(value != 0) if name.kind == "b" else self.value(value)
+        line = f"{name} = {made}{suffix}"
         origin = self.run.origins[node]
         if origin.name is None and origin.span and not origin.derivative:
             typed = self.program[origin.span["start"] : origin.span["end"]]
@@ -176,10 +188,9 @@ class Script(ABC):
 
     def gradient_table(self, gradient_at: Callable[[int], str]) -> str:
         """The dictionary that `value_and_grads` returns."""
-        reached = self.run.gradients or {}
         items = [
-            f"{name!r}: {None if reached.get(name) is None else gradient_at(self.inputs[name])}"
-            for name in self.run.inputs
+            f"{name!r}: {' + '.join(map(gradient_at, input.reached)) or None}"
+            for name, input in self.run.inputs.items()
         ]
         if sum(map(len, items)) > _LONGEST_PART:
             return self.room.for_text("{\n" + "".join(f"    {item},\n" for item in items) + "}")
@@ -215,6 +226,8 @@ class Script(ABC):
         uses = Counter(arg for part in parts if isinstance(part, Apply) for arg in part.args)
         whole = Counter(expressions)
         done: dict[Expression, Code] = {}
+        if opened.is_frozen:
+            lines.append(self.room.for_text(_FROZEN))
         for part in parts:
             if isinstance(part, Symbol):
                 done[part] = symbols[part.role, part.position]
