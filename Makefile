@@ -8,7 +8,7 @@ DEV_READY := .venv/.dev-ready
 PEERS_READY := .venv-peers/.ready
 NODE_READY := frontend/node_modules/.package-lock.json
 
-.PHONY: run test lint format page dist compare load fuzz chromium
+.PHONY: run test lint format page dist compare load bench fuzz chromium
 
 run: .venv/.ready page
 	$(BIN)/tapewalk serve $(ARGS)
@@ -40,6 +40,10 @@ compare: $(PEERS_READY)
 
 load: .venv-load/.ready
 	$(LOAD)/python -m benchmarks.load $(ARGS)
+
+bench: $(PEERS_READY) page chromium
+	@command -v dot >/dev/null || { echo "The peer torchviz needs Graphviz's dot on PATH."; exit 1; }
+	$(PEERS)/python -m benchmarks.speed $(ARGS)
 
 fuzz: .venv-fuzz/.ready
 	.venv-fuzz/bin/python -m tests.fuzz $(ARGS)

@@ -56,3 +56,8 @@ def test_an_op_may_not_hide_an_input():
     program = "k = 2; x = 1\n@op\ndef f(t): return k * t\n@f.vjp\ndef b(g, t): return g * k\nf(x)"
     assert "`k`" in failure(program).message
     assert ran(program.replace("k = 2", "k = const(2)")).gradients == {"x": 2}
+
+
+@pytest.mark.parametrize("direction", ["[v]", "{'a': v}", "(v, v)"])
+def test_a_direction_must_be_laid_out_like_its_value(direction):
+    assert failure(f"v = [1, 2]; jvp(sin, v, {direction})").code == "shape"

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from tapewalk.engine.values import Value
+from tapewalk.engine.values import Box, Value
 from tapewalk.errors import TapewalkError
 
 Tree: TypeAlias = Any
@@ -18,6 +18,9 @@ def tree_map(f: Callable[..., Value], tree: Tree, *others: Tree) -> Tree:
         _require(all(isinstance(o, list | tuple) and len(o) == len(tree) for o in others))
         items = [tree_map(f, *row) for row in zip(tree, *others, strict=True)]
         return items if isinstance(tree, list) else tuple(items)
+    for other in others:  # a list of plain numbers may stand for an array
+        nested = isinstance(other, list | tuple) and any(isinstance(x, Box) for x in leaves(other))
+        _require(not nested and not isinstance(other, dict))
     return None if tree is None else f(tree, *others)
 
 
