@@ -31,7 +31,7 @@ def agree(errors):
 
 def compare(program):
     """The errors, and the conventions without which PyTorch gives another answer."""
-    ours, between_modes = our_answers(program)
+    ours = our_answers(program)
     errors, needed = errors_against_pytorch(program, ours), set()
     if not agree(errors):
         needed = set(CONVENTIONS) & set(program.calls)
@@ -39,7 +39,7 @@ def compare(program):
             if agree(errors_against_pytorch(program, ours, needed - {name})):
                 needed.remove(name)
         errors = errors_against_pytorch(program, ours, needed)
-    return errors | {"between our modes": max(between_modes.values())}, needed
+    return errors, needed
 
 
 def main():

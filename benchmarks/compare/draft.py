@@ -101,7 +101,9 @@ class Draft(random.Random):
         exact = {*re.findall(r"(\w+)\(", text)} <= _EXACT and not re.search(r"/|\*\*|%", text)
         exact = exact and all(v.exact for v in read if v is not None)
         self.lines.append(text)
-        return [self._keep(name, np.asarray(names[name]), exact) for name in assigned][0]
+        for name in assigned:
+            self._keep(name, np.asarray(names[name]), exact)
+        return self.variables[assigned[0]]
 
     def _keep(self, name, value, exact):
         if not 0 < value.size <= 4 * _MOST_ELEMENTS or not np.all(np.abs(value) < 1e4):

@@ -38,22 +38,32 @@ def error(got, expected):
     return float(np.nan_to_num(largest, nan=np.inf, posinf=np.inf))
 
 
-def our_answers(program):
-    """Reverse mode's answers, and how far each other mode lies from them."""
+def _sources(program):
+    """The program, and then one whose output is the gradient times the program's direction."""
     slope = " + ".join(
         f"sum(real(conj(const({literal(v)})) * grad(loss, {name})))"
         for name, v in program.direction.items()
     )
-    once, twice = (read(text, Limits()) for text in (program.text, f"{program.text}\ns = {slope}"))
-    v = flat(program, program.direction)
-    first, second = run(once, Options()), run(twice, Options())
-    errors = {"grad(y, x)": error(second.value, np.vdot(v, flat(program, first.gradients)).real)}
-    for order, source, reverse in (("", once, first), (" over grad(y, x)", twice, second)):
-        gradient = flat(program, reverse.gradients)
+    return [read(text, Limits()) for text in (program.text, f"{program.text}\nslope = {slope}")]
+
+
+def our_answers(program):
+    first, second = (run(source, Options()) for source in _sources(program))
+    return Answers(first.value, flat(program, first.gradients), flat(program, second.gradients))
+
+
+def errors_between_modes(program):
+    """How far each other way to differentiate lies from reverse mode."""
+    errors, v, slope = {}, flat(program, program.direction), None
+    for order, source in enumerate(_sources(program), 1):
+        reverse = run(source, Options())
         effects = run(source, Options(mode="effects"))
         forward = run(source, Options(mode="forward", tangents=program.direction))
-        errors[f"effects{order}"] = error(flat(program, effects.gradients), gradient)
-        errors[f"forward{order}"] = error(forward.tangent, np.vdot(v, gradient).real)
-        errors[f"values{order}"] = error(np.array([effects.value, forward.value]), reverse.value)
-    gradients = (flat(program, result.gradients) for result in (first, second))
-    return Answers(first.value, *gradients), errors
+        if slope is not None:
+            errors["grad(y, x)"] = error(reverse.value, slope)
+        gradient = flat(program, reverse.gradients)
+        slope = np.vdot(v, gradient).real
+        errors["effects", order] = error(flat(program, effects.gradients), gradient)
+        errors["forward", order] = error(forward.tangent, slope)
+        errors["values", order] = error(np.array([effects.value, forward.value]), reverse.value)
+    return errors

@@ -141,6 +141,11 @@ def test_finite_out_to_a_thousand_at_second_order_too(name):
         assert np.isfinite(result).all()
 
 
+@pytest.mark.parametrize("order", ["nuc", -2])
+def test_a_singular_value_that_rounding_keeps_from_0_is_still_a_kink(order):
+    assert meets_a_kink(lambda a: tnp.linalg.norm(a, order), np.arange(1, 10).reshape(3, 3))
+
+
 def test_the_guard_in_power_keeps_the_mixed_partial():
     mixed = hessian(lambda v: v[0] ** v[1])(np.array([2.0, 0.0]))
     assert mixed[0, 1] == mixed[1, 0] == 0.5

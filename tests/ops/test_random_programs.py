@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.compare.modes import TOLERANCE, our_answers
+from benchmarks.compare.modes import TOLERANCE, errors_between_modes
 from benchmarks.compare.programs import random_program
 from benchmarks.compare.recipes import RECIPES
 
@@ -11,5 +11,5 @@ from benchmarks.compare.recipes import RECIPES
 def test_the_modes_agree_to_second_order(seed, name):
     program = random_program(seed)
     assert name in program.calls
-    _, errors = our_answers(program)
+    errors = errors_between_modes(program)
     assert max(errors.values()) <= TOLERANCE, program.text

@@ -105,9 +105,10 @@ def _sizes(x: Value, axis: Axis, ord: Any) -> tuple[Value, Axis]:
 
 def _at_zero(x: Value, ord: Any = None, axis: Axis = None, **_: object) -> Value:
     at_zero = _norm(x, ord, axis, keepdims=True) == 0
-    if ord == "nuc":
-        return np.any(_sizes(x, axis, ord)[0] == 0)
     is_vector = len(listed(axis, x.ndim)) == 1
+    if ord in ("nuc", -2) and not is_vector:
+        s = _sizes(x, axis, ord)[0]
+        return np.any(s <= 1e-14 * s[..., :1])  # a singular value is 0 only to within rounding
     adds_sizes = ord is not None and (-math.inf < ord <= 1 if is_vector else ord not in _SPECTRAL)
     return at_zero | ((x == 0) & adds_sizes)
 
