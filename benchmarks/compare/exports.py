@@ -54,6 +54,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every nth sample")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
+    jax.config.update("jax_disable_most_optimizations", True)  # nearly all its time is compiling
     failed = False
     for library in args.library or ["torch", "jax"]:
         version = {"torch": torch, "jax": jax}[library].__version__

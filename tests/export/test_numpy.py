@@ -1,8 +1,11 @@
 """The NumPy export is run, and must give what the engine gave."""
 
 import ast
+import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -77,3 +80,11 @@ def test_it_runs_as_a_file_and_prints(tmp_path):
     path.write_text(exported("numpy", program="x = 2\ny = 3x + x^2"), encoding="utf-8")
     printed = subprocess.run([sys.executable, path], capture_output=True, text=True, check=True)
     assert printed.stdout == "value: 10.0\ngradient of x: 7.0\n"
+
+
+def test_the_example_in_the_docs():
+    page = (Path(__file__).parents[2] / "docs/api.md").read_text(encoding="utf-8")
+    request, shown = re.search(
+        r'`(\{"program[^`]*"format[^`]*)`.*?python\n(.*?)```', page, re.S
+    ).groups()
+    assert shown in exported(**json.loads(request))

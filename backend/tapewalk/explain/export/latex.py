@@ -15,6 +15,7 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{6pt}
 \raggedright
+\interlinepenalty=10000
 % One equation, made smaller if it is wider than the page.
 \newsavebox{\workedbox}
 \newcommand{\worked}[1]{\par\sbox{\workedbox}{\quad$\displaystyle #1$}%
@@ -30,8 +31,10 @@ _SIGNS = {
     **{"−": "-", "×": r"\times", "·": r"\cdot", "÷": r"\div", "⊙": r"\odot", "±": r"\pm"},
     **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "→": r"\to", "∞": r"\infty"},
     **{"∂": r"\partial", "√": r"\surd", "‖": r"\|", "′": "'", "ᵀ": r"^\top", "…": r"\ldots"},
-    **{"ℒ": r"\mathcal{L}", "<": "<", ">": ">", "|": "|"},
+    **{"ℒ": r"\mathcal{L}"},
 }
+# The text font has ¡, ¿ and ” in these places.
+_MISREAD = str.maketrans({"<": r"\ensuremath{<}", ">": r"\ensuremath{>}", '"': r'\texttt{"}'})
 _PUNCTUATION = {"‘": "`", "’": "'", "“": "``", "”": "''", "–": "--", "—": "---", "ß": r"\ss"}
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0307\u0308\u030c\u0327", "`'^~=.\"vc", strict=True)
@@ -59,12 +62,12 @@ class LatexSolution(Solution):
     def paragraph(self, text: str, step: int | None = None) -> str:
         escaped = latex_text(text).removeprefix(r"\text{")[:-1]
         escaped = re.sub(r"`([^`]*)`", r"\\texttt{\1}", escaped)
-        escaped = re.sub("[<>|]", lambda found: _in_ascii(found[0]), escaped)
+        escaped = escaped.translate(_MISREAD).replace("|", r"\textbar{}")
         lead = "" if step is None else rf"\medskip\textbf{{Step {step}.}} "
-        return rf"{lead}{escaped}\nopagebreak" if step else escaped
+        return lead + escaped + (r"\par\nopagebreak" if step else "")
 
     def display(self, latex: str) -> str:
-        return rf"\worked{{{latex}}}"
+        return rf"\worked{{{latex.translate(_MISREAD)}}}"
 
 
 def _typed(found: re.Match[str]) -> str:
