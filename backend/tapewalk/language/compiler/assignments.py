@@ -163,7 +163,8 @@ def _augmented(node: ast.AugAssign, context: Context) -> Code:
 
 
 def _extend(scope: Scope, items: list[Any], more: Any) -> None:
-    if len(items) == len(more) > 1 and convert.only_numbers(items) and convert.only_numbers(more):
+    alike = len(items) == len(more) > 1 and not scope.machine.survey.is_python
+    if alike and convert.only_numbers(items) and convert.only_numbers(more):
         raise operators.ambiguous_join()
     scope.machine.allowance.items(len(more))
     scope.machine.allowance.require_length(len(items) + len(more))

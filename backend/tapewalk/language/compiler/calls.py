@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Code, Context, expression, located
@@ -16,6 +16,8 @@ from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.values import MISSING, Method, Tensor
 
+_GROWING: Final = ("append", "extend", "insert", "pop")
+
 
 @expression.register
 def _call(node: ast.Call, context: Context) -> Code:
@@ -24,8 +26,8 @@ def _call(node: ast.Call, context: Context) -> Code:
     method = node.func if isinstance(node.func, ast.Attribute) else None
     if method and (method.attr.endswith("_") or method.attr in IN_PLACE):
         return _in_place(method, site, arguments, keywords, context)
-    if method and isinstance(method.value, ast.Name) and method.attr in ("append", "extend"):
-        return _growing(method.value, method.attr, site, arguments, context)
+    if method and isinstance(method.value, ast.Name) and method.attr in _GROWING:
+        return _growing(method.value, method.attr, site, arguments, keywords, context)
     function = expression(node.func, context)
 
     def call(scope: Scope) -> Any:
@@ -52,7 +54,9 @@ def _keywords(node: ast.Call, context: Context) -> Callable[[Scope], dict[str, A
     return keywords
 
 
-def _growing(owner: ast.Name, method: str, site: Site, arguments: Code, context: Context) -> Code:
+def _growing(
+    owner: ast.Name, method: str, site: Site, arguments: Code, keywords: Code, context: Context
+) -> Code:
     """`xs.append(…)`. An input such as `xs = [1, 1]` is an array, so it turns into its rows."""
     name, read = owner.id, expression(owner, context)
 
@@ -65,7 +69,7 @@ def _growing(owner: ast.Name, method: str, site: Site, arguments: Code, context:
                 receiver = holder_of(scope, name).names[name] = convert.listed(receiver)
             function = attributes.attribute(machine, site, receiver, method)
             length = len(receiver) if type(receiver) is list else 0
-            result = call_at(machine, site, function, values, {})
+            result = call_at(machine, site, function, values, keywords(scope))
             if machine.leaves.made != made and not context.in_function and type(receiver) is list:
                 for position in range(length, len(receiver)):
                     path, item = inputs.path_to(name, position), receiver[position]

@@ -5,6 +5,7 @@ from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Code, Context, expression, statement
+from tapewalk.language.library.advice import advice
 from tapewalk.language.library.spaces import LIBRARIES, bare
 from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.calls import did_you_mean
@@ -86,6 +87,9 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
     known = {*machine.variables, *machine.imported, *bare.names()}
     guess = did_you_mean(name, known) if len(name) > 2 else _other_case(name, machine)
     if role is Role.CALLED:
+        if error := advice(name):
+            return error
+        guess = _with_prefix(name) or guess
         hint = guess or f"Define it with `def {shown}(x):`, or write `{shown} * (…)` to multiply."
         return TapewalkError("unknown_name", f"There is no function called `{shown}`.", hint, span)
     missing = [
@@ -99,6 +103,14 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
     cure = f"Assign one first, as in `{shown} = 2`, or send it in `inputs`."
     hint = " ".join(filter(None, [guess or _as_product(name, machine), cure]))
     return TapewalkError("missing_input", message, hint, span, names=missing)
+
+
+def _with_prefix(name: str) -> str | None:
+    for prefix in ("np", "np.linalg", "np.random", "math", "F", "torch", "jax", "jax.lax"):
+        first, *rest = prefix.split(".")
+        if _member(".".join([bare.find(first).name, *rest, name])) is not MISSING:
+            return f"Did you mean `{prefix}.{name}`?"
+    return None
 
 
 def _other_case(name: str, machine: Machine) -> str | None:
@@ -150,7 +162,7 @@ def _binding(paths: dict[str, str], span: Span) -> Code:
             if member is MISSING:
                 message = f"`{paths[name][:80]}` is not part of this language."
                 hint = "Write it out with operations, in a `def`."
-                member = TapewalkError("unsupported", message, hint, span)
+                member = advice(paths[name]) or TapewalkError("unsupported", message, hint, span)
             scope.machine.imported[name] = member
             scope.names.pop(name, None)
 

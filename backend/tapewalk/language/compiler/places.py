@@ -7,11 +7,19 @@ from typing import Any
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Context, expression
 from tapewalk.language.library.attributes import attribute
+from tapewalk.language.library.constructors import note_kept_fractions
 from tapewalk.language.runtime import aliasing, convert, parameters
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.operators import key_of
 from tapewalk.language.runtime.subscripts import get_item, position_in, whole_slice
-from tapewalk.language.runtime.values import FROM_VARIABLE, NOT_MASK, Record, Tensor, describe
+from tapewalk.language.runtime.values import (
+    FROM_VARIABLE,
+    NOT_MASK,
+    NOT_WHOLE,
+    Record,
+    Tensor,
+    describe,
+)
 from tapewalk.ops import setitem
 
 
@@ -129,6 +137,9 @@ class Item(Place):
             array = convert.array(container)
             adds = machine.traits & NOT_MASK
             item = convert.array(value) if adds else convert.plain(value) != 0
+            whole = adds and type(container) is Tensor and not container.traits & NOT_WHOLE
+            if whole and machine.survey.imports_arrays:
+                note_kept_fractions(item, "This array was made of whole numbers")
             new = machine.tensor(setitem(array, key, item), 0)
             machine.recorder.place(self._site)
             self._outer.change(scope, outer, container, new, aliasing.basic(key))

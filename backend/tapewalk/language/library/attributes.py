@@ -4,6 +4,7 @@ from typing import Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library import spaces
+from tapewalk.language.library.advice import advice
 from tapewalk.language.runtime.calls import call_at, did_you_mean
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Site
@@ -55,6 +56,8 @@ def no_attribute(machine: Machine, owner: Any, name: str) -> TapewalkError:
     shown = name[:80]
     if name.startswith("__"):
         return TapewalkError("unsupported", f"`.{shown}` is not part of this language.")
+    if error := advice(f"{owner.name if type(owner) is Namespace else ''}.{name}"):
+        return error
     if type(owner) is Namespace:
         message, known = f"There is no `{owner.name}.{shown}` here.", owner.names()
         otherwise = "Write it out with the operations that there are, in a `def`."

@@ -1,7 +1,7 @@
 """Arrays from nothing, constants, and the marks `param` and `const`."""
 
 import math
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -11,10 +11,20 @@ from tapewalk.engine.values import Box, Value, as_value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library.spaces import bare, common, micrograd_engine, numpy_random, torch
 from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, Builtin, Tensor
+from tapewalk.language.runtime.values import (
+    MICROGRAD,
+    NOT_MASK,
+    NOT_WHOLE,
+    Builtin,
+    Tensor,
+    describe,
+)
 from tapewalk.ops import core
 from tapewalk.ops.arguments import flag, whole
+
+_SEEDING_COST: Final = 20  # statements
 
 common.members.update(pi=math.pi, e=math.e, inf=math.inf, nan=math.nan, newaxis=None)
 
@@ -31,29 +41,44 @@ def const(value: Any) -> Tensor:
 
 @micrograd_engine.define("Value")
 def micrograd_value(data: Any, label: str = "") -> Tensor:
-    return parameters.new_leaf(data, differentiated=not current().survey.has_marks, marked=False)
+    leaf = parameters.new_leaf(data, differentiated=not current().survey.has_marks, marked=False)
+    leaf.traits |= MICROGRAD
+    return leaf
 
 
-def is_boolean(dtype: Any) -> bool:
+def kind_of(dtype: Any) -> str:
+    """NumPy's letter for a type, which may be spelt `np.int64`, `int` or "int64"."""
     name = dtype.name if isinstance(dtype, Builtin) else dtype
-    return name in ("bool", "bool_") if isinstance(name, str) else False
+    if not isinstance(name, str):
+        message = f"A type such as `float` or `int` is needed here, and this is {describe(dtype)}."
+        raise TapewalkError("type", message)
+    return "b" if "bool" in name else "i" if "int" in name or "long" in name.lower() else "f"
 
 
 def typed(value: Value, dtype: Any) -> Value:
-    """A `dtype` is ignored, except that booleans index in another way than numbers."""
-    if is_boolean(dtype):
-        return concrete(value) != 0
+    """A `dtype` changes no number, except that booleans index in another way than numbers."""
     if dtype is None:
         return value
-    name = dtype.name if isinstance(dtype, Builtin) else dtype
-    is_int = isinstance(name, str) and ("int" in name or name == "long")
-    return (
-        current().tensor(as_value(value), NOT_MASK) if is_int else current().tensor(as_value(value))
-    )
+    if (kind := kind_of(dtype)) == "b":
+        return concrete(value) != 0
+    tensor = current().tensor(as_value(value))
+    if kind == "i" and not note_kept_fractions(tensor.value, "The `dtype` is of whole numbers"):
+        tensor.traits &= ~NOT_WHOLE
+    return tensor
+
+
+def note_kept_fractions(value: Value, reason: str) -> bool:
+    if kept := not is_whole(concrete(value)):
+        message = (
+            f"{reason}, so NumPy and PyTorch would drop these fractions. Here all arithmetic is "
+            "float64, and they are kept. To drop them, write `.astype(int)`."
+        )
+        current().note("differs", message)
+    return kept
 
 
 @common.define("array", "asarray", "copy", adds=0)
-def array(object: Any, dtype: Any = None) -> Value:
+def array(object: Any, dtype: Any = None, *, copy: Any = True) -> Value:
     return typed(convert.array(object), dtype)
 
 
@@ -93,19 +118,26 @@ def shape_of(value: Any) -> tuple[int, ...]:
     return shape
 
 
+def _type_of(a: Any) -> str | None:
+    """Only a library's program can mean an array of ints by `array([1, 2])`."""
+    if type(a) is not Tensor or a.traits & NOT_WHOLE or not current().survey.imports_arrays:
+        return None
+    return "int" if a.traits & NOT_MASK else "bool"
+
+
 @common.define("zeros_like", "empty_like")
 def zeros_like(a: Any, dtype: Any = None) -> Value:
-    return _filled("zeros_like", shape_of(a), 0.0, dtype)
+    return _filled("zeros_like", shape_of(a), 0.0, dtype or _type_of(a))
 
 
 @common.define()
 def ones_like(a: Any, dtype: Any = None) -> Value:
-    return _filled("ones_like", shape_of(a), 1.0, dtype)
+    return _filled("ones_like", shape_of(a), 1.0, dtype or _type_of(a))
 
 
 @common.define(adds=0)
 def full_like(a: Any, fill_value: Any, dtype: Any = None) -> Value:
-    return full(shape_of(a), fill_value, dtype)
+    return full(shape_of(a), fill_value, dtype or _type_of(a))
 
 
 @common.define("eye", "identity")
@@ -126,6 +158,8 @@ def arange(start: Any = None, stop: Any = None, step: Any = 1, dtype: Any = None
     reserve("arange", [size])
     if type(first) is int and type(stride) is int:
         whole_numbers = current().tensor(np.arange(size) * float(stride) + first, NOT_MASK)
+        if dtype is not None:
+            return typed(whole_numbers.value, dtype)
         return (
             whole_numbers
             if all(type(x) is not float for x in (start, stop, step))
@@ -148,23 +182,17 @@ def linspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True) -> Valu
     return first + (last - first) * shares
 
 
-@common.define()
-@numpy_random.define()
-def randn(*lengths: Any) -> Value:
-    return current().random.standard_normal(convert.shape("randn", convert.spread(lengths)))[()]
-
-
-@common.define()
-@numpy_random.define()
-def rand(*lengths: Any) -> Value:
-    return current().random.random_sample(convert.shape("rand", convert.spread(lengths)))[()]
+def seed_number(seed: Any) -> int:
+    """No seed is the seed 0, so that every run gives the same numbers."""
+    current().allowance.step(_SEEDING_COST)
+    number = convert.integer("seed", "the seed", 0 if seed is None else seed)
+    if not 0 <= number < 2**32:
+        raise TapewalkError("type", "A seed must be a whole number from 0 to 4,294,967,295.")
+    return number
 
 
 @bare.define("manual_seed")
 @torch.define("manual_seed")
 @numpy_random.define()
 def seed(seed: Any = 0) -> None:
-    number = convert.integer("seed", "the seed", 0 if seed is None else seed)
-    if not 0 <= number < 2**32:
-        raise TapewalkError("type", "A seed must be a whole number from 0 to 4,294,967,295.")
-    current().random.seed(number)
+    current().random.seed(seed_number(seed))

@@ -1,8 +1,8 @@
 """Derivatives inside a program: `grad` and its kin, and `no_grad`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -28,6 +28,8 @@ from tapewalk.language.runtime.values import (
 from tapewalk.ops import jacobians
 from tapewalk.ops.arguments import wholes
 
+_DISPUTED: Final = {"abs", "clip", "leaky_relu", "norm", "hypot", "std"}
+
 
 @contextmanager
 def differentiating(label: str) -> Iterator[None]:
@@ -43,7 +45,19 @@ def differentiating(label: str) -> Iterator[None]:
     finally:
         machine.deriving -= 1
     machine.traits |= FROM_VARIABLE
+    _note_kinks(machine, range(first, len(recorder.origins)))
     recorder.place_derivative(span, label, range(first, len(recorder.origins)))
+
+
+def _note_kinks(machine: Machine, nodes: Iterable[int]) -> None:
+    """A derivative that is only printed rests on a convention as much as the output's does."""
+    records = machine.recorder.records
+    for record in (records[node] for node in nodes if machine.survey.imports_arrays):
+        if record.op and record.op.name in _DISPUTED:
+            inputs = [concrete(records[node].value) for node in record.inputs]
+            if np.any((kink := record.op.kinks[0]).at(*inputs, **record.params)):
+                message = f"This derivative meets a kink: {kink.convention}."
+                machine.note("kink", f"{message} Other libraries may differ.")
 
 
 def arguments(value: Any) -> Tree:
@@ -182,10 +196,9 @@ def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
         found = backward(tape, output.id, start, only=wanted, record=True)
     finally:
         machine.deriving -= 1
-    nodes = {machine.recorder.node_of(tape.box(id)) for id in found}
-    machine.recorder.place_derivative(
-        machine.site.span, "grad", [n for n in nodes if n is not None]
-    )
+    nodes = {n for id in found if (n := machine.recorder.node_of(tape.box(id))) is not None}
+    _note_kinks(machine, nodes)
+    machine.recorder.place_derivative(machine.site.span, "grad", nodes)
 
     def gradient(source: Value) -> Value:
         return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)

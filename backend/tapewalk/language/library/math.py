@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from dataclasses import replace
+from functools import reduce, wraps
 from typing import Any, Final
 
 from tapewalk.engine.values import Value
@@ -11,7 +12,7 @@ from tapewalk.language.library import numpy, python, scipy, spaces  # noqa: F401
 from tapewalk.language.library.defining import define, share, xp
 from tapewalk.language.runtime import convert, operators
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, NOT_WHOLE
+from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, NOT_WHOLE, Builtin, Tensor
 from tapewalk.ops.arguments import Array, Arrays, Whole, whole
 
 _LARGEST_COUNT: Final = 10_000
@@ -86,3 +87,23 @@ def _counting(name: str, count: Callable[..., int]) -> None:
 
 _counting("factorial", math.factorial)
 _counting("comb", math.comb)
+
+
+def _on_floats(builtin: Builtin) -> Builtin:
+    """PyTorch hands `math` a plain number, so there no gradient comes back through it."""
+
+    @wraps(builtin.function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        machine, result = current(), convert.wrap(builtin.function(*args, **kwargs), builtin.adds)
+        tracked = type(result) is Tensor and result.traits & FROM_INPUT
+        if tracked and machine.survey.torch and machine.survey.has_marks:
+            machine.detach(result)
+            return convert.number(result)
+        return result
+
+    return replace(builtin, function=call)
+
+
+for _name in dir(math):
+    if type(_found := spaces.math.find(_name)) is Builtin:
+        spaces.math.members[_name] = _on_floats(_found)

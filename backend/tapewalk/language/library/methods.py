@@ -5,7 +5,7 @@ from typing import Any
 
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.constructors import is_boolean, shape_of
+from tapewalk.language.library.constructors import kind_of, shape_of
 from tapewalk.language.library.operations import OPERATIONS
 from tapewalk.language.library.python import as_whole
 from tapewalk.language.library.spaces import array_methods, common, numpy
@@ -36,7 +36,9 @@ define("detach", adds=0, view=True, blocks=True)(lambda x: OPERATIONS["stop_grad
 
 @define(is_property=True)
 def dtype(x: Any) -> str:
-    return {"b": "bool", "c": "complex128"}.get(convert.plain(x).dtype.kind, "float64")
+    whole = type(x) is Tensor and not x.traits & NOT_WHOLE and current().survey.imports_arrays
+    kinds = {"b": "bool", "c": "complex128"}
+    return kinds.get(convert.plain(x).dtype.kind, "int64" if whole else "float64")
 
 
 @define("reshape", "view", adds=0, view=True)
@@ -62,10 +64,9 @@ def where(x: Any, condition: Any, other: Any) -> Value:
 
 @define()
 def astype(x: Any, dtype: Any) -> Value:
-    name = dtype.name if isinstance(dtype, Builtin) else dtype
-    if is_boolean(dtype):
+    if (kind := kind_of(dtype)) == "b":
         return convert.plain(x) != 0
-    return as_whole(x) if "int" in name or name == "long" else as_value(convert.array(x))
+    return as_whole(x) if kind == "i" else as_value(convert.array(x))
 
 
 @define()

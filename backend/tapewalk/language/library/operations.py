@@ -12,11 +12,16 @@ from tapewalk.ops import FUNCTIONS, Function
 
 # These sets only refine how results print and alias. An operation needs no entry here.
 _VIEWS: Final = {"reshape", "ravel", "transpose", "swapaxes", "squeeze", "expand_dims", "flip"}
-_MOVES: Final = _VIEWS | {"roll", "tile", "repeat", "stack", "concatenate", "broadcast_to"}
-_MOVES |= {"tril", "triu", "diag", "where", "stop_gradient"}
-_WHOLE: Final = {"add", "subtract", "multiply", "negative", "square", "abs", "sign", "mod", "sort"}
-_WHOLE |= {"sum", "prod", "max", "min", "maximum", "minimum", "cumsum", "matmul", "dot", "outer"}
-_WHOLE |= {"power", "floor_divide", "cumprod", "trace", "clip", "round"}
+_MOVES: Final = {
+    *_VIEWS,
+    *("roll", "tile", "repeat", "stack", "concatenate", "broadcast_to"),
+    *("tril", "triu", "diag", "where", "stop_gradient"),
+}
+_WHOLE: Final = {
+    *("add", "subtract", "multiply", "negative", "square", "abs", "sign", "mod", "sort"),
+    *("sum", "prod", "max", "min", "maximum", "minimum", "cumsum", "matmul", "dot", "outer"),
+    *("power", "floor_divide", "cumprod", "trace", "clip", "round"),
+}
 _BLOCKING: Final = {"stop_gradient", "argmax", "argmin"}
 
 _OTHER_NAMES: Final = {

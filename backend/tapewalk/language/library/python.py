@@ -5,6 +5,7 @@ from typing import Any, Final
 
 import numpy as np
 
+from tapewalk.engine.basics import add
 from tapewalk.engine.values import Value, as_value, concrete, is_complex
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library.operations import OPERATIONS
@@ -27,6 +28,18 @@ def print_(*values: Any, sep: Any = " ", end: Any = "\n", flush: Any = False) ->
 
 
 bare.members["__name__"] = "__main__"
+
+
+@numpy.define()
+@torch.define()
+def set_printoptions(precision: Any = None, *, suppress: Any = None, **others: Any) -> None:
+    options = current().print_options
+    if precision is not None:
+        options["precision"] = min(max(convert.integer("print", "precision", precision), 0), 17)
+    if suppress is not None:
+        options["suppress"] = convert.truth(suppress)
+
+
 bare.define("str")(lambda object="": text.show(object))
 bare.define("repr")(lambda object: text.represent(object))
 bare.define("format")(lambda value, spec="": text.formatted(value, text.show(spec)))
@@ -72,7 +85,7 @@ def int_(x: Any = 0) -> Any:
 
 @bare.define()
 def complex_(real: Any = 0, imag: Any = 0) -> Value:
-    return core.add(convert.array(real), core.multiply(convert.array(imag), 1j))
+    return add(convert.array(real), core.multiply(convert.array(imag), 1j))
 
 
 @numpy.define("float64", "float32", "float16", "double", "complex128", "complex64")
@@ -85,7 +98,7 @@ def as_real(x: Any = 0.0) -> Value:
 @torch.define("int64", "int32", "int8", "uint8", "int", "long", adds=NOT_MASK)
 def as_whole(x: Any = 0) -> Value:
     """Drops the fractions, and with them the gradient."""
-    value = concrete(convert.array(x))
+    value = as_value(concrete(convert.array(x)))
     convert.count(x)
     if is_complex(value) or not np.all(np.abs(value) < 2**63):
         raise TapewalkError("math", "Only finite real numbers can be made whole.")
@@ -224,7 +237,8 @@ def abs_(x: Any) -> Any:
 
 
 @bare.define(adds=NOT_MASK)
-def round_(x: Any, decimals: Any = None) -> Any:
+def round_(x: Any, decimals: Any = None, *, ndigits: Any = None) -> Any:
+    decimals = ndigits if decimals is None else decimals
     if type(x) in (int, float) and math.isfinite(x):
         digits = None if decimals is None else convert.integer("round", "decimals", decimals)
         return operators.in_range(round(x, digits and max(-400, min(digits, 400))))

@@ -8,6 +8,12 @@ from tapewalk.language.reader.tokens import ReadError, shorten
 from tapewalk.language.reader.trees import children
 
 LIBRARIES = ("numpy", "math", "random", "torch", "jax", "autograd", "scipy", "micrograd")
+_WITHOUT = {
+    "functools": "Delete this line, and write `lambda x: f(x, n=2)` for `partial(f, n=2)`.",
+    "itertools": "Delete this line, and write the loops out.",
+    "matplotlib": "Delete this line and those that plot. `print` shows the numbers.",
+    "typing": "Delete this line. The annotations can stay.",
+}
 _LISTS = (ast.List, ast.ListComp)
 
 
@@ -79,7 +85,7 @@ class _Checker:
                 )
 
     def _check_repetition(self, node: ast.AST, items: ast.expr, count: ast.expr) -> None:
-        if not isinstance(items, _LISTS) or not _is_whole_number(count):
+        if not _may_be_numbers(items) or not _is_whole_number(count):
             return
         listed, times = self._quote(items), self._quote(count)
         if isinstance(items, ast.List) and len(items.elts) == 1:
@@ -93,7 +99,7 @@ class _Checker:
         )
 
     def _check_joining(self, node: ast.AST, left: ast.expr, right: ast.expr) -> None:
-        if isinstance(left, _LISTS) and isinstance(right, _LISTS):
+        if _may_be_numbers(left) and _may_be_numbers(right):
             first, second = self._quote(left), self._quote(right)
             raise self._error(
                 node,
@@ -112,11 +118,12 @@ class _Checker:
             seen.add(argument.arg)
 
     def _check_import(self, node: ast.AST, module: str) -> None:
-        if module.partition(".")[0] not in LIBRARIES:
+        if (library := module.partition(".")[0]) not in LIBRARIES:
             raise self._error(
                 node,
                 f"`{shorten(module)}` cannot be imported here.",
-                f"Delete this line and what uses it. You can import {', '.join(LIBRARIES)}.",
+                _WITHOUT.get(library, "Delete this line and what uses it.")
+                + f" You can import {', '.join(LIBRARIES)}.",
                 "unsupported",
             )
 
@@ -128,6 +135,14 @@ class _Checker:
     ) -> ReadError:
         span = self._places.of_node(node)
         return ReadError(span["start"], span["end"], message, hint, code)
+
+
+def _may_be_numbers(node: ast.expr) -> bool:
+    """Whether it is a list, and not plainly one of text or of None."""
+    match node:
+        case ast.List([ast.Constant(str() | None), *_]):
+            return False
+    return isinstance(node, _LISTS)
 
 
 def _is_whole_number(node: ast.expr) -> bool:

@@ -4,37 +4,51 @@ Here a change makes a new array. Where the old one is read afterwards, the two m
 error is better than a number that the program's author would not get.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime.values import Tensor
+
+
+@dataclass(slots=True)
+class Memory:
+    """What all views of one array share."""
+
+    changes: list[Any] = field(default_factory=list)  # the regions that were written
+    latest: tuple[Any, Value, int] | None = None  # the last to change: region, value and traits
 
 
 @dataclass(slots=True)
 class View:
     """The memory that a tensor would have in NumPy. `region` stands for it, and is never read."""
 
-    changes: list[Any]  # the regions that were written, shared by all views of one array
+    memory: Memory
     region: Any
     seen: int = 0
     exact: bool = True  # whether `region` is laid out like the tensor
 
-    def require_current(self, name: str | None) -> None:
-        if self.seen == len(self.changes):
-            return
-        if any(np.shares_memory(self.region, region) for region in self.changes[self.seen :]):
-            what = f"`{name}`" if name else "This array"
-            raise TapewalkError(
-                "unsupported",
-                f"{what} shares its memory with an array that was changed in place. NumPy would "
-                "show that change here, and Tapewalk cannot.",
-                "Write `a = a + b` for `a += b`, or change a `.copy()`. "
-                "To update a parameter in place, do it under `with no_grad():`.",
-            )
-        self.seen = len(self.changes)
+    def is_current(self, tensor: Tensor) -> bool:
+        changes = self.memory.changes
+        if self.seen == len(changes):
+            return True
+        touched = any(np.shares_memory(self.region, region) for region in changes[self.seen :])
+        if touched and not self._was_put_back(tensor):
+            return False
+        self.seen = len(changes)
+        return True
+
+    def _was_put_back(self, tensor: Tensor) -> bool:
+        """A gradient check nudges each element, and then restores it to within rounding."""
+        region, value, traits = self.memory.latest or (None, None, 0)
+        same_layout = self.exact and region is self.region
+        if not (same_layout and np.allclose(concrete(tensor.value), concrete(value), 1e-12, 1e-16)):
+            return False
+        tensor.value, tensor.traits = value, tensor.traits | traits  # so its gradient is right too
+        return True
 
     def part(self, key: Any) -> Any:
         if key is None or not self.exact:
@@ -42,9 +56,21 @@ class View:
         return self.region[key if ... in key else (*key, ...)]  # with `...`, one element is a view
 
 
+def changed_elsewhere(name: str | None) -> TapewalkError:
+    what = f"`{name}`" if name else "This array"
+    return TapewalkError(
+        "unsupported",
+        f"{what} shares its memory with an array that was changed in place. NumPy would "
+        "show that change here, and Tapewalk cannot.",
+        "Make the change through the name that you read afterwards (`W -= step`, "
+        "`params[i] -= step`), or else change a `.copy()`. "
+        "To update a parameter in place, do it under `with no_grad():`.",
+    )
+
+
 def view_of(tensor: Tensor) -> View:
     if tensor.view is None:
-        tensor.view = View([], np.empty(tensor.value.shape, bool))
+        tensor.view = View(Memory(), np.empty(tensor.value.shape, bool))
     return tensor.view
 
 
@@ -53,15 +79,17 @@ def share(result: Tensor, original: Tensor, key: tuple[Any, ...] | None = None) 
     if result.value.shape and original.value.shape:
         view = view_of(original)
         exact = view.exact and key is not None
-        result.view = View(view.changes, view.part(key), view.seen, exact)
+        result.view = View(view.memory, view.part(key), view.seen, exact)
 
 
 def overwrite(old: Tensor, new: Tensor, key: tuple[Any, ...] | None = None) -> None:
     """`new` is `old` after `old[key]`, or with no key all of it, was written."""
     if old.value.shape and old.value.shape == new.value.shape:
         view = view_of(old)
-        view.changes.append(view.part(key))
-        new.view = View(view.changes, view.region, len(view.changes), view.exact)
+        view.memory.changes.append(view.part(key))
+        known = view.exact and new is not old
+        view.memory.latest = (view.region, new.value, new.traits) if known else None
+        new.view = View(view.memory, view.region, len(view.memory.changes), view.exact)
 
 
 def basic(key: Any) -> tuple[Any, ...] | None:

@@ -31,6 +31,11 @@ _SYNONYMS: Final = [
     ("x2", "other"),
 ]
 _IGNORED: Final = ("dtype", "device")
+_INSTEAD: Final = {
+    "out": "Leave it out, and assign the result: `x = f(x)`.",
+    "inplace": "Leave it out, and assign the result: `x = f(x)`.",
+    "size_average": 'Write `reduction="sum"` or `reduction="mean"`.',
+}
 
 
 def call(callee: Any, *args: Any, **kwargs: Any) -> Any:
@@ -198,7 +203,7 @@ def _given_twice(function: str, name: str) -> TapewalkError:
 
 
 def _no_such_argument(function: str, name: str, names: Sequence[str]) -> TapewalkError:
-    hint = did_you_mean(name, names) or _usage(function, names)
+    hint = _INSTEAD.get(name) or did_you_mean(name, names) or _usage(function, names)
     return TapewalkError("type", f"`{function}` has no argument called `{name[:80]}`.", hint)
 
 

@@ -15,6 +15,7 @@ from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Taped
 from tapewalk.engine.values import Box, Value
 from tapewalk.language.result import Options, Plan
+from tapewalk.language.runtime.aliasing import changed_elsewhere
 from tapewalk.language.runtime.allowance import Allowance, Held
 from tapewalk.language.runtime.leaves import Leaves
 from tapewalk.language.runtime.recorder import Recorder, Site
@@ -35,6 +36,10 @@ if TYPE_CHECKING:
 
 _SMALL_ARRAY: Final = 16  # elements; the limit on statements bounds what such arrays can take
 _CONTAINERS: Final = (list, tuple, dict)
+_UNCHANGED_IN_JAX: Final = (
+    "An array was changed in place, and its other names keep the old numbers, as in JAX. "
+    "If it is a NumPy array, NumPy would show the change through all of them."
+)
 _machine: ContextVar[Machine] = ContextVar("machine")
 current: Final = _machine.get
 
@@ -134,8 +139,11 @@ class Machine:
         """The engine's value, for an operation whose result will inherit the tensor's traits."""
         if tensor.leaf is not None and tensor.leaf.name is None:
             self.leaves.place_at_first_use(tensor, tensor.leaf)
-        if tensor.view is not None:
-            tensor.view.require_current(tensor.name)
+        if tensor.view is not None and not tensor.view.is_current(tensor):
+            if not self.survey.jax:
+                raise changed_elsewhere(tensor.name)
+            tensor.view = None
+            self.note("differs", _UNCHANGED_IN_JAX)
         self.traits |= tensor.traits
         return tensor.value if self.admit is None else self.admit(tensor)
 

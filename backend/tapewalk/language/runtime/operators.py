@@ -96,15 +96,16 @@ def _as_in_python(how: Operator, a: Any, b: Any) -> Any:
     if how is MOD and type(a) is str:
         return text.percent(a, b)
     if how is ADD and type(a) is type(b):
-        if type(a) is list:
+        if type(a) is list and not (current().survey.is_python or holds_no_numbers(a, b)):
             if only_numbers(a) and only_numbers(b):
                 return None
             raise ambiguous_join()
         (allowance.text if type(a) is str else allowance.items)(len(a) + len(b))
         return a + b
     if how is MULTIPLY:
-        items, times = (a, b) if type(a) in (str, tuple) else (b, a)
-        if type(items) is str or (type(items) is tuple and type(times) is int):
+        items, times = (a, b) if type(a) in (str, tuple, list) else (b, a)
+        copies = type(items) is str or (type(items) is list and holds_no_numbers(items))
+        if copies or (type(items) is tuple and type(times) is int):
             times = max(0, whole("*", "the number of copies", count(times)))
             (allowance.text if type(items) is str else allowance.items)(len(items) * times)
             return items * times
@@ -112,6 +113,11 @@ def _as_in_python(how: Operator, a: Any, b: Any) -> Any:
         message = f"`{how.symbol}` cannot combine {describe(a)} and {describe(b)}."
         raise TapewalkError("type", message, 'To put a number in text, write f"loss {x}".')
     return None
+
+
+def holds_no_numbers(*lists: list[Any]) -> bool:
+    """Whether one of them starts with text or None, so that it cannot be meant as an array."""
+    return any(items and (items[0] is None or type(items[0]) is str) for items in lists)
 
 
 def ambiguous_join() -> TapewalkError:

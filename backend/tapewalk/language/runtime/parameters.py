@@ -1,6 +1,6 @@
 """What a hand-written training loop does to its parameters: marks, `.grad` and updates."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -12,7 +12,19 @@ from tapewalk.language.runtime import aliasing
 from tapewalk.language.runtime.convert import array, plain
 from tapewalk.language.runtime.leaves import Leaf, fitted
 from tapewalk.language.runtime.machine import Ending, Machine, current
-from tapewalk.language.runtime.values import FROM_INPUT, FROM_VARIABLE, REAL, Tensor, describe
+from tapewalk.language.runtime.values import (
+    FROM_INPUT,
+    FROM_VARIABLE,
+    MICROGRAD,
+    REAL,
+    Tensor,
+    describe,
+)
+
+_SENT_AGAIN: Final = (
+    "An earlier `.backward()` went through these values too. Each pass adds its own gradient here. "
+    "micrograd also sends the earlier gradients back again, and gets larger ones."
+)
 
 
 def as_tensor(value: Any) -> Tensor:
@@ -73,7 +85,7 @@ def data_of(tensor: Tensor) -> Tensor:
     machine = current()
     data = machine.tensor(concrete(machine.read(tensor)), 0)
     machine.detach(tensor)
-    data.traits &= ~FROM_INPUT
+    data.traits &= ~(FROM_INPUT | MICROGRAD)
     if machine.survey.changes_in_place:
         aliasing.share(data, tensor, ())
     return data
@@ -92,6 +104,9 @@ def grad_of(tensor: Tensor) -> Tensor | None:
     else:
         found = None if node is None else machine.node_grads.get(node)
         zero = machine.backward_passes > 0
+    if found is None and zero and machine.survey.torch:
+        message = "No gradient has reached this tensor, so `.grad` is 0. PyTorch leaves it None."
+        machine.note("differs", message)
     if found is None and (zero or machine.survey.micrograd):
         return _gradient(machine, zeros_like(tensor.value))
     return found
@@ -141,6 +156,8 @@ def run_backward(output: Any, seed: Any = None, record: bool = False) -> None:
         if leaf := machine.leaves.at_node.get(node):
             leaf.grad = _added(machine, leaf.grad, gradient) if leaf.differentiated else None
         elif keeps_all and machine.survey.reads_grad:
+            if machine.survey.micrograd and node in machine.node_grads and node != value.id:
+                machine.note("differs", _SENT_AGAIN)
             machine.node_grads[node] = _added(machine, machine.node_grads.get(node), gradient)
     recorder.place(machine.site)
 

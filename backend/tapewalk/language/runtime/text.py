@@ -14,7 +14,16 @@ from tapewalk.language.runtime.allowance import Walk
 from tapewalk.language.runtime.convert import number
 from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import Ending, current
-from tapewalk.language.runtime.values import NOT_WHOLE, NUMBERS, Items, Record, Tensor, describe
+from tapewalk.language.runtime.parameters import grad_of
+from tapewalk.language.runtime.values import (
+    MICROGRAD,
+    NOT_WHOLE,
+    NUMBERS,
+    Items,
+    Record,
+    Tensor,
+    describe,
+)
 
 _PERCENT_FIELD: Final = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(.?)", re.DOTALL)
 _STATEMENTS_AN_ELEMENT: Final = 10  # NumPy takes that long to print one
@@ -64,6 +73,8 @@ def _single(value: Any) -> str:
 def _array(tensor: Tensor, quoted: bool) -> str:
     machine = current()
     value = concrete(machine.read(tensor))
+    if not value.shape and tensor.traits & MICROGRAD:
+        return f"Value(data={number(tensor)}, grad={number(grad_of(tensor) or 0)})"
     if not value.shape:
         return str(number(tensor))
     summary = math.prod(min(length, _ROWS_IN_A_SUMMARY) or 1 for length in value.shape)
@@ -72,7 +83,8 @@ def _array(tensor: Tensor, quoted: bool) -> str:
     whole = not tensor.traits & NOT_WHOLE and value.dtype.kind == "f" and is_whole(value)
     if whole and np.all(np.abs(value) < 2**53):
         value = value.astype(np.int64)
-    return repr(value) if quoted else str(value)
+    with np.printoptions(**machine.print_options):
+        return repr(value) if quoted else str(value)
 
 
 def formatted(value: Any, spec: str, conversion: str | None = None) -> str:

@@ -24,7 +24,8 @@ NOT_WHOLE: Final = 2  # without it, Python would hold an int, and print 9 for 9.
 REAL: Final = NOT_MASK | NOT_WHOLE
 FROM_VARIABLE: Final = 4  # so it cannot be an input
 FROM_INPUT: Final = 8  # a gradient flows back from it to a differentiated input
-FIRST_FREE_TRAIT: Final = 16  # from here up, one for each input that could serve as a count
+MICROGRAD: Final = 16  # a `Value`, which prints with its gradient
+FIRST_FREE_TRAIT: Final = 32  # from here up, one for each input that could serve as a count
 
 NUMBERS: Final = frozenset({bool, int, float, complex})
 _F = TypeVar("_F", bound=Callable[..., Any])

@@ -14,7 +14,7 @@ from tapewalk.schema.common import Span
 _PREFIXES: Final = {"torch": "torch", "F": "torch", "nn": "torch", "jax": "jax", "jnp": "jax"}
 # PyTorch's ways to make a parameter without saying `requires_grad`.
 _TORCH_MARKS: Final = {"Parameter", "Linear", "Conv1d", "Conv2d", "Embedding", "LayerNorm"}
-_READS_GRAD: Final = {"step", "zero_grad", "clip_grad_norm_", "clip_grad_value_"}
+_READS_GRAD: Final = {"step", "zero_grad", "clip_grad_norm_"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Survey:
     jax: bool
     micrograd: bool
     imports_arrays: bool
+    is_python: bool
+    """It imports something, so it was written for Python and not as mathematics."""
     has_marks: bool
     """It says which inputs to differentiate, so the others are constants."""
     changes_in_place: bool
@@ -37,6 +39,8 @@ class Survey:
     needs_tape: bool
     """It asks for `.grad` or `grad(y, x)`, which only a tape can answer."""
 
+    lists: frozenset[str]
+    """The names that are first assigned a list in brackets."""
     counts: frozenset[str]
     running_totals: frozenset[str]
     filled: frozenset[str]
@@ -52,20 +56,28 @@ def survey(source: Source) -> Survey:
     }
     methods = {call.func.attr for call in outline.calls if isinstance(call.func, ast.Attribute)}
     reads_grad = "grad" in outline.attributes or bool(methods & _READS_GRAD)
+    micrograd = "micrograd" in libraries or "Value" in prefixes
+    reads_grad |= micrograd and "print" in prefixes  # a `Value` prints with its gradient
     return Survey(
         whole_text={"start": 0, "end": len(source.text), "line": 1, "column": 1},
         uses=outline.uses,
         assigned=frozenset(outline.assigned),
         torch="torch" in libraries,
         jax="jax" in libraries,
-        micrograd="micrograd" in libraries or "Value" in prefixes,
+        micrograd=micrograd,
         imports_arrays=bool(outline.libraries & {"numpy", "torch", "jax", "autograd"}),
+        is_python=bool(outline.libraries),
         has_marks=_has_marks(outline, "torch" in libraries),
-        changes_in_place="jax" not in libraries
+        changes_in_place=("jax" not in libraries or "numpy" in libraries)
         and (outline.changes_in_place or any(name.endswith("_") for name in methods)),
         reads_grad=reads_grad,
         retains_grad="retain_grad" in methods,
         needs_tape=reads_grad or any(_is_grad_of_a_value(call, outline) for call in outline.calls),
+        lists=frozenset(
+            name
+            for name, value in outline.first_values.items()
+            if isinstance(value, ast.List | ast.ListComp)
+        ),
         counts=bookkeeping.counts(outline),
         running_totals=bookkeeping.running_totals(outline),
         filled=bookkeeping.filled(outline),

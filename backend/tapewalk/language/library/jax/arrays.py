@@ -11,7 +11,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.library.defining import Plain, converting, define, share, xp
 from tapewalk.language.library.numpy.arranging import added_at
 from tapewalk.language.library.spaces import array_methods, common, jax, jax_lax, jax_nn
-from tapewalk.language.runtime import convert
+from tapewalk.language.runtime import convert, text
 from tapewalk.language.runtime.values import Builtin, Record
 from tapewalk.ops import getitem, setitem
 from tapewalk.ops.arguments import Array, Whole, whole
@@ -25,6 +25,9 @@ share(
     jax_lax,
 )
 jax.child("config").define("update")(lambda name, val: None)
+jax.child("debug").define("print")(
+    lambda fmt, /, *args, **kwargs: text.write(text.fill_in(fmt, args, kwargs) + "\n")
+)
 array_methods.define("block_until_ready")(lambda x: x)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
+from tapewalk.language.library.constructors import seed_number
 from tapewalk.language.library.defining import Plain, define, note_other_draws, xp
 from tapewalk.language.library.numpy import draws
 from tapewalk.language.library.spaces import jax_random
@@ -24,7 +25,7 @@ def _source(key: Any, *more: int) -> np.random.RandomState:
         message = "Each function of `jax.random` takes one key as its first argument."
         raise TapewalkError("type", message, "Make it with `key = jax.random.PRNGKey(0)`.")
     note_other_draws("JAX")
-    return np.random.RandomState([*map(draws.seed_number, [*numbers.tolist(), *more])])
+    return np.random.RandomState([*map(seed_number, [*numbers.tolist(), *more])])
 
 
 def _keys(numbers: Value) -> Value:
@@ -34,7 +35,7 @@ def _keys(numbers: Value) -> Value:
 
 @define(jax_random, names="PRNGKey key")
 def new_key(seed: Any) -> Value:
-    return _keys(np.array([0, draws.seed_number(seed)]))
+    return _keys(np.array([0, seed_number(seed)]))
 
 
 @_draw

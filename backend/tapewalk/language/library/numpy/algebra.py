@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tapewalk.engine.basics import conjugate
+from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library.constructors import linspace
@@ -14,8 +15,9 @@ from tapewalk.language.library.defining import define, fit, share, xp
 from tapewalk.language.library.numpy.arranging import diff, take
 from tapewalk.language.library.spaces import numpy, numpy_fft, numpy_linalg
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK
+from tapewalk.language.runtime.values import NOT_MASK, Builtin
 from tapewalk.ops import getitem
 from tapewalk.ops.arguments import (
     Array,
@@ -89,12 +91,12 @@ def logspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True, base: A
 
 @define(numpy_fft)
 def fftfreq(n: Whole, d: Array = 1.0) -> Value:
-    return xp.divide(np.fft.fftfreq(*convert.shape("fftfreq", n)), d)
+    return xp.divide(np.fft.fftfreq(convert.shape("fftfreq", [n])[0]), d)
 
 
 @define(numpy_fft)
 def rfftfreq(n: Whole, d: Array = 1.0) -> Value:
-    return xp.divide(np.fft.rfftfreq(*convert.shape("rfftfreq", n)), d)
+    return xp.divide(np.fft.rfftfreq(convert.shape("rfftfreq", [n])[0]), d)
 
 
 # Products
@@ -211,6 +213,34 @@ def cov(m: Array, *, rowvar: bool = True, bias: bool = False, ddof: Whole = None
 def trapezoid(y: Array, x: Array = None, dx: Array = 1.0) -> Value:
     heights = getitem(y, (..., slice(1, None))) + getitem(y, (..., slice(None, -1)))
     return xp.sum(xp.multiply(dx if x is None else diff(x), heights), -1) / 2
+
+
+@_formula
+def gradient(f: Array, spacing: Array = 1.0) -> Value:
+    if f.ndim != 1 or f.size < 2 or spacing.shape:
+        message = "np.gradient takes a vector of samples here, and one number for their spacing."
+        raise TapewalkError("unsupported", message, "For a function's derivative, use `grad(f)`.")
+    slopes = diff(f) / spacing
+    return xp.concatenate([slopes[:1], (slopes[:-1] + slopes[1:]) / 2, slopes[-1:]])
+
+
+@_formula
+def polyfit(x: Array, y: Array, deg: Whole) -> Value:
+    reserve("polyfit", (x.size, terms := whole("polyfit", "deg", deg, least=0) + 1))
+    powers = xp.power(xp.reshape(x, (-1, 1)), np.arange(terms)[::-1])
+    scales = np.linalg.norm(concrete(powers), axis=0)  # as NumPy does, to keep the digits
+    return xp.matmul(pinv(powers / scales) / scales[:, None], y)
+
+
+@_formula
+def vectorize(pyfunc: Any) -> Builtin:
+    def run(*args: Any) -> Value:
+        shape = fit("vectorize", *(arrays := convert.arrays(args)))
+        current().allowance.step(math.prod(shape))
+        rows = zip(*(xp.ravel(xp.broadcast_to(x, shape)) for x in arrays), strict=True)
+        return xp.reshape(convert.array([call(pyfunc, *row) for row in rows]), shape)
+
+    return Builtin("vectorized", run)
 
 
 # Matrices

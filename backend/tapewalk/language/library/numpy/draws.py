@@ -8,15 +8,14 @@ import numpy as np
 from tapewalk.engine.shapes import require_stretches
 from tapewalk.engine.values import Shape, Value, shape_of
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.defining import Plain, define, fit, record, xp
-from tapewalk.language.library.spaces import numpy_random
+from tapewalk.language.library.constructors import seed_number
+from tapewalk.language.library.defining import Plain, define, fit, record, share, xp
+from tapewalk.language.library.spaces import common, numpy_random
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.values import NOT_MASK, Record, Tensor
 from tapewalk.ops import getitem
 from tapewalk.ops.arguments import Array, Whole, whole_array
-
-_SEEDING_COST = 20  # statements
 
 
 def draw_shape(name: str, size: Any, *settings: Value) -> Shape:
@@ -113,15 +112,7 @@ def _legacy_methods(source: Callable[[], Any]) -> list[Callable[..., Any]]:
 
 for _method in _legacy_methods(lambda: current().random):
     define(numpy_random)(_method)
-
-
-def seed_number(seed: Any) -> int:
-    """No seed is the seed 0, so that every run gives the same numbers."""
-    current().allowance.step(_SEEDING_COST)
-    number = convert.integer("seed", "the seed", 0 if seed is None else seed)
-    if not 0 <= number < 2**32:
-        raise TapewalkError("type", "A seed must be a whole number from 0 to 4,294,967,295.")
-    return number
+share(numpy_random, "rand randn", common)
 
 
 @define(numpy_random, names="RandomState")

@@ -8,11 +8,12 @@ import numpy as np
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Value, as_value
 from tapewalk.errors import TapewalkError
+from tapewalk.language.library.constructors import shape_of
 from tapewalk.language.library.defining import Plain, define, fit, record, xp
 from tapewalk.language.library.spaces import array_methods, numpy
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, NUMBERS, Items, Tensor
+from tapewalk.language.runtime.values import NOT_MASK, NUMBERS, Items, Record, Tensor
 from tapewalk.ops.arguments import Array, Whole, one_axis, optional_axes, whole, whole_array, wholes
 
 
@@ -129,6 +130,21 @@ def ndindex(*shape: Whole) -> Items:
         return tuple(map(int, np.unravel_index(position, lengths)))
 
     return Items(int(np.prod(lengths)), at)
+
+
+@define(numpy)
+def nditer(op: Any, flags: Any = None, op_flags: Any = None) -> Record:
+    """As gradient checks use it: `while not it.finished: … it.multi_index … it.iternext()`."""
+    places = iter(ndindex(shape_of(op)))
+
+    def iternext() -> bool:
+        place = next(places, None)
+        cursor.members.update(multi_index=place, finished=place is None)
+        return place is not None
+
+    cursor = record("an `nditer`, for `while not it.finished:`", iternext)
+    iternext()
+    return cursor
 
 
 @define(numpy)

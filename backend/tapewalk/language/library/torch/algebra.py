@@ -172,7 +172,7 @@ def _spread(name: str) -> None:
         if type(dim) is bool:
             dim, unbiased = None, dim
         lost = int(unbiased) if correction is None else correction
-        return getattr(xp, name)(input, dim, lost, keepdim)
+        return getattr(xp, name)(input, dim, ddof=lost, keepdims=keepdim)
 
 
 _spread("var")

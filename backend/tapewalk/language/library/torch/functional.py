@@ -23,7 +23,16 @@ from tapewalk.language.library.torch.tensors import rand
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.values import NOT_MASK
 from tapewalk.ops import getitem
-from tapewalk.ops.arguments import Array, Whole, choice, require_axes, whole, whole_array, wholes
+from tapewalk.ops.arguments import (
+    Array,
+    Whole,
+    choice,
+    require_axes,
+    require_single,
+    whole,
+    whole_array,
+    wholes,
+)
 from tapewalk.ops.array.indexing import along
 
 _function = define(torch_functional)
@@ -100,12 +109,12 @@ def avg_pool2d(input: Array, kernel_size: Whole, stride: Whole = None, padding: 
 
 
 @_function
-def normalize(input: Array, p: float = 2, dim: Whole = 1, eps: float = 1e-12) -> Value:
+def normalize(input: Array, p: float = 2, dim: Whole = 1, eps: Array = 1e-12) -> Value:
     return input / xp.maximum(vector_norm(input, p, dim, True), eps)
 
 
 @define(torch, torch_functional)
-def cosine_similarity(x1: Array, x2: Array, dim: Whole = 1, eps: float = 1e-8) -> Value:
+def cosine_similarity(x1: Array, x2: Array, dim: Whole = 1, eps: Array = 1e-8) -> Value:
     shape = fit("cosine_similarity", x1, x2)
     a, b = (normalize(xp.broadcast_to(x, shape), 2, dim, eps) for x in (x1, x2))
     return xp.sum(a * b, dim)
@@ -193,7 +202,8 @@ def l1_loss(input: Array, target: Array, *, reduction: str = "mean") -> Value:
 
 
 @_function
-def huber_loss(input: Array, target: Array, reduction: str = "mean", delta: float = 1.0) -> Value:
+def huber_loss(input: Array, target: Array, reduction: str = "mean", delta: Array = 1.0) -> Value:
+    require_single("huber_loss", delta=delta)
     size = xp.abs(error := xp.subtract(input, target))
     terms = xp.where(size < delta, xp.square(error) / 2, delta * (size - delta / 2))
     return _reduced("huber_loss", terms, reduction)
@@ -201,7 +211,7 @@ def huber_loss(input: Array, target: Array, reduction: str = "mean", delta: floa
 
 @_function
 def smooth_l1_loss(
-    input: Array, target: Array, *, reduction: str = "mean", beta: float = 1.0
+    input: Array, target: Array, *, reduction: str = "mean", beta: Array = 1.0
 ) -> Value:
     if beta == 0:
         return l1_loss(input, target, reduction=reduction)

@@ -16,6 +16,7 @@ from tapewalk.language.library.torch.optimizers import clear_gradients
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.parameters import data_of
 from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.values import Builtin, Record, Tensor, describe
 from tapewalk.ops.arguments import Whole, whole, wholes
@@ -35,6 +36,9 @@ def _module(name: str, forward: Callable[..., Any], **members: Any) -> Record:
     def parameters() -> list[Tensor]:
         return list({id(tensor): tensor for _, tensor in named_parameters()}.values())
 
+    def state_dict() -> dict[str, Tensor]:
+        return {name: data_of(tensor) for name, tensor in named_parameters()}
+
     def zero_grad(set_to_none: bool = True) -> None:
         clear_gradients(parameters(), set_to_none)
 
@@ -52,7 +56,7 @@ def _module(name: str, forward: Callable[..., Any], **members: Any) -> Record:
     def double() -> Record:
         return module
 
-    methods = named_parameters, parameters, zero_grad, train, eval, to, double
+    methods = named_parameters, parameters, state_dict, zero_grad, train, eval, to, double
     module = record(f"the module `nn.{name}`", *methods, training=True, **members)
     module.call = module.members["forward"] = Builtin(name, forward)
     module.settable = [key for key in _WEIGHTS if key in members]
@@ -210,7 +214,7 @@ def embedding(num_embeddings: Whole, embedding_dim: Whole) -> Record:
 
 
 @define(torch_nn, names="LayerNorm")
-def layer_norm(normalized_shape: Whole, eps: float = 1e-5) -> Record:
+def layer_norm(normalized_shape: Whole, eps: Any = 1e-5) -> Record:
     shape = convert.shape("LayerNorm", normalized_shape)
     weights = {"weight": np.ones(shape), "bias": np.zeros(shape)}
     return _weighted("LayerNorm", "layer_norm", weights, normalized_shape=shape, eps=eps)

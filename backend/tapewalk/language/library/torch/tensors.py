@@ -1,12 +1,11 @@
 """Making tensors, asking about them, and changing their type."""
 
 import math
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
 from tapewalk.engine.values import Value, as_value, concrete
-from tapewalk.errors import TapewalkError
 from tapewalk.language.library import constructors
 from tapewalk.language.library.constructors import shape_of
 from tapewalk.language.library.defining import Plain, define, note_other_draws, record, share
@@ -16,7 +15,7 @@ from tapewalk.language.library.python import as_whole
 from tapewalk.language.library.spaces import numpy, torch, torch_methods, torch_nn
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, Builtin, Tensor
+from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, Tensor
 from tapewalk.ops.arguments import Array, Whole, one_axis
 
 
@@ -185,7 +184,7 @@ def grad_fn(x: Any) -> Any:
 
 # Types and devices. There is one of each.
 
-torch_methods.define("float", "double", "half")(lambda x: _same_or(x, as_value))
+_DEVICES: Final = ("cpu", "cuda", "cuda:0", "mps")
 torch_methods.define("long", "int", adds=NOT_MASK)(as_whole)
 torch_methods.define("bool")(lambda x: convert.plain(x) != 0)
 torch_methods.define("cpu", "contiguous")(lambda x: x)
@@ -196,21 +195,20 @@ torch.child("cuda").define("is_available")(lambda: False)
 torch.define("set_default_dtype")(lambda d: None)
 
 
-def _same_or(x: Any, change: Any) -> Any:
+@torch_methods.define("float", "double", "half")
+def _as_float(x: Any) -> Any:
     """PyTorch returns the tensor itself when there is nothing to change."""
-    return x if type(x) is Tensor and x.leaf and x.leaf.marked else change(convert.array(x))
+    return x if type(x) is Tensor and x.leaf and x.leaf.marked else as_value(convert.array(x))
 
 
 @define(torch_methods, names="to type")
 def to(x: Any, *targets: Any, dtype: Any = None) -> Any:
-    kinds = [target for target in (*targets, dtype) if target is not None and target != "cpu"]
+    kinds = [
+        target for target in (*targets, dtype) if target is not None and target not in _DEVICES
+    ]
     if not kinds:
         return x
-    if not isinstance(kinds[0], Builtin | str) or str(kinds[0]).startswith(("cuda", "mps")):
-        message = '`.to` takes a type, or the device "cpu", which is the only one here.'
-        raise TapewalkError("unsupported", message, "Leave the call out.")
-    name = getattr(kinds[0], "name", kinds[0])
-    return _same_or(x, as_value) if "float" in name or name == "double" else astype(x, kinds[0])
+    return _as_float(x) if constructors.kind_of(kinds[0]) == "f" else astype(x, kinds[0])
 
 
 @define(torch, adds=0)
