@@ -1,0 +1,48 @@
+"""Programs in the manner of course handouts, against what the real libraries print."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tapewalk.errors import TapewalkError
+from tapewalk.jobs.grad import grad
+from tapewalk.jobs.requests import ProgramRequest
+from tests.handouts.printing import LIMITS, differences
+
+HERE = Path(__file__).parent
+PRINTED = json.loads((HERE / "printed.json").read_text())
+OTHER_DRAWS = {"jax_09_random_keys", "torch_14_random_weights"}
+REFUSED = {"torch_13_module": "def forward(x)"}
+SAME = sorted(PRINTED.keys() - OTHER_DRAWS - REFUSED.keys())
+FLOAT32 = 2e-5  # PyTorch and JAX compute in it, and a training loop adds its errors up
+
+
+def reply_to(name):
+    program = (HERE / "programs" / f"{name}.txt").read_text()
+    return grad(ProgramRequest(program=program), LIMITS)
+
+
+def test_each_handout_has_its_answer():
+    assert {path.stem for path in HERE.glob("programs/*")} == PRINTED.keys()
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_prints_the_same_numbers(name):
+    reply = reply_to(name)
+    rtol = FLOAT32 if name.startswith(("torch", "jax")) else 1e-9
+    assert not differences(reply["printed"], PRINTED[name], rtol)
+    assert not {"differs", "random"} & {note["code"] for note in reply["notes"]}
+
+
+@pytest.mark.parametrize("name", sorted(OTHER_DRAWS))
+def test_says_that_its_random_numbers_are_others(name):
+    assert "random" in [note["code"] for note in reply_to(name)["notes"]]
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_says_what_to_write_instead(name):
+    with pytest.raises(TapewalkError) as caught:
+        reply_to(name)
+    assert caught.value.code == "unsupported"
+    assert REFUSED[name] in caught.value.hint
