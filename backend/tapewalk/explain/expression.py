@@ -14,6 +14,7 @@ from tapewalk.engine.dispatch import Handler, dispatch
 from tapewalk.engine.op import Op, Params
 from tapewalk.engine.rules import rule_for
 from tapewalk.engine.values import Box, Shape, Value, as_value, concrete, is_complex
+from tapewalk.ops.core import equal, logical_and, logical_or
 
 Role: TypeAlias = Literal["input", "result", "gradient", "tangent"]
 
@@ -54,6 +55,19 @@ class Term(Box):
 
     def __init__(self, handler: "Symbols", expression: Expression, value: Value) -> None:
         self.handler, self.expression, self.value = handler, expression, value
+
+    # Under every other handler a comparison gives a plain mask, so rules use NumPy's signs on it.
+
+    def __and__(self, other: Value) -> Value:
+        return logical_and(self, other)
+
+    def __or__(self, other: Value) -> Value:
+        return logical_or(self, other)
+
+    def __invert__(self) -> Value:
+        return equal(self, 0)
+
+    __rand__, __ror__ = __and__, __or__
 
 
 class Symbols(Handler):

@@ -64,11 +64,21 @@ def correct_steps(steps: Sequence[Step], faulty: Run, right: Run, corners: Corne
 
 def why_harmless(fault: str, mode: str) -> Note:
     why, example = _HARMLESS[fault]
-    cure = f"Try it on: {example}"
-    if mode in ("forward", "evaluate"):
-        why, cure = f"{mode} mode has no backward pass", "Switch to reverse mode."
-    elif mode == "effects" and fault == "wrong_order":
-        why, cure = "handlers can only return newest first", "Switch to reverse mode."
+    return [*without_effect(fault, mode), _harmless(fault, why, f"Try it on: {example}")][0]
+
+
+def without_effect(fault: str | None, mode: str) -> list[Note]:
+    """A note, if the fault can do nothing in this mode, whatever the program."""
+    if fault and mode in ("forward", "evaluate"):
+        why = f"{mode} mode has no backward pass"
+    elif fault == "wrong_order" and mode == "effects":
+        why = "handlers can only return newest first"
+    else:
+        return []
+    return [_harmless(fault, why, "Switch to reverse mode.")]
+
+
+def _harmless(fault: str, why: str, cure: str) -> Note:
     message = f"The fault {fault} makes no difference here: {why}. {cure}"
     return {"code": "fault_harmless", "message": message}
 

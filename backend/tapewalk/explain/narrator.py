@@ -16,6 +16,7 @@ from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE, Filler
 from tapewalk.explain.formulas.formula import Formula, Grid
 from tapewalk.explain.names import node_names
 from tapewalk.language.result import Run
+from tapewalk.ops.core import where
 from tapewalk.schema.trace import Operand, StepRule, Working, Written
 
 _MOST_CHAIN_TERMS = 3
@@ -34,16 +35,19 @@ class Narrator:
             for record in self.records
         ]
         self._plain_names = [fillers.name(name) for name in self.names]
+        self._literals = {
+            id: fillers.literal(value)
+            for id, value in enumerate(self.values)
+            if self._is_literal(id)
+        }
         self._numbers: dict[tuple[int, str], Filler] = {}  # by the value's identity
         self._formulas = {id: self._formulas_of(id) for id, r in enumerate(self.records) if r.op}
         self._definitions = {id: self._definition(id) for id in self._formulas}
+        self._labels = {id: _label(written["text"]) for id, written in self._definitions.items()}
         self._uses: dict[int, Counter[int]] = {}
 
     def label(self, node: int) -> str:
-        if node not in self._definitions:
-            is_input = self.records[node].requires_grad
-            return "input" if is_input else "const"
-        return self._definitions[node]["text"].replace(" · ", " × ").replace(" ⊙ ", " × ")
+        return self._labels.get(node) or ("input" if self.records[node].requires_grad else "const")
 
     def computed(self, node: int) -> Working:
         sentence = sentences.computed(self._equation(node), self.records[node], self.mode)
@@ -59,7 +63,7 @@ class Narrator:
         ]
         moving = (input for input, t in zip(inputs, tangents, strict=True) if t is not None)
         sources = [self.names[input] for input in dict.fromkeys(moving)]
-        sentence = sentences.moved(self._equation(node), formulas.op, sources)
+        sentence = sentences.moved(self._equation(node), formulas.op, sources, formulas.has_arrays)
         subject = _written(fillers.tangent(self.names[node]))
         terms = [
             _product(fillers.partial(self._plain_names[node], source), fillers.tangent(source))
@@ -91,9 +95,7 @@ class Narrator:
         if node not in self._uses:
             self._uses[node] = Counter(self.records[node].inputs)
         repeated = self._uses[node][edge.target] > 1
-        sentence = sentences.sent(
-            self._equation(node), target, edge.op, edge.position, repeated, correct is not None
-        )
+        sentence = sentences.sent(self._equation(node), target, edge, repeated, bool(correct))
         latex = self._plain_names[edge.target].latex[0]
         subject: Written = {"text": f"sent to {target}", "latex": rf"\textsf{{sent to }}{latex}"}
         chain = _product(self._gradient(node), fillers.partial(self._plain_names[node], target))
@@ -111,11 +113,27 @@ class Narrator:
             "numbers": formula.fill(numbers),
         }
         if self._formulas[node].has_arrays:
-            working["layout"] = [
-                item if isinstance(item, str) else self._operand(item, node)
-                for item in formula.layout
-            ]
+            working["layout"] = self._layout(formula, node)
+        if formula.terms:
+            working["terms"] = formula.terms
         return working
+
+    def _layout(self, formula: Formula, node: int) -> list[Operand | str]:
+        """A number that was typed stays in the text between the grids."""
+        layout: list[Operand | str] = []
+        for item in formula.layout:
+            if not isinstance(item, str) and (literal := self._literal(item.symbol, node)):
+                item = literal.text[1 if layout else 2]
+            if not isinstance(item, str):
+                layout.append(self._operand(item, node))
+            elif layout and isinstance(layout[-1], str):
+                layout[-1] = f"{layout[-1]} {item}".replace("( ", "(").replace(" )", ")")
+            else:
+                layout.append(item)
+        return layout
+
+    def _literal(self, symbol: Symbol, node: int) -> Filler | None:
+        return self._literals.get(self._node_of(symbol, node)) if symbol.role == "input" else None
 
     def _in_names(self, formula: Formula, node: int) -> Written:
         return formula.fill([self._name_of(symbol, node) for symbol in formula.symbols])
@@ -127,8 +145,10 @@ class Narrator:
     def _name_of(self, symbol: Symbol, node: int) -> Filler:
         if symbol.role == "gradient":
             return self._gradient(node)
-        name = self.names[self._node_of(symbol, node)]
-        return fillers.tangent(name) if symbol.role == "tangent" else fillers.name(name, VALUE)
+        of = self._node_of(symbol, node)
+        if symbol.role == "tangent":
+            return fillers.tangent(self.names[of])
+        return self._literals.get(of) or fillers.name(self.names[of], VALUE)
 
     def _numbers_of(self, symbol: Symbol, node: int, g: Value) -> Filler:
         if symbol.role == "gradient":
@@ -136,7 +156,12 @@ class Narrator:
         elif symbol.role == "tangent":
             value, colour = self.tangents[self._node_of(symbol, node)], DERIVATIVE
         else:
-            value, colour = self.values[self._node_of(symbol, node)], VALUE
+            of = self._node_of(symbol, node)
+            value, colour = self.values[of], VALUE
+            if of in self._literals:
+                return self._literals[of]
+            if of in self._conditions and symbol.position == 0:
+                return fillers.truth(value, VALUE)
         key = id(value), colour
         if key not in self._numbers:
             self._numbers[key] = fillers.numbers(value, colour)
@@ -161,23 +186,35 @@ class Narrator:
         return f"{self.names[node]} = {self.label(node)}"
 
     def because(self, node: int) -> Written:
-        return _joined([_written(self._plain_names[node]), self._definitions[node]], " = ")
+        name, definition = self._plain_names[node], self._definitions[node]
+        return {
+            "text": f"{name.text[0]} = {definition['text']}",
+            "latex": f"{name.latex[0]} = {definition['latex']}",
+        }
 
     def _definition(self, node: int) -> Written:
         formula = self._formulas[node].definition()
-        return formula.fill([self._plain_names[self._node_of(s, node)] for s in formula.symbols])
+        inputs = [self._node_of(symbol, node) for symbol in formula.symbols]
+        return formula.fill([self._literals.get(id) or self._plain_names[id] for id in inputs])
 
     def _formulas_of(self, node: int) -> Formulas:
         record = self.records[node]
         assert record.op
         inputs = [self.values[input] for input in record.inputs]
-        literals = {i: inputs[i] for i, id in enumerate(record.inputs) if self._is_literal(id)}
+        literals = {i: inputs[i] for i, id in enumerate(record.inputs) if id in self._literals}
         return Formulas(record.op, self.values[node], inputs, record.params, literals)
 
     def _is_literal(self, node: int) -> bool:
         record = self.records[node]
         is_constant = record.op is None and not record.requires_grad
-        return is_constant and not self.values[node].shape and not self.run.origins[node].name
+        is_bare = is_constant and not self.values[node].shape and not self.run.origins[node].name
+        return is_bare and node not in self._conditions
+
+    @cached_property
+    def _conditions(self) -> set[int]:
+        """The constants that a `where` reads as one true or false."""
+        read = (r.inputs[0] for r in self.records if r.op is where)
+        return {id for id in read if not (self.values[id].shape or self.records[id].requires_grad)}
 
     @cached_property
     def _seed_is_ones(self) -> bool:
@@ -193,6 +230,10 @@ class Narrator:
         if self.run.seed.shape:
             return fillers.atom(f"Σ{output.text[0]}", rf"\Sigma {output.latex[0]}")
         return output
+
+
+def _label(definition: str) -> str:
+    return definition.replace(" · ", " × ").replace(" ⊙ ", " × ")
 
 
 def _written(filler: Filler) -> Written:

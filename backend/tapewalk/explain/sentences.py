@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tapewalk.engine.backward import Edge
 from tapewalk.engine.op import Op
 from tapewalk.engine.tape import Record
 
@@ -23,13 +24,15 @@ def computed(equation: str, record: Record, mode: str) -> str:
     return f"{equation} is computed, and written on the tape for the way back."
 
 
-def moved(equation: str, op: Op, sources: Sequence[str]) -> str:
+def moved(equation: str, op: Op, sources: Sequence[str], has_arrays: bool) -> str:
     if len(sources) > 2:
         source = f"those of its {len(sources)} moving inputs"
     else:
         source = f"{'those' if sources[1:] else 'that'} of {' and '.join(sources)}"
     if op.family == "custom":
         how = "it follows the rule that the program gave"
+    elif op.rule and op.rule.kind == "general" and has_arrays:
+        how = "every element that moves adds its own effect, by its local derivative"
     else:
         usual = "each is scaled by its local derivative, and they add"
         usual = usual if sources[1:] else "it is scaled by the local derivative"
@@ -53,10 +56,13 @@ def seeded(output: str, is_scalar: bool, is_ones: bool) -> str:
     )
 
 
-def sent(equation: str, target: str, op: Op, position: int, repeated: bool, faulty: bool) -> str:
+def sent(equation: str, target: str, edge: Edge, repeated: bool, faulty: bool) -> str:
     """`repeated` is true when `target` is more than one of the operation's inputs."""
+    op, position = edge.op, edge.position
     if faulty:
         how = "by a faulty rule"
+    elif op.symbol == "@" and any(x.ndim == 1 for x in edge.inputs):
+        how = "multiplied by the other factor, since each element met its partners there"
     elif op.story:
         how = op.story[min(position, len(op.story) - 1)]
     elif op.family == "custom":

@@ -24,7 +24,7 @@ class Walk:
         self.narrator = Narrator(run, mode)
         self.records, self.values = self.narrator.records, self.narrator.values
         self.derivatives = list(map(self._derivative, range(len(self.records))))
-        self.is_seeded = run.output_node in run.node_gradients and mode in ("reverse", "effects")
+        self.is_seeded = bool(run.flows) or run.output_node in run.node_gradients
 
     def arrays(self) -> Iterator[tuple[Value, int]]:
         """Every value that the nodes and steps will hold, each with the node whose shape it has."""

@@ -6,7 +6,9 @@ from dataclasses import replace
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.encoding import to_json
+from tapewalk.explain.faults import without_effect
 from tapewalk.explain.notes import notes_on
+from tapewalk.explain.notes.lookout import Lookout
 from tapewalk.jobs.numbers import numbers_in, require_reply_fits
 from tapewalk.jobs.options import options_for
 from tapewalk.jobs.requests import ProgramRequest
@@ -20,19 +22,21 @@ from tapewalk.schema.common import GradReply, Note, Numbers
 def grad(request: ProgramRequest, limits: Limits) -> GradReply:
     """The output and its derivatives, in full, with no drawing."""
     source, options = read(request.program, limits), options_for(request, limits)
-    result = run(source, options)
+    lookout = None if options.mode == "reverse" else Lookout()
+    result = run(source, replace(options, observer=lookout))
     require_reply_fits(numbers_in_grad_reply(result), limits)
-    return grad_reply(result, _explanations(source, options, result))
+    if not lookout:
+        notes = notes_on(result, options.mode, options.parts)
+    else:
+        notes = _notes_from_a_tape(source, options) if lookout.suspects(result) else []
+    return grad_reply(result, notes + without_effect(request.fault, options.mode))
 
 
-def _explanations(source: Source, options: Options, result: Run) -> list[Note]:
-    """Notes need a tape. A mode that keeps none is run again, with one."""
-    if result.tape is None or options.mode != "reverse":
-        mode = "reverse" if options.mode == "effects" else options.mode
-        try:
-            result = run(source, replace(options, mode=mode, record=True))
-        except TapewalkError:  # too long for a tape, but it has its answer
-            return []
+def _notes_from_a_tape(source: Source, options: Options) -> list[Note]:
+    try:
+        result = run(source, replace(options, record=True))
+    except TapewalkError:  # too long for a tape, but it has its answer
+        return []
     return notes_on(result, options.mode, options.parts)
 
 

@@ -103,7 +103,9 @@ def _add_formulas(operation: Operation) -> None:
     operation["definition"] = walk.narrator.because(output)
     for step in of_the_output(walk.steps(Corners())):
         rule, target = step["rule"], walk.narrator.names[step["target"]]
-        operation["rules"].append({**rule["formula"], "target": target, "sentence": rule["sentence"]})
+        operation["rules"].append(
+            {**rule["formula"], "target": target, "sentence": rule["sentence"]}
+        )
     tangents = {name: np.ones(input.value.shape)[()] for name, input in result.inputs.items()}
     moving = run(source, Options(mode="forward", tangents=tangents, record=True))
     for step in of_the_output(Walk(moving, "forward").steps(Corners())):

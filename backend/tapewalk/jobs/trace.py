@@ -16,7 +16,7 @@ from tapewalk.jobs.numbers import numbers_in, require_reply_fits
 from tapewalk.jobs.options import options_for
 from tapewalk.jobs.requests import ProgramRequest, TraceRequest
 from tapewalk.language.reader import read
-from tapewalk.language.result import Options, Run
+from tapewalk.language.result import Options, Run, RunError
 from tapewalk.language.run import run
 from tapewalk.limits import Limits
 from tapewalk.schema.common import Note
@@ -44,7 +44,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     source = read(request.program, limits)
     try:
         result = run(source, options)
-    except TapewalkError as error:
+    except RunError as error:
         raise _with_what_ran(error, options, request) from None
     assert result.output_node is not None
     right = run(source, replace(options, parts=CORRECT)) if request.fault else None
@@ -112,10 +112,8 @@ def _drawn(nodes: list[Node], steps: list[Step], result: Run, open: Sequence[int
         return Drawing("", "")
 
 
-def _with_what_ran(error: TapewalkError, options: Options, request: TraceRequest) -> TapewalkError:
-    partial = getattr(error, "run", None)
-    if partial is None or partial.tape is None:
-        return error
+def _with_what_ran(error: RunError, options: Options, request: TraceRequest) -> TapewalkError:
+    partial = error.run
     walk = Walk(partial, options.mode, options.parts)
     try:
         corners = _largest_corners(walk, (), 0, options.limits)

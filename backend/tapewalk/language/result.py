@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Protocol
 
 from tapewalk.engine.backward import CORRECT, Flow, Parts
+from tapewalk.engine.op import Op, Rule
 from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Tape
 from tapewalk.engine.values import Value
@@ -12,6 +13,14 @@ from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.schema.common import Note, Span
 from tapewalk.schema.trace import Group
+
+
+class Observer(Protocol):
+    """Looks on at a run that has no tape to be read afterwards."""
+
+    def watched(self, op: Op, rule: Rule) -> Rule: ...
+
+    def on_float_error(self, *_: object) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Options:
     """Write the nodes down in any mode, to be shown. Reverse mode always has a tape."""
     watch: bool = False
     """Keep each edge's `Flow`."""
+    observer: Observer | None = None
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,20 @@ import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from time import monotonic
 from typing import Final
 
 import numpy as np
 
 from tapewalk.engine.budget import within
+from tapewalk.engine.op import Op, Rule
 from tapewalk.engine.rules import RuleSet, using_rules
 from tapewalk.errors import TapewalkError
 from tapewalk.language.attempt import Attempt
 from tapewalk.language.compiler import Code, Context, block
 from tapewalk.language.reader import Source
-from tapewalk.language.result import Options, Plan, Run
+from tapewalk.language.result import Observer, Options, Plan, Run
 from tapewalk.language.runtime.allowance import SHARE_OF_TIMEOUT, Allowance
 from tapewalk.language.runtime.calls import did_you_mean
 from tapewalk.language.survey import Survey, survey
@@ -34,18 +35,30 @@ class _Program:
     """For each output. `check` and `train` run one program many times, with the same inputs."""
 
 
+class _Observed(RuleSet):
+    def __init__(self, rules: RuleSet, observer: Observer) -> None:
+        self._loaded, self._watched = rules, cache(observer.watched)
+
+    def get(self, op: Op) -> Rule | None:
+        rule = self._loaded.get(op)
+        return rule and self._watched(op, rule)
+
+
 def run(source: Source, options: Options) -> Run:
     """Raises `RunError` if the program fails once it has started."""
     limits = options.limits
     deadline = monotonic() + SHARE_OF_TIMEOUT * limits.timeout_seconds
-    with _deep_stack(), within(limits), np.errstate(all="ignore"):
+    observer, floats = options.observer, np.errstate(all="ignore")
+    if observer:
+        floats = np.errstate(all="call", under="ignore", call=observer.on_float_error)
+    with _deep_stack(), within(limits), floats:
         program = _prepared(source)
         while True:
             plan, rules = program.plans.get(options.output, Plan()), loaded_rules(options.families)
             attempt = Attempt(
                 source, program.survey, options, plan, rules, Allowance(limits, deadline)
             )
-            with using_rules(rules):
+            with using_rules(_Observed(rules, observer) if observer else rules):
                 outcome = attempt.run(program.code)
             if isinstance(outcome, Run):
                 return outcome

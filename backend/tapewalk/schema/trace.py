@@ -59,6 +59,13 @@ class Operand(TypedDict):
     """Which of its cells go into one cell of the answer, where that is simple to say."""
 
 
+class Term(TypedDict):
+    """A word or sign in a formula. `meaning` continues the sentence that `term` begins."""
+
+    term: str
+    meaning: str
+
+
 class Working(TypedDict):
     """A calculation without its answer: `subject` = `formula` = `numbers`."""
 
@@ -69,6 +76,8 @@ class Working(TypedDict):
     """The formula with this step's numbers. A large array stands as its shape."""
     layout: NotRequired[list[Operand | str]]
     """When arrays are involved: the formula in pieces, to be shown with a grid for each."""
+    terms: NotRequired[list[Term]]
+    """The less common words and signs in `formula`."""
 
 
 class StepRule(Working):

@@ -10,19 +10,19 @@ import numpy as np
 
 from tapewalk.engine.backward import Edge
 from tapewalk.engine.op import Op, Params
-from tapewalk.engine.values import Value
+from tapewalk.engine.values import Value, is_complex
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.expression import Apply, Constant, Expression, Symbol, Symbols, parts_of
 from tapewalk.explain.formulas.formula import Formula, written
 from tapewalk.explain.formulas.text import MOST_ARGUMENTS
 from tapewalk.explain.formulas.tidy import tidy
 
-_MOST_CACHED = 4096
+_MOST_CACHED = 1024
 _LONGEST = 48  # parts in a formula that is still worth reading
 # Their rules reuse the result, where a teacher writes it out: −a/b² and not −y/b.
 _WRITTEN_OUT = {"divide", "reciprocal", "sqrt", "cbrt", "power"}
 
-_cache: dict[Hashable, Formula] = {}
+_cache: dict[Hashable, dict[Hashable, Formula]] = {}
 
 
 class Formulas:
@@ -37,9 +37,10 @@ class Formulas:
         literals: Mapping[int, Value],
     ) -> None:
         self.op, self.result, self.inputs, self.params = op, result, inputs, params
-        self.literals = literals
-        self.has_arrays = bool(result.shape) or any(x.shape for x in inputs)
-        self._key = self._cache_key()
+        # Only a power does arithmetic on one: 3 · x², and not 3 · x^(3 − 1).
+        self.literals = literals if op.symbol == "**" else {}
+        self.has_arrays = any([result.shape, *[x.shape for x in inputs]])
+        self._kept = self._shared_cache()
 
     def definition(self) -> Formula:
         return self._cached("definition", lambda: written(self._definition, in_full=True))
@@ -48,8 +49,10 @@ class Formulas:
         """What `rule` sends along `edge`, before any broadcast is summed."""
 
         def make() -> Formula:
-            arguments = [Symbol("gradient", 0, g.shape)]
-            return self._of_rule(lambda: self._symbols.backward(edge, g, rule), "vjp", arguments)
+            arguments, general = [Symbol("gradient", 0, g.shape)], _as_general_as(self.result, g)
+            return self._of_rule(
+                lambda: self._symbols.backward(edge, general, rule), "vjp", arguments
+            )
 
         return self._cached((edge.position, g.dtype, rule), make, is_rule=True)
 
@@ -59,7 +62,8 @@ class Formulas:
 
         def make() -> Formula:
             arguments = [Symbol("tangent", i, self.inputs[i].shape) for i, _ in moving]
-            return self._of_rule(lambda: self._symbols.forward(tangents), "jvp", arguments)
+            general = list(map(_as_general_as, self.inputs, tangents))
+            return self._of_rule(lambda: self._symbols.forward(general), "jvp", arguments)
 
         return self._cached(moving, make, is_rule=True)
 
@@ -76,25 +80,26 @@ class Formulas:
     def _cached(
         self, what: Hashable, make: Callable[[], Formula], is_rule: bool = False
     ) -> Formula:
-        if self._key is None or (is_rule and self._is_at_a_kink):
+        if is_rule and self.op.kinks and self._is_at_a_kink:
             return make()
-        formula = _cache.get((self._key, what))
+        formula = self._kept.get(what)
         if formula is None:
             formula = make()
-            if len(_cache) >= _MOST_CACHED:
-                _cache.clear()
             if not any(map(_holds_an_array, parts_of(formula.expression))):
-                _cache[self._key, what] = formula
+                self._kept[what] = formula
         return formula
 
-    def _cache_key(self) -> Hashable | None:
-        """None where the formulas are not worth keeping, or may depend on the numbers."""
+    def _shared_cache(self) -> dict[Hashable, Formula]:
+        """Like nodes share one, unless their formulas may depend on the numbers."""
         if self.op.family == "custom" or len(self.inputs) > MOST_ARGUMENTS:
-            return None
-        if any(map(_is_array, self.params.values())):
-            return None
-        kinds = tuple([(x.shape, x.dtype) for x in self.inputs])
-        return self.op, kinds, repr(self.params), tuple(self.literals.items())
+            return {}
+        if self.params and any(map(_is_array, self.params.values())):
+            return {}
+        if len(_cache) >= _MOST_CACHED:
+            _cache.clear()
+        kinds = [(x.shape, x.dtype) for x in self.inputs]
+        numbers = [(position, x.item()) for position, x in self.literals.items()]
+        return _cache.setdefault((self.op, repr(self.params), *kinds, *numbers), {})
 
     @cached_property
     def _is_at_a_kink(self) -> bool:
@@ -117,6 +122,11 @@ class Formulas:
         if self.op.family == "core" and self.op.name in _WRITTEN_OUT:
             known[Symbol("result", 0, self.result.shape)] = self._definition
         return known
+
+
+def _as_general_as(value: Value, derivative: Value | None) -> Value | None:
+    """A rule skips `conj` for a derivative that happens to be real, but its formula must not."""
+    return derivative + 0j if derivative is not None and is_complex(value) else derivative
 
 
 def _length(expression: Expression) -> int:

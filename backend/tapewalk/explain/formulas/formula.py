@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 from tapewalk.explain.expression import Apply, Expression, Symbol
 from tapewalk.explain.formulas.fillers import Filler
+from tapewalk.explain.formulas.glossary import terms_in
 from tapewalk.explain.formulas.latex import LatexWriter
 from tapewalk.explain.formulas.text import CLOSE, MOST_ARGUMENTS, OPEN, TextWriter
-from tapewalk.schema.trace import Written
+from tapewalk.schema.trace import Term, Written
 
 Cells = Literal["same", "row", "column"]
 
@@ -32,13 +33,12 @@ class Formula:
     text: str
     latex: str
     layout: tuple[Grid | str, ...]
+    terms: list[Term]
 
     def fill(self, fillers: Sequence[Filler]) -> Written:
         """One filler for each of `symbols`."""
-        return {
-            "text": self.text.format(*[filler.text for filler in fillers]),
-            "latex": self.latex.format(*[filler.latex for filler in fillers]),
-        }
+        texts, latexes = zip(*fillers, strict=True) if fillers else ((), ())
+        return {"text": self.text.format(*texts), "latex": self.latex.format(*latexes)}
 
 
 def written(expression: Expression, in_full: bool = False) -> Formula:
@@ -47,7 +47,8 @@ def written(expression: Expression, in_full: bool = False) -> Formula:
     latex = LatexWriter(holes, in_full).write(expression).text
     symbols = tuple(holes)
     layout = _layout(text, symbols, _cells(expression))
-    return Formula(expression, symbols, text.translate(_FORMAT), latex.translate(_FORMAT), layout)
+    templates = text.translate(_FORMAT), latex.translate(_FORMAT)
+    return Formula(expression, symbols, *templates, layout, terms_in(expression, text))
 
 
 def _layout(

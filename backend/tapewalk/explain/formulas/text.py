@@ -37,6 +37,7 @@ _INFIX = {
 }
 _SLOT = re.compile(r"\$(\d|[a-z_]+)")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|\|[^|]*\|")
+_FIRST_FACTOR = re.compile(rf"^({OPEN}\d+)\[2\]")
 _UNSAID = {"keepdims", "shape"}  # a rule's bookkeeping, which the shapes on the card already show
 
 
@@ -77,8 +78,7 @@ class TextWriter:
             return self.power(*pieces)
         if symbol == "/":
             return self.quotient(*pieces)
-        if symbol == "*" and all(arg.shape for arg in part.args):
-            symbol = "⊙"
+        symbol = _sign_of(part) or symbol
         binding = _INFIX.get(symbol, Binding.PRODUCT)
         if binding is not Binding.PRODUCT:
             left, right = pieces
@@ -141,9 +141,12 @@ class TextWriter:
     def bound(self, piece: Piece, loosest: Binding, is_base: bool = True) -> str:
         """The piece, in brackets if it binds more loosely than `loosest`."""
         if piece.binding is HOLE:  # what fills it brings its own brackets
-            form = 2 if loosest > Binding.PRODUCT and is_base else int(loosest > Binding.SIGNED)
+            form = 3 if loosest > Binding.PRODUCT and is_base else 1 + (loosest <= Binding.SIGNED)
             return piece.text.replace("[0]", f"[{form}]")
-        return piece.text if piece.binding >= loosest else self.bracketed(piece.text)
+        follows_a_sign = loosest > Binding.SIGNED
+        if piece.binding < loosest or (follows_a_sign and piece.text.startswith(self.sign("-"))):
+            return self.bracketed(piece.text)
+        return _FIRST_FACTOR.sub(r"\1[1]", piece.text) if follows_a_sign else piece.text
 
     def constant(self, value: Value) -> Piece:
         if value.shape and not (value.size and np.all(value == value.flat[0])):
@@ -205,11 +208,17 @@ _FACTORS = (Binding.SIGNED, Binding.PRODUCT)
 
 def _chains(product: Apply, factor: Expression) -> bool:
     """Whether a factor that is itself a product can do without brackets: a · b · c can."""
-    inner = factor.op.symbol if isinstance(factor, Apply) else None
-    if inner not in ("*", "@", "/", "//", "%"):
+    inner, outer = _sign_of(factor), _sign_of(product)
+    if inner not in ("*", "⊙", "@", "/", "//", "%"):
         return True
-    outer = product.op.symbol
-    return inner == outer in ("*", "@") or (outer, inner) == ("*", "/")
+    return inner == outer in ("*", "⊙", "@") or (outer in ("*", "⊙") and inner == "/")
+
+
+def _sign_of(part: Expression) -> str | None:
+    if not isinstance(part, Apply):
+        return None
+    is_of_arrays = part.op.symbol == "*" and all(arg.shape for arg in part.args)
+    return "⊙" if is_of_arrays else part.op.symbol
 
 
 def _is_transpose(part: Apply) -> bool:

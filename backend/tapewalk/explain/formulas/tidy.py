@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tapewalk.engine.basics import add, broadcast_to_op
+from tapewalk.engine.basics import add, broadcast_to_op, conj
 from tapewalk.engine.op import Op
 from tapewalk.engine.values import Value, as_value
 from tapewalk.explain.expression import Apply, Constant, Expression, Symbol, parts_of
@@ -42,6 +42,10 @@ def _simplified(part: Apply) -> Expression:
         return _apply(divide, _constant(1), _apply(square, *inner))
     if op is power and numbers[1] in (0, 1):
         return first if numbers[1] else _constant(1)
+    if op is conj:
+        return _conjugate(first)
+    if op.family == "array" and op.name in ("sum", "mean") and not first.shape:
+        return first
     if op is multiply:
         return _product(first, last)
     if op is divide:
@@ -49,6 +53,17 @@ def _simplified(part: Apply) -> Expression:
     if op is add or op is subtract:
         return _sum(op, first, last)
     return Apply(op, args, part.params, part.shape)
+
+
+def _conjugate(part: Expression) -> Expression:
+    """conj(conj(g) · z) is g · conj(z)."""
+    if inner := _inside(part, conj):
+        return inner[0]
+    if isinstance(part, Constant) and not np.iscomplexobj(part.value):
+        return part
+    if isinstance(part, Apply) and part.op in (multiply, negative) and _holds_a_derivative(part):
+        return _apply(part.op, *map(_conjugate, part.args))
+    return _apply(conj, part)
 
 
 def _sum(op: Op, a: Expression, b: Expression) -> Expression:

@@ -1,5 +1,6 @@
 """What the notes look at: a run's tape, with plain values, and each node's gradient."""
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
@@ -8,6 +9,7 @@ import numpy as np
 
 from tapewalk.digits import digits
 from tapewalk.engine.backward import Parts, Watcher, backward
+from tapewalk.engine.forward import Dual
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.names import node_names
@@ -15,6 +17,7 @@ from tapewalk.language.result import Run
 from tapewalk.schema.common import Note
 
 MOST_OF_A_KIND = 3
+_WORTH_NO_COPY = 4096  # elements
 
 
 class Evidence:
@@ -37,7 +40,12 @@ class Evidence:
 
     @cached_property
     def input_nodes(self) -> list[int]:
-        return [input.node for input in self.run.inputs.values() if input.node is not None]
+        """In forward mode, only those that move."""
+        nodes = [input.node for input in self.run.inputs.values() if input.node is not None]
+        return list(filter(self.is_differentiated, nodes))
+
+    def is_differentiated(self, node: int) -> bool:
+        return self.mode != "forward" or isinstance(self.records[node].value, Dual)
 
     @cached_property
     def names(self) -> list[str]:
@@ -100,7 +108,13 @@ class Evidence:
 def largest(value: Value) -> float:
     if isinstance(value, float):
         return abs(float(value))
+    if value.size > _WORTH_NO_COPY and value.dtype.kind == "f":
+        return float(max(value.max(), -value.min()))
     return float(np.abs(value).max(initial=0))
+
+
+def is_finite(value: Value) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else bool(np.isfinite(value).all())
 
 
 def first_where(mask: Value, value: Value) -> str:

@@ -31,11 +31,11 @@ def kinks(evidence: Evidence) -> list[Note]:
 def _kinks_met(evidence: Evidence) -> Found:
     found: Found = {}
     for node, record in enumerate(evidence.records):
-        if record.op and record.op.kinks and node in evidence.gradients:
+        if record.op and record.op.kinks and evidence.is_differentiated(node):
             for kink in record.op.kinks:
                 if any(position in kink.positions for position in record.live):
                     mask = kink.at(*evidence.inputs_of(node), **record.params)
-                    if np.any(mask):
+                    if np.count_nonzero(mask) and node in evidence.gradients:
                         found.setdefault(node, []).append((kink, np.asarray(mask)))
     return found
 
@@ -74,8 +74,7 @@ def _at_kink(mask: Value, g: Value, shape: tuple[int, ...]) -> Value:
 
 def _note(evidence: Evidence, node: int, kink: Kink) -> Note:
     message = (
-        f"{evidence.called(node)} is exactly at a kink, where there is no true derivative: "
-        f"{kink.convention}. The result rests on this convention, and other libraries may differ. "
-        "Move the input a little to get a true derivative."
+        f"{evidence.called(node)} is exactly at a kink: {kink.convention}. The result rests on "
+        "this convention, and other libraries may differ. Move the input a little to avoid it."
     )
     return evidence.note("kink", node, message)

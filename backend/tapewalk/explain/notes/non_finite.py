@@ -1,6 +1,5 @@
 """The notes `nan` and `overflow`: where a number that is not finite was born."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -9,7 +8,7 @@ import numpy as np
 from tapewalk.engine.backward import Flow
 from tapewalk.engine.forward import Dual
 from tapewalk.engine.values import Value
-from tapewalk.explain.notes.evidence import Evidence, first_where
+from tapewalk.explain.notes.evidence import Evidence, first_where, is_finite
 from tapewalk.schema.common import Note
 
 _POSITIVE = "Keep its input above 0, for example with maximum(x, 1e-12)."
@@ -39,7 +38,7 @@ _STABLE_FORMS = {
 
 
 def non_finite_values(evidence: Evidence) -> list[Note]:
-    bad = {node for node, value in enumerate(evidence.values) if not _is_finite(value)}
+    bad = {node for node, value in enumerate(evidence.values) if not is_finite(value)}
 
     def is_born(node: int) -> bool:
         record = evidence.records[node]
@@ -63,7 +62,7 @@ def _value_note(evidence: Evidence, node: int) -> Note:
     if not is_nan and _overflows(partial(record.op, *inputs, **record.params)):
         message = f"{who} overflowed{given}: float64 holds nothing above 1.8e308, so it became ∞."
         return evidence.note("overflow", node, f"{message} {_stable_form(evidence, node)}")
-    if not all(map(_is_finite, inputs)):
+    if not all(map(is_finite, inputs)):
         cause, cure = "∞ − ∞, ∞ / ∞ and 0 × ∞ have no value", "Remove the infinity that it reads."
     else:
         cause, cure = "it is not defined there", _cure(evidence, node)
@@ -75,7 +74,7 @@ def non_finite_derivatives(evidence: Evidence, notes: list[Note]) -> list[Note]:
     """`notes`, and those on derivatives. A better note on one node replaces the earlier one."""
     run = evidence.run
     results = [run.tangent] if evidence.mode == "forward" else (run.gradients or {}).values()
-    if all(result is None or _is_finite(result) for result in results):
+    if all(result is None or is_finite(result) for result in results):
         return notes
     find = _in_tangents if evidence.mode == "forward" else _in_gradients
     found = list(find(evidence, {note["node"] for note in notes}))
@@ -89,7 +88,7 @@ def _in_gradients(evidence: Evidence, noted: set[int]) -> Iterator[Note]:
     def watch(flow: Flow) -> None:
         if _has_nan(flow.contribution) and not _has_nan(flow.gradient):
             first.setdefault("nan", flow)
-        elif _is_finite(flow.gradient) and not _is_finite(flow.contribution):
+        elif is_finite(flow.gradient) and not is_finite(flow.contribution):
             first.setdefault("infinity", flow)
 
     evidence.replay(evidence.parts, watch)
@@ -106,6 +105,8 @@ def _in_gradients(evidence: Evidence, noted: set[int]) -> Iterator[Note]:
                 "branch's input safe as well: where(ok, f(where(ok, x, 1)), other)."
             )
             yield evidence.note("nan", node, message)
+        elif not is_finite(flow.gradient):
+            return  # that infinity has its own note
         elif node not in noted and not any(map(_has_nan, evidence.inputs_of(node))):
             cure = "Remove the infinity, or the zero that meets it."
             message = f"{born}: 0 × ∞, 0 / 0 and ∞ / ∞ have no value. {_cure(evidence, node, cure)}"
@@ -118,7 +119,7 @@ def _in_gradients(evidence: Evidence, noted: set[int]) -> Iterator[Note]:
 def _in_tangents(evidence: Evidence, noted: set[int]) -> Iterator[Note]:
     for node, record in enumerate(evidence.records):
         dual = record.value
-        if record.op and isinstance(dual, Dual) and not _is_finite(dual.tangent):
+        if record.op and isinstance(dual, Dual) and not is_finite(dual.tangent):
             if _has_nan(dual.tangent) and node not in noted:
                 message = (
                     f"NaN was born in the tangent of {evidence.called(node)}: its slope there is "
@@ -187,10 +188,6 @@ def _overflows(compute: Callable[[], object]) -> bool:
     with np.errstate(over="call", call=lambda *_: flags.append(True)):
         compute()
     return bool(flags)
-
-
-def _is_finite(value: Value) -> bool:
-    return math.isfinite(value) if isinstance(value, float) else bool(np.isfinite(value).all())
 
 
 def _has_nan(value: Value) -> bool:

@@ -7,10 +7,11 @@ import math
 from typing import NamedTuple
 
 from tapewalk.digits import digits
-from tapewalk.explain.notes.evidence import Evidence
+from tapewalk.explain.notes.evidence import Evidence, largest
 from tapewalk.schema.common import Note
 
-_TOO_MUCH = math.log(1e5)  # in all
+_FACTOR = 1e5
+_TOO_MUCH = math.log(_FACTOR)  # in all
 _WITHOUT_THE_WORST = math.log(1e3)
 _NOTICEABLE = math.log(1.01)  # in one step
 _FEWEST_STEPS = 5
@@ -29,6 +30,11 @@ class Drift(NamedTuple):
     @property
     def is_steady(self) -> bool:
         return self.steps >= _FEWEST_STEPS and self.total - self.worst > _WITHOUT_THE_WORST
+
+
+def is_extreme(least: float, most: float, unit: float) -> bool:
+    """Whether derivatives of these sizes are far enough from `unit` to be worth a look."""
+    return least * _FACTOR < unit or most > unit * _FACTOR
 
 
 def vanishing(evidence: Evidence) -> list[Note]:
@@ -74,7 +80,9 @@ def exploding(evidence: Evidence) -> list[Note]:
 
 def _drifts(evidence: Evidence, direction: int) -> dict[int, Drift]:
     """The nodes that drifted too far, each followed back through its user of largest gradient."""
-    output = evidence.run.output_node
+    output, tangent = evidence.run.output_node, evidence.run.tangent
+    if tangent is not None and not is_extreme(largest(tangent), largest(tangent), 1):
+        return {}
     sizes = {node: size for node, size in evidence.sizes.items() if 0 < size < math.inf}
     if output not in sizes:
         return {}
@@ -82,14 +90,23 @@ def _drifts(evidence: Evidence, direction: int) -> dict[int, Drift]:
     if direction * (math.log(extreme) - math.log(sizes[output])) < _TOO_MUCH:
         return {}
     drifts, through = {output: Drift()}, dict[int, int]()
+
+    def is_skip(user: int) -> bool:
+        """What shrinks past one has cancelled, as the start does in Newton's method or descent."""
+        return direction < 0 and evidence.op_name(user) in ("add", "subtract")
+
+    def rank(user: int) -> tuple[bool, float]:
+        return is_skip(user), sizes[user]
+
     for node in sorted(sizes, reverse=True):
         if (user := through.get(node)) is not None:
             change = direction * (math.log(sizes[node]) - math.log(sizes[user]))
+            change = min(change, 0) if is_skip(user) else change
             drifts[node] = _after(drifts[user], change, user, evidence.op_name(user))
         record = evidence.records[node]
         for position in record.live if node in drifts else ():
             input = record.inputs[position]
-            if input not in through or sizes[node] >= sizes[through[input]]:
+            if input not in through or rank(node) >= rank(through[input]):
                 through[input] = node
     return {node: drift for node, drift in drifts.items() if drift.total > _TOO_MUCH}
 

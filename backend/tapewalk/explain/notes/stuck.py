@@ -15,9 +15,10 @@ def dead_relus(evidence: Evidence) -> list[Note]:
     relus = [
         node
         for node, record in enumerate(evidence.records)
-        if record.op and record.op.name == "relu" and evidence.sizes.get(node)
+        if record.op and record.op.name == "relu" and evidence.is_differentiated(node)
     ]
-    dead = {node: how for node in relus if (how := _how_dead(evidence.inputs_of(node)[0]))}
+    off = {node: how for node in relus if (how := how_dead(evidence.inputs_of(node)[0]))}
+    dead = {node: how for node, how in off.items() if evidence.sizes.get(node)}
     if not dead:
         return []
     starved = [n for n in evidence.input_nodes if not np.all(evidence.gradients.get(n, 1))]
@@ -29,7 +30,7 @@ def dead_relus(evidence: Evidence) -> list[Note]:
     ]
 
 
-def _how_dead(x: Value) -> str | None:
+def how_dead(x: Value) -> str | None:
     off = x < 0
     if x.size and off.all():
         what = "its input is" if x.size == 1 else "all of its inputs are"
@@ -45,14 +46,23 @@ def _how_dead(x: Value) -> str | None:
 
 
 def not_reached(evidence: Evidence) -> list[Note]:
+    if evidence.run.tangent is not None and evidence.run.tangent.any():
+        return []
     missed = [node for node in evidence.input_nodes if node not in evidence.gradients]
     if not missed or (evidence.mode == "forward" and _replay_failed(evidence)):
         return []
     blockers = _blockers(evidence)
+    missed = [node for node in missed if not _serves_another_result(evidence, node, blockers)]
     notes = [_why_not(evidence, node, blockers) for node in missed[:MOST_OF_A_KIND]]
     if more := len(missed) - len(notes):
         notes[-1]["message"] += f" {more} more of the inputs {'are' if more > 1 else 'is'} too."
     return notes
+
+
+def _serves_another_result(evidence: Evidence, node: int, blockers: dict[int, int]) -> bool:
+    """A script that prints has several results, and the output is only the last of them."""
+    is_stopped = blockers.get(node, evidence.run.output_node) != evidence.run.output_node
+    return bool(evidence.run.printed and evidence.users[node]) and not is_stopped
 
 
 def _replay_failed(evidence: Evidence) -> bool:
@@ -83,6 +93,8 @@ def _why_not(evidence: Evidence, node: int, blockers: dict[int, int]) -> Note:
         cause += ", which passes no gradient"
     else:
         cause = f"{output} is not computed from it by any differentiable operation"
+        if detached := evidence.run.detached:
+            cause += f" (line {detached[0]['line']} takes a plain number off the tape)"
     message = (
         f"{name} is not reached: {cause}. That is not the same as a gradient of 0. "
         f"Use it in computing {output}, or mark it with const(…)."
