@@ -33,7 +33,7 @@ class Taped(Box):
 class Tape(Handler):
     def __init__(self, node_limit: str = "max_nodes") -> None:
         self.records: list[Record] = []
-        self._meter = Meter(node_limit)
+        self.meter = Meter(node_limit)
 
     def leaf(self, value: Value, requires_grad: bool = False) -> Taped:
         return self._append(Record(None, (), {}, as_value(value), (), requires_grad))
@@ -54,6 +54,6 @@ class Tape(Handler):
         return Taped(self, id, self.records[id].value)
 
     def _append(self, record: Record) -> Taped:
-        self._meter.count(record.value)
+        self.meter.count(record.value)
         self.records.append(record)
         return Taped(self, len(self.records) - 1, record.value)
