@@ -19,12 +19,24 @@ def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     `argnums` picks the argument, or a tuple of them. With `has_aux`, `f` returns `(number, aux)`
     and the result is `(gradient, aux)`.
     """
-    return _copying(transforms.grad(f, argnums, has_aux))
+    both = value_and_grad(f, argnums, has_aux)
+
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        value, found = both(*args, **kwargs)
+        return (found, value[1]) if has_aux else found
+
+    return gradient
 
 
 def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """Like `grad`, with the result `(value, gradient)`."""
-    return _copying(transforms.value_and_grad(f, argnums, has_aux))
+    engine = transforms.value_and_grad(f, argnums, has_aux)
+
+    def both(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        value, gradient = engine(*args, **kwargs)
+        return copied(value), _unshared(gradient)
+
+    return both
 
 
 def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
@@ -52,6 +64,19 @@ def vjp(f: Function, x: Any, u: Any) -> tuple[Any, Any]:
 def copied(tree: Tree) -> Tree:
     """The engine shares arrays freely: a gradient may be another's, or a read-only view."""
     return tree_map(lambda x: x.copy()[()] if isinstance(x, np.ndarray) else x, tree)
+
+
+def _unshared(gradients: Tree) -> Tree:
+    """Rules made these from the seed 1, so only a view or a repeat can be anyone else's."""
+    seen: set[int] = set()
+
+    def own(x: Any) -> Any:
+        if isinstance(x, np.ndarray) and (x.base is not None or id(x) in seen or not x.ndim):
+            return x.copy()[()]
+        seen.add(id(x))
+        return x
+
+    return tree_map(own, gradients)
 
 
 def _copying(f: Function) -> Function:

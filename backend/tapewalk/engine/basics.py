@@ -42,7 +42,7 @@ def _check_broadcast_to(x: Value, shape: Shape) -> None:
 
 
 def _sum_to(x: Value, shape: Shape) -> Value:
-    return np.sum(x, axis=stretched_axes(shape, x.shape)).reshape(shape)[()]
+    return np.add.reduce(x, stretched_axes(shape, x.shape)).reshape(shape)[()]
 
 
 # Each is the other's rule: what was copied on the way forward is summed on the way back.
@@ -91,4 +91,4 @@ def real_part(x: Value) -> Value:
 
 def add_up(terms: Iterable[Value | None]) -> Value:
     """The sum of the terms that are not symbolic zeros. There is at least one."""
-    return reduce(add, (term for term in terms if term is not None))
+    return reduce(add, [term for term in terms if term is not None])

@@ -58,7 +58,7 @@ def dispatch(op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value:
         if isinstance(arg, Box) and (innermost is None or arg.handler.level > innermost.level):
             innermost = arg.handler
     if innermost is None:
-        values = [as_value(arg) for arg in args]
+        values = tuple(map(as_value, args))
         if op.check:
             op.check(*values, **params)
         return op.compute(*values, **params)

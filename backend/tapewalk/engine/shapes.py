@@ -1,6 +1,7 @@
 """Broadcasting, and what to tell a student when shapes do not fit."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import combinations
 
 from tapewalk.engine.budget import reserve
@@ -10,6 +11,11 @@ from tapewalk.errors import TapewalkError
 
 def broadcast_shape(name: str, shapes: Sequence[Shape]) -> Shape:
     """The shape that all of `shapes` stretch to."""
+    return _stretched(name, *shapes)
+
+
+@lru_cache(maxsize=1024)
+def _stretched(name: str, *shapes: Shape) -> Shape:
     result = [1] * max(map(len, shapes))
     for shape in shapes:
         for axis in range(-len(shape), 0):
@@ -42,18 +48,20 @@ def broadcasting(name: str) -> Callable[..., None]:
     def check(first: Value, *others: Value, **_: object) -> None:
         for other in others:
             if other.shape and other.shape != first.shape:
-                reserve(name, broadcast_shape(name, [x.shape for x in (first, *others)]))
+                reserve(name, _stretched(name, first.shape, *[x.shape for x in others]))
                 return
 
     return check
 
 
+@lru_cache(maxsize=1024)
 def stretched_axes(small: Shape, big: Shape) -> tuple[int, ...]:
     """The axes of `big` that broadcasting added to `small`, or stretched from length 1."""
     added = len(big) - len(small)
     return tuple(i for i in range(len(big)) if i < added or small[i - added] != big[i])
 
 
+@lru_cache(maxsize=1024)
 def require_stretches(name: str, small: Shape, big: Shape) -> None:
     fits = len(small) <= len(big) and all(
         a in (1, b) for a, b in zip(reversed(small), reversed(big), strict=False)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 Value: TypeAlias = Any  # a number, a NumPy array, or a Box around a Value
 Shape: TypeAlias = tuple[int, ...]
+_Real, _Array = np.float64, np.ndarray  # looked up once: every operation asks for them
 
 
 class Box:
@@ -46,12 +47,10 @@ class Box:
 def as_value(x: Value) -> Value:
     """Python's numbers, and arrays of any type, as float64 or complex128. A box stays a box."""
     kind = type(x)
-    if kind is np.float64 or isinstance(x, Box):
+    if kind is _Real or (kind is _Array and x.dtype.char in "dD") or isinstance(x, Box):
         return x
     if kind is float or kind is int:
-        return np.float64(x)
-    if kind is np.ndarray and x.dtype.char in "dD":
-        return x
+        return _Real(x)
     return np.asarray(x, np.complex128 if np.iscomplexobj(x) else np.float64)[()]
 
 
@@ -67,7 +66,8 @@ def shape_of(x: Value) -> Shape:
 
 
 def is_complex(x: Value) -> bool:
-    return type(x) is not np.float64 and bool(as_value(x).dtype.kind == "c")
+    kind = type(x)
+    return kind is not _Real and (x if kind is _Array else as_value(x)).dtype.kind == "c"
 
 
 def zeros_like(x: Value) -> Value:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,12 +26,13 @@ _STORY = [
 
 
 def _require_fit(name: str, a: Shape, b: Shape) -> None:
+    if a and b and a[-1] == b[-2:][0]:
+        return
     written = f"matmul: {a} @ {b}" if name == "matmul" else f"{name}: {a} and {b}"
     if not (a and b):
         message = f"{written}: a single number has no rows or columns"
         raise TapewalkError("shape", message, "To scale by a number, use *.")
-    if a[-1] == (inner := b[-2:][0]):
-        return
+    inner = b[-2:][0]
     left, right = ("columns" if a[1:] else "elements"), ("rows" if b[1:] else "elements")
     hint = None
     if len(b) == 2 and a[-1] == b[1]:
@@ -53,9 +55,13 @@ def batch_shape(name: str, a: Shape, b: Shape) -> Shape:
 
 
 def _check_matmul(a: Value, b: Value) -> None:
-    _require_fit("matmul", a.shape, b.shape)
-    batch = batch_shape("matmul", a.shape, b.shape) if a.ndim > 2 or b.ndim > 2 else ()
-    reserve("matmul", (*batch, *a.shape[-2:-1], *b.shape[1:][-1:]))
+    reserve("matmul", _product_shape(a.shape, b.shape))
+
+
+@lru_cache(maxsize=1024)
+def _product_shape(a: Shape, b: Shape) -> Shape:
+    _require_fit("matmul", a, b)
+    return (*batch_shape("matmul", a, b), *a[-2:-1], *b[1:][-1:])
 
 
 def _in_rows(x: Value) -> Value:

@@ -36,7 +36,8 @@ from tapewalk.ops.nn.normalizing import _log_softmax, log_softmax, softmax
 def _onehot(z: Value, labels: Value) -> Value:
     """A label of -1, which marks an ignored row, gives zeros."""
     axis = min(z.ndim - 1, 1)
-    return np.moveaxis(np.asarray(labels)[..., None] == np.arange(z.shape[axis]), -1, axis) * 1.0
+    hot = np.asarray(labels)[..., None] == np.arange(z.shape[axis])
+    return (np.moveaxis(hot, -1, axis) if z.ndim > 2 else hot).astype(float)
 
 
 onehot = nn.opaque("onehot", _onehot, internal=True, text="onehot($labels)")
@@ -52,6 +53,9 @@ def _cross_entropy(
     reduction: str = "mean",
 ) -> Value:
     axis = min(z.ndim - 1, 1)
+    plain = target is None and z.ndim == 2 and reduction == "mean" and not label_smoothing
+    if plain and z.size and labels.min() >= 0:  # the usual case needs only each true class
+        return 0 - _log_softmax(z, axis)[np.arange(len(z)), labels].sum() / len(z)
     weight = np.reshape(weight, (-1,) + (1,) * (z.ndim - axis - 1))
     if labels is None:
         counted, count = 1, z.size // z.shape[axis]
