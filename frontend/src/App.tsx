@@ -4,14 +4,14 @@ import { Graph } from "./graph/Graph";
 import { Header } from "./header/Header";
 import { Practice } from "./practice/Practice";
 import { ProgramPanel } from "./program/ProgramPanel";
-import { notice } from "./state/notice";
 import { settled } from "./state/runner";
-import { mode, practising, stale, tab } from "./state/store";
+import { error, mode, practising, stale, tab, trace } from "./state/store";
 import { showingMore } from "./state/view";
 import { Tabs } from "./tabs/Tabs";
 import { NodeDetail } from "./tape/NodeDetail";
 import { Announcer } from "./transport/Announcer";
 import { Transport } from "./transport/Transport";
+import { Splitter } from "./ui/Splitter";
 import "./styles/layout.css";
 
 /** Anything of class `extra` is left out on a phone and in the embed and presentation views. */
@@ -19,9 +19,9 @@ export function App() {
   return (
     <div class="app" data-more={showingMore.value}>
       <Header />
-      <Notice />
       <main>
         <ProgramPanel />
+        <Splitter after="program" />
         <div
           class="stage"
           data-stale={stale.value}
@@ -31,15 +31,16 @@ export function App() {
           <div class="drawing-row">
             <section class="panel graph-panel" aria-label="Graph">
               <Graph />
-              <Waiting />
+              <GraphStatus />
             </section>
             {mode.value === "effects" && (
-              <section class="panel beside-graph" aria-label="Handlers" tabIndex={0}>
+              <section class="panel beside-graph handlers" aria-label="Handlers" tabIndex={0}>
                 <HandlerStack />
               </section>
             )}
             <NodeDetail />
           </div>
+          <Splitter after="graph" />
           <Transport />
           <section class="panel card-panel" aria-label="Step" tabIndex={0}>
             {practising.value ? <Practice /> : <StepCard />}
@@ -52,28 +53,9 @@ export function App() {
   );
 }
 
-function Waiting() {
+function GraphStatus() {
   if (!settled.value) return <p class="graph-status running">Running…</p>;
-  return stale.value ? <p class="graph-status">Not the program as it is now</p> : null;
-}
-
-function Notice() {
-  const { text, undo } = notice.value ?? {};
-  return (
-    <div role="status">
-      {text && (
-        <div class="notice row">
-          <span>{text}</span>
-          {undo && (
-            <button type="button" onClick={undo}>
-              Undo
-            </button>
-          )}
-          <button type="button" aria-label="Dismiss" onClick={() => (notice.value = null)}>
-            ×
-          </button>
-        </div>
-      )}
-    </div>
-  );
+  if (!error.value || !trace.value) return null;
+  const text = stale.value ? "The last program that ran" : "As far as it got before the error";
+  return <p class="graph-status">{text}</p>;
 }

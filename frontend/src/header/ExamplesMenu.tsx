@@ -6,12 +6,12 @@ import { earlier, open } from "../session/work";
 import { gallery } from "../state/catalogue";
 import { program } from "../state/store";
 import { Menu, MenuItem } from "../ui/Menu";
+import { Prose } from "../ui/Prose";
 
 export const openExample = (example: Example) => open(sessionOf(example), `“${example.title}”`);
 
 export function ExamplesMenu() {
   const picker = useRef<HTMLInputElement>(null);
-  const others = earlier.value.filter((session) => session.program !== program.value);
   return (
     <>
       <Menu label="Examples">
@@ -20,22 +20,8 @@ export function ExamplesMenu() {
           detail="Or drop one anywhere on the page."
           onChoose={() => picker.current?.click()}
         />
+        <Earlier />
         <Course />
-        {others.length > 0 && <h2>Your earlier programs</h2>}
-        {others.map((session) => (
-          <MenuItem
-            key={session.program}
-            title={
-              <code>
-                {session.program
-                  .trim()
-                  .slice(0, 120)
-                  .replace(/\s*\n\s*/g, "; ")}
-              </code>
-            }
-            onChoose={() => open(session, "your earlier program", true)}
-          />
-        ))}
       </Menu>
       <input
         ref={picker}
@@ -50,6 +36,30 @@ export function ExamplesMenu() {
   );
 }
 
+function Earlier() {
+  const others = earlier.value.filter((session) => session.program !== program.value);
+  if (others.length === 0) return null;
+  const onOneLine = (text: string) =>
+    text
+      .trim()
+      .slice(0, 120)
+      .replace(/\s*\n\s*/g, "; ");
+  return (
+    <>
+      <h2>Your earlier programs</h2>
+      <div class="earlier">
+        {others.map((session) => (
+          <MenuItem
+            key={session.program}
+            title={<code>{onOneLine(session.program)}</code>}
+            onChoose={() => open(session, "your earlier program", true)}
+          />
+        ))}
+      </div>
+    </>
+  );
+}
+
 function Course() {
   useEffect(() => void gallery.load(), []);
   const examples = gallery.items.value;
@@ -57,17 +67,26 @@ function Course() {
     const text = gallery.failed.value ? "The server cannot be reached." : "Loading…";
     return <p class="menu-text muted">{text}</p>;
   }
+  const chapters = [...new Set(examples.map(({ chapter }) => chapter))];
+  const item = (example: Example, index: number) => (
+    <MenuItem
+      key={example.id}
+      title={[<span class="lesson-number">{index + 1}</span>, " ", example.title]}
+      detail={<Prose text={firstSentence(example.watch)} />}
+      current={lesson.value?.id === example.id}
+      onChoose={() => openExample(example)}
+    />
+  );
   return (
-    <>
-      {examples.map((example, index) => [
-        example.chapter !== examples[index - 1]?.chapter && <h2>{example.chapter}</h2>,
-        <MenuItem
-          key={example.id}
-          title={[<span class="lesson-number">{index + 1}</span>, " ", example.title]}
-          current={lesson.value?.id === example.id}
-          onChoose={() => openExample(example)}
-        />,
-      ])}
-    </>
+    <div class="course">
+      {chapters.map((chapter) => (
+        <section key={chapter}>
+          <h2>{chapter}</h2>
+          {examples.map((example, index) => example.chapter === chapter && item(example, index))}
+        </section>
+      ))}
+    </div>
   );
 }
+
+const firstSentence = (text: string) => text.split(/(?<=[.?])\s/)[0] ?? "";

@@ -5,6 +5,7 @@ import { showingMore, view } from "../state/view";
 import { BreakMenu } from "./BreakMenu";
 import { ExamplesMenu } from "./ExamplesMenu";
 import { ExportMenu } from "./ExportMenu";
+import { Notice } from "./Notice";
 import { openFullPage, ShareMenu } from "./ShareMenu";
 import "./header.css";
 
@@ -56,6 +57,7 @@ export function Header() {
           </button>
         ))}
       </fieldset>
+      <Notice />
       <div class="tools extra">
         <button type="button" aria-pressed={practising.value} onClick={togglePractice}>
           Practice

@@ -5,6 +5,7 @@ import { Latex } from "../card/Latex";
 import { pointedNode, timeline, trace, tracedRequest } from "../state/store";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { formatShape } from "../ui/format";
+import { Prose } from "../ui/Prose";
 import { type Question, questions } from "./questions";
 
 export interface Outcome {
@@ -95,7 +96,12 @@ export function Ask({ question, earlier, onDone }: AskProps) {
         </button>
       </div>
       <div role="status" class="stack">
-        {verdict && !verdict.correct && <p class="callout error">{verdict.message}</p>}
+        {verdict && !verdict.correct && (
+          <p class="callout error">
+            {!verdict.unreadable && <strong>Not quite. </strong>}
+            <Prose text={verdict.message} />
+          </p>
+        )}
         {hints > 0 && <Hint question={question} withNumbers={hints > 1} />}
       </div>
       {error && <ErrorMessage error={error} />}

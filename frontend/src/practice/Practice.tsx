@@ -4,7 +4,6 @@ import { firstStep } from "../state/runner";
 import { step, tracedRequest } from "../state/store";
 import { moveTo } from "../transport/moves";
 import { Ask, type Outcome } from "./Ask";
-import { ProblemPicker } from "./ProblemPicker";
 import { questions } from "./questions";
 import "./practice.css";
 
@@ -13,7 +12,6 @@ export function Practice() {
   return (
     <div class="practice stack">
       <Round key={JSON.stringify(tracedRequest.value)} />
-      <ProblemPicker />
     </div>
   );
 }
@@ -58,7 +56,9 @@ function Round() {
     );
   }
   if (all.length === 0) {
-    return <p>This program has no gradient small enough to work out by hand. Try a problem.</p>;
+    return (
+      <p>This program has no gradient small enough to work out by hand. Open a fresh problem.</p>
+    );
   }
   const unaided = Object.values(outcomes).filter((outcome) => outcome.unaided).length;
   const again = () => {

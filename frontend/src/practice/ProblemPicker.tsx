@@ -27,6 +27,7 @@ export function ProblemPicker() {
 
   return (
     <form class="row problem-picker" onSubmit={onSubmit}>
+      <h2>A fresh problem</h2>
       <label>
         Level{" "}
         <select

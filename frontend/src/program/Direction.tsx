@@ -76,9 +76,9 @@ export function Direction() {
         </select>
       </label>
       <p class="muted">
-        For every derivative, forward mode needs {count(passes.forward, "pass", "passes")}, one for
-        each input number. Reverse mode needs {count(passes.reverse, "pass", "passes")}, one for
-        each output number.
+        To get all the derivatives, forward mode needs {count(passes.forward, "pass", "passes")},
+        one for each input number. Reverse mode needs {count(passes.reverse, "pass", "passes")}, one
+        for each output number.
       </p>
     </div>
   );

@@ -11,6 +11,7 @@ import {
 } from "../state/store";
 import { showTab } from "../state/view";
 import { formatBrief } from "../ui/format";
+import { Prose } from "../ui/Prose";
 
 const MAX_ROWS = 8;
 
@@ -27,7 +28,11 @@ export function FaultReport() {
       <p>
         <strong>Bug: {title}.</strong> {detail}
       </p>
-      {harmless && <p>{harmless.message}</p>}
+      {harmless && (
+        <p>
+          <Prose text={harmless.message} />
+        </p>
+      )}
       {firstWrong !== null && <Comparison />}
       <div class="row">
         {firstWrong !== null && (

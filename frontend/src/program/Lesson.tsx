@@ -2,14 +2,14 @@ import { openExample } from "../header/ExamplesMenu";
 import { lesson } from "../session/lessons";
 import { gallery } from "../state/catalogue";
 import { options, practising } from "../state/store";
+import { Prose } from "../ui/Prose";
 
-/** Text in which `backticks` mark code. */
-function Prose({ text }: { text: string }) {
+function Paragraphs({ text }: { text: string }) {
   return (
     <>
       {text.split(/\n\s*\n/).map((paragraph) => (
         <p key={paragraph}>
-          {paragraph.split("`").map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))}
+          <Prose text={paragraph} />
         </p>
       ))}
     </>
@@ -18,7 +18,8 @@ function Prose({ text }: { text: string }) {
 
 /** The sentence under the program that a first visit opens on. It is about the backward pass. */
 export function WhatToWatch() {
-  if (!lesson.value || lesson.value.id || options.value.mode === "forward") return null;
+  const { mode, fault } = options.value;
+  if (!lesson.value || lesson.value.id || mode === "forward" || fault) return null;
   return (
     <div class="extra">
       <h2>What to watch</h2>
@@ -38,14 +39,14 @@ export function Lesson() {
       <h2>
         {index + 1}. {title}
       </h2>
-      <Prose text={watch} />
+      <Paragraphs text={watch} />
       {question && (
         <div class="callout stack">
-          <Prose text={question} />
+          <Paragraphs text={question} />
           {answer && (
             <details key={id}>
               <summary>Show the answer</summary>
-              <Prose text={answer} />
+              <Paragraphs text={answer} />
             </details>
           )}
         </div>

@@ -11,13 +11,15 @@ import {
 import { showTab } from "../state/view";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { formatBrief } from "../ui/format";
+import { Prose } from "../ui/Prose";
 
 export function ProgramError() {
   const failure = error.value;
   if (!failure) return null;
   const lines = failure.code === "missing_input" ? failure.names.map((name) => `${name} = 1`) : [];
   return (
-    <ErrorMessage error={failure}>
+    // The button stands in for the hint, which speaks of the request's fields.
+    <ErrorMessage error={failure} hideHint={lines.length > 0}>
       {lines.length > 0 && (
         <button type="button" onClick={() => (program.value = withLines(program.value, lines))}>
           Add <code>{lines.join("; ")}</code>
@@ -84,7 +86,7 @@ export function Notes() {
             onPointerLeave={() => (pointedNode.value = null)}
           >
             {span && <strong>Line {span.line}: </strong>}
-            {message}{" "}
+            <Prose text={message} />{" "}
             {node !== undefined && (
               <button type="button" class="link" onClick={() => (selectedNode.value = node)}>
                 Show {trace.value?.nodes[node]?.name}

@@ -1,3 +1,6 @@
+import { useEffect, useRef } from "preact/hooks";
+import { ProblemPicker } from "../practice/ProblemPicker";
+import { exampleId } from "../session/session";
 import { options, practising } from "../state/store";
 import { Direction } from "./Direction";
 import { Editor } from "./Editor";
@@ -8,8 +11,11 @@ import { Sliders } from "./Sliders";
 import "./program.css";
 
 export function ProgramPanel() {
+  const panel = useRef<HTMLElement>(null);
+  // "Next lesson" is at the bottom, and the next lesson starts at the top.
+  useEffect(() => panel.current?.scrollTo(0, 0), [exampleId.value]);
   return (
-    <section class="program-panel" aria-label="Program">
+    <section ref={panel} class="program-panel" aria-label="Program">
       <div>
         <h2>Program</h2>
         <Editor />
@@ -20,9 +26,16 @@ export function ProgramPanel() {
       {options.value.mode === "forward" && <Direction />}
       <Lesson />
       <Sliders />
-      {/* These can give a gradient away. */}
-      {!practising.value && [<Notes key="notes" />, <Printed key="printed" />]}
-      <WhatToWatch />
+      {/* Each of the others can give a gradient away. */}
+      {practising.value ? (
+        <ProblemPicker />
+      ) : (
+        <>
+          <Notes />
+          <Printed />
+          <WhatToWatch />
+        </>
+      )}
     </section>
   );
 }

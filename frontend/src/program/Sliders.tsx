@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { inputPlaces, writeInputs } from "../state/edits";
-import { error, program } from "../state/store";
+import { error, program, stale } from "../state/store";
 import { formatNumber } from "../ui/format";
 
 const SHOWN_AT_FIRST = 8;
@@ -11,8 +11,9 @@ export function Sliders() {
   const scalars = places.flatMap(({ name, value }) =>
     typeof value === "number" ? [{ name, value }] : [],
   );
-  if (scalars.length === 0) return null;
+  // While the program fails, the sliders of the last one that ran stay or go with its graph.
   const disabled = error.value !== null && text !== program.value;
+  if (scalars.length === 0 || (disabled && !stale.value)) return null;
   return (
     <div class="extra">
       <h2>Inputs</h2>

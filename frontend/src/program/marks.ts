@@ -84,7 +84,7 @@ function markError(editor: EditorView): void {
   const error = store.error.value;
   const text = store.failedText.value;
   if (error && text !== store.program.value) return;
-  const message = `${error?.message} ${error?.hint ?? ""}`;
+  const message = `${error?.message} ${error?.hint ?? ""}`.replaceAll("`", "");
   const found = error?.span ? [{ ...spanToRange(text)(error.span), message }] : [];
   editor.dispatch(
     setDiagnostics(

@@ -4,6 +4,8 @@ import type { Step, Trace } from "../api/types";
 export interface RunningGradient {
   /** The sum so far. Undefined until something arrives, which is not the same as 0. */
   total: unknown;
+  /** With a fault on, what the sum so far should be. Undefined where it is right. */
+  correct: unknown;
   /** How many contributions have arrived, of how many in all. The seed counts as one. */
   received: number;
   expected: number;
@@ -44,8 +46,13 @@ export class Timeline {
   gradient(node: number, at: number): RunningGradient {
     const arrivals = this.arrivals[node] ?? [];
     const received = countUpTo(arrivals, at);
-    const total = this.trace.steps[arrivals[received - 1] ?? -1]?.total;
-    return { total, received, expected: arrivals.length };
+    const last = this.trace.steps[arrivals[received - 1] ?? -1];
+    return {
+      total: last?.total,
+      correct: last?.correct_total,
+      received,
+      expected: arrivals.length,
+    };
   }
 
   /** The indices of the steps that have brought the node a contribution, in order. */

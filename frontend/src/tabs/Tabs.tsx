@@ -1,6 +1,6 @@
 import type { ComponentType } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { practising, tab } from "../state/store";
+import { mode, practising, tab } from "../state/store";
 import { TapeTable } from "../tape/TapeTable";
 import { TABS, type Tab } from "./registry";
 import "./tabs.css";
@@ -10,7 +10,8 @@ export function Tabs() {
   const others = practising.value ? [] : TABS;
   const opened = others.find(({ id }) => id === tab.value);
   const all = [
-    { id: "tape", title: "Tape" },
+    // The other methods keep no tape.
+    { id: "tape", title: mode.value === "reverse" ? "Tape" : "Table" },
     ...others.filter((one) => !one.unlisted || one === opened),
   ];
   const current = opened?.id ?? "tape";

@@ -2,7 +2,6 @@ import { useState } from "preact/hooks";
 import type { TapeNode } from "../api/types";
 import {
   allDigits,
-  correctTrace,
   goTo,
   litCells,
   mode,
@@ -34,8 +33,7 @@ function Detail({ node }: { node: TapeNode }) {
   const { nodes = [], steps = [] } = trace.value ?? {};
   const derivative = derivativeOf(node);
   const received = timeline.value?.received(id, step.value) ?? [];
-  const expected = timeline.value?.gradient(id, step.value).expected ?? 0;
-  const correct = correctTrace.value?.nodes[id]?.grad;
+  const { expected = 0, correct } = timeline.value?.gradient(id, step.value) ?? {};
   const derivativeName = mode.value === "forward" ? "Tangent" : "Gradient";
 
   function numbers(value: unknown, kind: "value" | "gradient" | "plain", lightable = false) {
@@ -99,7 +97,7 @@ function Detail({ node }: { node: TapeNode }) {
           {"value" in derivative ? numbers(derivative.value, "gradient", true) : derivative.missing}
         </dd>
         {correct != null && [
-          <dt key="name">Without the bug</dt>,
+          <dt key="name">Should be</dt>,
           <dd key="value">{numbers(correct, "plain")}</dd>,
         ]}
       </dl>

@@ -88,7 +88,7 @@ export function TapeTable() {
               <th class="numeric">
                 <DerivativeHeading />
               </th>
-              {correctTrace.value && <th class="numeric">correct</th>}
+              {correctTrace.value && <th class="numeric">should be</th>}
             </tr>
           </thead>
           <tbody onPointerLeave={() => (pointedNode.value = null)}>
@@ -123,7 +123,7 @@ function Row({ node }: { node: TapeNode }) {
   const { id, name, label, shape } = node;
   const { kind, node: current, target } = currentStep.value ?? {};
   const derivative = derivativeOf(node);
-  const correct = correctTrace.value?.nodes[id]?.grad;
+  const correct = timeline.value?.gradient(id, step.value).correct;
   const cell = (value: unknown, look: string) => (
     <td class={`numeric ${look}`} title={formatBrief(value, shape, 16, true)}>
       {formatBrief(value, shape, 2)}
@@ -153,8 +153,13 @@ function Row({ node }: { node: TapeNode }) {
       </th>
       <td title={label}>{label}</td>
       {timeline.value?.hasValue(id, step.value) ? cell(node.value, "value") : blank("not yet")}
-      {"value" in derivative ? cell(derivative.value, "gradient") : blank(derivative.missing)}
-      {correctTrace.value && (correct == null ? blank("none") : cell(correct, ""))}
+      {"value" in derivative
+        ? cell(derivative.value, correct === undefined ? "gradient" : "gradient wrong")
+        : blank(derivative.missing)}
+      {correctTrace.value &&
+        (correct === undefined
+          ? blank("value" in derivative ? "the same" : "")
+          : cell(correct, ""))}
     </tr>
   );
 }

@@ -1,12 +1,20 @@
 import { useState } from "preact/hooks";
 
-/** Returns whether it worked: a page served over plain HTTP has no clipboard. */
+/** Returns whether it worked. */
 export async function copy(text: string): Promise<boolean> {
   try {
     await navigator.clipboard.writeText(text);
     return true;
   } catch {
-    return false;
+    // A page served over plain HTTP, as on a classroom's network, has only the older way.
+    const fill = (event: ClipboardEvent) => {
+      event.clipboardData?.setData("text/plain", text);
+      event.preventDefault();
+    };
+    addEventListener("copy", fill);
+    const copied = document.execCommand("copy");
+    removeEventListener("copy", fill);
+    return copied;
   }
 }
 

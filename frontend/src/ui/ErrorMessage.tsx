@@ -1,15 +1,26 @@
 import type { ComponentChildren } from "preact";
 import type { ApiError } from "../api/client";
+import { Prose } from "./Prose";
 
-export function ErrorMessage(props: { error: ApiError; children?: ComponentChildren }) {
+interface Props {
+  error: ApiError;
+  hideHint?: boolean;
+  children?: ComponentChildren;
+}
+
+export function ErrorMessage(props: Props) {
   const { span, message, hint } = props.error;
   return (
     <div class="callout error stack" role="alert">
       <p>
         {span && <strong>Line {span.line}: </strong>}
-        {message}
+        <Prose text={message} />
       </p>
-      {hint && <p class="hint">{hint}</p>}
+      {hint && !props.hideHint && (
+        <p class="hint">
+          <Prose text={hint} />
+        </p>
+      )}
       {props.children}
     </div>
   );
