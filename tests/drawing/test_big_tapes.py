@@ -51,8 +51,13 @@ TAPES = {
 }
 
 
+def rect_of(group, rect):
+    corner = re.findall(r"[-\d.]+", group.get("transform"))
+    return tuple(map(float, [*corner, rect.get("width"), rect.get("height")]))
+
+
 def assert_faithful(tape, svg):
-    """Each node has one place, each edge between places one arrow, and no boxes overlap."""
+    """Each node has one place, each edge between places one arrow, and nothing overlaps."""
     boxes = elements(svg, "box")
     places = [members(box) for box in boxes if box.get("id") or box.get("data-fold")]
     assert sorted(itertools.chain(*places)) == list(range(len(tape.nodes)))
@@ -64,11 +69,12 @@ def assert_faithful(tape, svg):
         for operand, used in enumerate(node["inputs"])
         if place_of[used] != place_of[node["id"]]
     )
-    rects = sorted(
-        (*map(float, re.findall(r"[-\d.]+", box.get("transform"))), *map(float, size))
-        for box in boxes
-        for size in [(box[1].get("width"), box[1].get("height"))]
-    )
+    rects = sorted(rect_of(box, box[1]) for box in boxes)
+    for frame in elements(svg, "frame"):
+        left, top, across, down = rect_of(frame, frame[0])
+        for x, y, width, height in rects:
+            inside = left < x < x + width < left + across and top < y < y + height < top + down
+            assert inside or x + width < left or x > left + across
     for index, (x, y, width, height) in enumerate(rects):
         for x2, y2, _, height2 in rects[index + 1 : index + 50]:
             assert x2 >= x + width or y2 >= y + height or y >= y2 + height2
@@ -132,6 +138,13 @@ def test_folds_open_by_group_by_range_and_by_step():
         assert f"n{node}" in ids(svg)
         assert len(ids(svg)) < 100
         assert_faithful(tape, svg)
+
+
+def test_open_rounds_follow_one_another_from_left_to_right():
+    svg = recurrent(200).draw(step=300).svg
+    rounds = [rect_of(frame, frame[0]) for frame in elements(svg, "round")]
+    assert len(rounds) == 10
+    assert all(a[0] + a[2] < b[0] for a, b in itertools.pairwise(rounds))
 
 
 def test_entries_that_name_nothing_open_nothing():

@@ -104,6 +104,16 @@ def test_forward_mode_shows_dual_numbers_in_the_same_places():
     assert places(svg) == places(reverse)
 
 
+def test_a_number_in_an_expression_takes_one_line_and_a_named_constant_a_whole_box():
+    tape = Tape()
+    tape.add(tape.leaf("c0", 3.0, "const"), tape.leaf("c", [[1.0], [2.0]], "const"))
+    svg = tape.draw().svg
+    assert [box.get("id") for box in elements(svg, "literal")] == ["n0"]
+    assert written(svg, 0, "value") == ["3"]
+    assert (written(svg, 1, "value"), written(svg, 1, "grad")) == (["1", "2"], ["none"])
+    assert [shape.text for shape in elements(svg, "shape")] == [" (2, 1)"] * 2
+
+
 def test_a_run_that_failed_at_once_is_an_empty_picture():
     drawing = draw([], [], [], None)
     assert not elements(drawing.svg, "box")
@@ -116,7 +126,8 @@ def test_a_recorded_backward_pass_is_framed():
     with tape.group("derivative", "dy/dx"):
         tape.add(x)
     drawing = tape.draw()
-    assert ["".join(frame.itertext()) for frame in elements(drawing.svg, "frame")] == ["dy/dx"]
+    [frame] = elements(drawing.svg, "frame")
+    assert "".join(frame.itertext()).startswith("dy/dx")
     graph = pygraphviz.AGraph(drawing.dot)
     assert [list(cluster) for cluster in graph.subgraphs()] == [["n1"]]
 

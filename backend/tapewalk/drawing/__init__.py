@@ -1,6 +1,6 @@
 """Draws a tape, left to right, as SVG and as DOT.
 
-    structure ─▶ folds ─▶ scene ─▶ faces ─▶ layout ─▶ svg, dot ◀─ moment ◀─ steps
+    structure ─▶ folds ─▶ scene ─▶ faces ─▶ layout ─▶ frames ─▶ svg, dot ◀─ moment ◀─ steps
 
 Everything up to the templates depends on the tape's structure alone and is cached, so editing a
 number or taking a step only writes numbers into holes: no box moves and Graphviz does not run.
@@ -83,17 +83,16 @@ class _Sheet:
         self.scene = scene = compose(
             vertices, output, *fold_tape(vertices, sections, output, opened)
         )
-        self.faces = [face_of(box, scene) for box in scene.boxes]
+        self.faces = [face_of(box, scene, key) for box in scene.boxes]
         plan = Plan(
             tuple(
-                BoxPlan(face.width, face.height, rank, box.frame)
-                for box, face, rank in zip(scene.boxes, self.faces, scene.ranks, strict=True)
+                BoxPlan(face.width, face.height, band, rank)
+                for face, band, rank in zip(self.faces, scene.bands, scene.ranks, strict=True)
             ),
             tuple(ArrowPlan(a.source, a.target, label_width(a, scene)) for a in scene.arrows),
-            tuple(frame.parent for frame in scene.frames),
         )
-        self.svg = SvgTemplate(scene, self.faces, lay_out(plan), key)
-        self.dot = DotTemplate(scene, self.faces, key)
+        self.svg = SvgTemplate(scene, self.faces, lay_out(plan))
+        self.dot = DotTemplate(scene, self.faces)
 
     def fill(self, moment: Moment) -> Drawing:
         boxes = list(map(moment.of_box, self.scene.boxes, self.faces))

@@ -15,9 +15,8 @@ _BREAK = '<br align="right"/>'
 
 
 class DotTemplate:
-    def __init__(self, scene: Scene, faces: Sequence[Face], key: str) -> None:
-        """`key` names the row under each value: `grad` or `tangent`."""
-        self._columns = [face.columns for face in faces]
+    def __init__(self, scene: Scene, faces: Sequence[Face]) -> None:
+        self._columns = [face.rows[0].grid[1] if face.rows else 0 for face in faces]
         graph = Digraph(
             "tape",
             graph_attr={"rankdir": "LR", "fontname": "Helvetica"},
@@ -34,7 +33,7 @@ class DotTemplate:
         ]
         for index, (box, face) in enumerate(zip(scene.boxes, faces, strict=True)):
             owner = graph if box.frame is None else clusters[box.frame]
-            owner.node(names[index], _label(index, box, face, key), **_look(box, scene))
+            owner.node(names[index], _label(index, face), **_look(box, scene))
         for index, frame in reversed(list(enumerate(scene.frames))):
             (graph if frame.parent is None else clusters[frame.parent]).subgraph(clusters[index])
         for index, arrow in enumerate(scene.arrows):
@@ -59,13 +58,10 @@ def _text(text: str) -> str:
     return markup(text.replace("\\", "\\\\"))
 
 
-def _label(index: int, box: Box, face: Face, key: str) -> str:
-    rows = [(f"<b>{_text(face.title)} </b>", _MUTED, _text(face.detail))]
-    if box.kind != "several":
-        rows += [
-            (f"value {_text(face.caption)}".strip(), _VALUE, f"%(value{index})s"),
-            (key, _GRADIENT, f"%(grad{index})s"),
-        ]
+def _label(index: int, face: Face) -> str:
+    rows = [(f"<b>{_text(face.title)} </b>{face.shape}", _MUTED, _text(face.detail))]
+    for row, colour in zip(face.rows, (_VALUE, _GRADIENT), strict=False):
+        rows.append((_text(row.key), colour, f"%({row.role}{index})s"))
     cells = "".join(
         f'<tr><td align="left">{left}</td>'
         f'<td align="right"><font color="{colour}"> {right}</font></td></tr>'

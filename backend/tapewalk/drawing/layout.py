@@ -15,7 +15,7 @@ import pygraphviz
 Point = tuple[float, float]
 
 LABEL_HEIGHT = 18
-_FRAME_MARGIN = 26
+_BAND_GAP = 12
 _POINTS_AN_INCH = 72
 
 # Graphviz cannot be interrupted, so a plan that might take it long is set out in columns instead.
@@ -27,8 +27,8 @@ _COLUMN_GAP, _ROW_GAP, _HEAD_LENGTH = 40, 20, 10
 class BoxPlan(NamedTuple):
     width: int
     height: int
+    band: int
     rank: int
-    frame: int | None
 
 
 class ArrowPlan(NamedTuple):
@@ -40,7 +40,6 @@ class ArrowPlan(NamedTuple):
 class Plan(NamedTuple):
     boxes: tuple[BoxPlan, ...]
     arrows: tuple[ArrowPlan, ...]
-    frame_parents: tuple[int | None, ...]
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,6 @@ class Layout:
     size: Point
     corners: list[Point]
     routes: list[Route]
-    frames: dict[int, tuple[Point, Point]]
-    """The top left and bottom right corners of the frames that have a place."""
 
 
 def lay_out(plan: Plan) -> Layout:
@@ -83,32 +80,22 @@ def _by_graphviz(plan: Plan) -> Layout:
         [(x, y)] = points(objects[str(index)]["pos"])
         corners.append((x - box.width / 2, y - box.height / 2))
     routes = []
-    for edge in sorted(placed.get("edges", []), key=lambda edge: int(edge["id"])):
+    arrows = [edge for edge in placed.get("edges", []) if "lp" in edge]
+    for edge in sorted(arrows, key=lambda edge: int(edge["id"])):
         start, end, *curve = points(edge["pos"].replace("s,", "").replace("e,", ""))
         routes.append(Route([start, *curve, end], *points(edge["lp"])))
-    frames = {}
-    for index in range(len(plan.frame_parents)):
-        (left, bottom), (right, top) = points(objects[f"cluster{index}"]["bb"])
-        frames[index] = ((left, top), (right, bottom))
-    return Layout((width, height), corners, routes, frames)
+    return Layout((width, height), corners, routes)
 
 
 def _graph(plan: Plan) -> pygraphviz.AGraph:
     graph = pygraphviz.AGraph(
         directed=True, strict=False, rankdir="LR", ranksep=0.3, nodesep=0.3, nslimit=4, mclimit=0.5
     )
-    # A second pass over crossings can interleave clusters, and dot then fails to place them.
-    graph.graph_attr.update(remincross="false")
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     # A head at each end: the arrow turns round when a gradient has gone back along it.
     graph.edge_attr.update(dir="both")
-    clusters: dict[int | None, pygraphviz.AGraph] = {None: graph}
-    for index, parent in enumerate(plan.frame_parents):
-        clusters[index] = clusters[parent].add_subgraph(
-            name=f"cluster{index}", margin=_FRAME_MARGIN
-        )
     for index, box in enumerate(plan.boxes):
-        clusters[box.frame].add_node(
+        graph.add_node(
             index, width=box.width / _POINTS_AN_INCH, height=box.height / _POINTS_AN_INCH
         )
     computed = {arrow.target for arrow in plan.arrows}
@@ -118,14 +105,33 @@ def _graph(plan: Plan) -> pygraphviz.AGraph:
         # Heavier arrows are straighter, so a chain runs level and its leaves hang beside it.
         weight = 4 if arrow.source in computed else 1
         graph.add_edge(arrow.source, arrow.target, key=index, id=index, label=blank, weight=weight)
+    _separate_bands(graph, plan)
     return graph
+
+
+def _separate_bands(graph: pygraphviz.AGraph, plan: Plan) -> None:
+    """Puts an unseen post between each band and the next, so that a frame holds whole columns.
+
+    Graphviz's own clusters are several times slower, and stack a loop's rounds into a staircase.
+    """
+    bands = [box.band for box in plan.boxes]
+    last = max(bands)
+    inner = [arrow for arrow in plan.arrows if bands[arrow.source] == bands[arrow.target]]
+    used, computed = {arrow.source for arrow in inner}, {arrow.target for arrow in inner}
+    for band in range(last):
+        graph.add_node(f"post{band}", width=_BAND_GAP / _POINTS_AN_INCH, height=0)
+    for index, band in enumerate(bands):
+        if band > 0 and index not in computed:
+            graph.add_edge(f"post{band - 1}", index, style="invis", weight=0)
+        if band < last and index not in used:
+            graph.add_edge(index, f"post{band}", style="invis", weight=0)
 
 
 def _in_columns(plan: Plan) -> Layout:
     """One column a rank and straight arrows: plain, but in time proportional to the plan."""
-    columns: dict[int, list[int]] = defaultdict(list)
+    columns: dict[tuple[int, int], list[int]] = defaultdict(list)
     for index, box in enumerate(plan.boxes):
-        columns[box.rank].append(index)
+        columns[box.band, box.rank].append(index)
     gap = _COLUMN_GAP + max((arrow.label_width for arrow in plan.arrows), default=0)
     corners: list[Point] = [(0, 0)] * len(plan.boxes)
     x = height = 0
@@ -147,4 +153,4 @@ def _in_columns(plan: Plan) -> Layout:
         curve = [(x0 + _HEAD_LENGTH, y0), (x0 + gap / 2, y0), (x1 - gap / 2, y1)]
         label = ((x0 + x1) / 2, (y0 + y1 - LABEL_HEIGHT) / 2)
         routes.append(Route([(x0, y0), *curve, (x1 - _HEAD_LENGTH, y1), (x1, y1)], label))
-    return Layout((max(x - gap, 0), height), corners, routes, {})
+    return Layout((max(x - gap, 0), height), corners, routes)

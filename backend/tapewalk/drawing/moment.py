@@ -97,19 +97,20 @@ def has_tangents(nodes: Sequence[Node]) -> bool:
 
 
 def _reading(numbers: Numbers, face: Face) -> Reading:
-    if face.rows and numbers:
+    height, width = face.rows[0].grid if face.rows else (0, 0)
+    if height and numbers:
         rows = numbers if isinstance(numbers[0], list) else [numbers]
         # A reply near its size limit cuts even small arrays to a corner.
-        if len(rows) == face.rows and len(rows[0]) == face.columns:
+        if len(rows) == height and len(rows[0]) == width:
             return Reading("", [digits(number) for row in rows for number in row])
-    return Reading(_line(numbers, is_cut=face.rows > 0))
+    return Reading(_line(numbers, is_cut=height > 0))
 
 
 def _dual_part(tangent: Numbers, face: Face) -> Reading:
     """What follows the value in `value + tangent·ε`."""
     line, cells, _ = _reading(tangent, face)
     if cells:
-        return Reading("+ ε ·", cells)
+        return Reading("", [f"({cell})ε" if "j" in cell else f"{cell}ε" for cell in cells])
     if isinstance(tangent, dict):
         return Reading(f"+ ({line})·ε")
     return Reading(f"− {line[1:]}·ε" if line.startswith("−") else f"+ {line}·ε")

@@ -7,6 +7,7 @@ arrow from far away or from a much-used leaf starts instead at a copy of its sou
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from tapewalk.drawing.folds import Fold
@@ -15,7 +16,7 @@ from tapewalk.drawing.structure import Vertex
 _MOST_EXACT_NODES = 40
 _MOST_EXACT_ARROWS = 120
 _MOST_LEAF_USES = 3
-_MOST_RANKS_CROSSED = 8
+_MOST_RANKS_CROSSED, _MOST_RANKS_BETWEEN_FOLDS = 8, 3
 _MOST_PARALLEL_ARROWS = 3
 _MOST_COPIES_A_BOX = 6
 _DEEPEST_FRAME = 6
@@ -27,7 +28,7 @@ Edge = tuple[int, int]
 @dataclass(frozen=True)
 class Box:
     kind: Literal["node", "copy", "fold", "several"]
-    """`several` stands for many far-off inputs of one box, which are all drawn elsewhere too."""
+    """`several` stands for the far-off inputs of one box, if it is a fold or they are many."""
     members: tuple[int, ...]
     """The nodes that it stands for. It shows the numbers of the last."""
     frame: int | None
@@ -59,6 +60,8 @@ class Scene:
     frames: list[Frame] = field(default_factory=list)
     ranks: list[int] = field(default_factory=list)
     """A column for each box, to the right of those that it uses."""
+    bands: list[int] = field(default_factory=list)
+    """For each box, how many times a frame's side has been passed. Bands share no column."""
 
 
 def compose(
@@ -67,7 +70,9 @@ def compose(
     scene = Scene(vertices, output)
     _add_boxes(scene, root, pinned)
     links = _links(scene)
-    scene.ranks = _ranks(len(scene.boxes), links)
+    sides = (a.frame != b.frame for a, b in pairwise(scene.boxes))
+    scene.bands = list(accumulate(sides, initial=0))[: len(scene.boxes)]
+    scene.ranks = _ranks(scene.bands, links)
     is_exact = len(vertices) <= _MOST_EXACT_NODES and len(links) <= _MOST_EXACT_ARROWS
     if not is_exact:
         links = _shorten(scene, links)
@@ -119,14 +124,22 @@ def _links(scene: Scene) -> Links:
     return links
 
 
-def _ranks(box_count: int, links: Links) -> list[int]:
-    """Each box as far right as its first use allows."""
-    ranks = [0] * box_count
+def _ranks(bands: list[int], links: Links) -> list[int]:
+    """Each box as far right in its band as its first use allows."""
+    ranks = [0] * len(bands)
+    sources: list[list[int]] = [[] for _ in ranks]
     users: list[list[int]] = [[] for _ in ranks]
     for source, target in links:
-        ranks[target] = max(ranks[target], ranks[source] + 1)
-        users[source].append(target)
-    for box in reversed(range(box_count)):
+        if bands[source] == bands[target]:
+            sources[target].append(source)
+            users[source].append(target)
+    start = end = 0
+    for box, band in enumerate(bands):
+        if box and band != bands[box - 1]:
+            start = end + 1
+        ranks[box] = max((ranks[source] + 1 for source in sources[box]), default=start)
+        end = max(end, ranks[box])
+    for box in reversed(range(len(bands))):
         if users[box]:
             ranks[box] = min(ranks[user] for user in users[box]) - 1
     return ranks
@@ -144,7 +157,10 @@ def _shorten(scene: Scene, links: Links) -> Links:
         is_leaf = box.kind == "node" and not scene.vertices[box.members[0]].inputs
         if is_leaf and len(users[source]) > _MOST_LEAF_USES:
             return target != nearest[source]
-        return scene.ranks[target] - scene.ranks[source] > _MOST_RANKS_CROSSED
+        crossed = scene.ranks[target] - scene.ranks[source]
+        if box.fold or scene.boxes[target].fold or scene.bands[source] != scene.bands[target]:
+            return crossed > _MOST_RANKS_BETWEEN_FOLDS
+        return crossed > _MOST_RANKS_CROSSED
 
     short: Links = {}
     cut: dict[int, dict[int, list[Edge]]] = defaultdict(lambda: defaultdict(list))
@@ -157,7 +173,7 @@ def _shorten(scene: Scene, links: Links) -> Links:
 
     for target, edges_from in cut.items():
         copy = Box("copy", (), scene.boxes[target].frame)
-        if len(edges_from) <= _MOST_COPIES_A_BOX:
+        if len(edges_from) <= _MOST_COPIES_A_BOX and not scene.boxes[target].fold:
             stubs = [(replace(copy, members=(used,)), edges) for used, edges in edges_from.items()]
         else:
             every_edge = [edge for edges in edges_from.values() for edge in edges]
@@ -166,4 +182,5 @@ def _shorten(scene: Scene, links: Links) -> Links:
             short[len(scene.boxes), target] = edges
             scene.boxes.append(stub)
             scene.ranks.append(scene.ranks[target] - 1)
+            scene.bands.append(scene.bands[target])
     return short

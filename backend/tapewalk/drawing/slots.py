@@ -2,18 +2,11 @@
 
 from typing import NamedTuple
 
-from tapewalk.drawing.faces import (
-    CELL_HEIGHT,
-    HEADER_HEIGHT,
-    KEY_WIDTH,
-    LINE_HEIGHT,
-    PADDING,
-    Face,
-    markup,
-)
+from tapewalk.drawing.faces import CELL_HEIGHT, PADDING, Row, markup
 from tapewalk.drawing.moment import Reading
 
 _LINE_DIGIT, _CELL_DIGIT = 9.6, 7.6
+_WIDEST_CELL = 120
 
 
 class Room(NamedTuple):
@@ -34,26 +27,23 @@ class Room(NamedTuple):
         return f' textLength="{self.width}" lengthAdjust="spacingAndGlyphs">{text}'
 
 
-class Row:
-    """A key such as "grad", with a line of text beside it and perhaps a grid of cells below."""
+class RowTemplate:
+    """A row's key, its line of text, and over that line perhaps a grid of cells."""
 
-    def __init__(self, face: Face, role: str, key: str) -> None:
-        top, caption = HEADER_HEIGHT + 16, face.caption
-        if role != "value":
-            top += LINE_HEIGHT + face.rows * CELL_HEIGHT + 3 * bool(face.rows)
-            caption = ""
-        inner = face.width - 2 * PADDING
-        self._line = Room(_LINE_DIGIT, inner - KEY_WIDTH - 6 * len(caption))
-        self._cell = Room(_CELL_DIGIT, inner // (face.columns or 1) - 5)
-        self._blank = [">"] * (face.rows * face.columns)
+    def __init__(self, row: Row, box_width: int) -> None:
+        (rows, columns), right = row.grid, box_width - PADDING
+        pitch = min((right - row.left) // (columns or 1), _WIDEST_CELL)
+        self._line = Room(_LINE_DIGIT, right - row.left)
+        self._cell = Room(_CELL_DIGIT, pitch - 5)
+        self._blank = [">"] * (rows * columns)
 
-        xs = [PADDING + inner * (column + 1) // face.columns for column in range(face.columns)]
-        ys = [CELL_HEIGHT * (row + 1) for row in range(face.rows)]
+        xs = [right - pitch * column for column in reversed(range(columns))]
+        ys = [CELL_HEIGHT * index for index in range(rows)]
         cells = "".join(f'<text x="{x}" y="{y}"%s</text>' for y in ys for x in xs)
         self._template = (
-            f'<g class="{role}" transform="translate(0 {top})" {self._line.attribute}>'
-            f'<text class="key" x="{PADDING}">{markup(f"{key} {caption}".strip())}</text>'
-            f'<text x="{PADDING + inner}" class="line%s</text>'
+            f'<g class="{row.role}" transform="translate(0 {row.baseline})" {self._line.attribute}>'
+            f'<text class="key" x="{PADDING}">{markup(row.key)}</text>'
+            f'<text x="{right}" class="line%s</text>'
             + (f'<g class="cells" {self._cell.attribute}>{cells}</g></g>' if cells else "</g>")
         )
 

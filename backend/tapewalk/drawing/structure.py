@@ -19,6 +19,8 @@ class Vertex(NamedTuple):
     inputs: tuple[int, ...]
     shape: tuple[int, ...]
     is_complex: bool
+    is_literal: bool
+    """A number written in an expression, and so a constant that its user gave no name."""
     derivative: int
 
 
@@ -40,6 +42,7 @@ def vertices_of(nodes: Sequence[Node]) -> tuple[Vertex, ...]:
             tuple(node["inputs"]),
             tuple(node["shape"]),
             isinstance(first_number(node["value"]), dict),
+            node["op"] == "const" and not node["shape"] and node["name"] == f"c{node['id']}",
             node.get("derivative", 0),
         )
         for node in nodes

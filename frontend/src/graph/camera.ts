@@ -8,6 +8,8 @@ import type { Rect } from "./picture";
 const SMALLEST_READABLE = 0.92;
 const LARGEST_BY_DEFAULT = 1.2;
 const MARGIN = 8;
+/** The strip at the bottom that the zoom buttons lie in, and the step's boxes keep out of. */
+const BUTTONS_HEIGHT = 44;
 
 export class Camera {
   private readonly behaviour = zoom<HTMLElement, unknown>();
@@ -72,21 +74,21 @@ export class Camera {
 
   /** Brings all of the boxes into view or, if they lie too far apart, the first. */
   reveal(rects: Rect[], glide: boolean): void {
-    const [first] = rects;
-    if (!first) return;
+    if (rects.length === 0) return;
     const { x, y, k } = zoomTransform(this.viewport);
-    const along = (offset: number, room: number, start: "x" | "y", length: "width" | "height") => {
-      let from = k * Math.min(...rects.map((rect) => rect[start]));
-      let to = k * Math.max(...rects.map((rect) => rect[start] + rect[length]));
-      if (to - from > room) [from, to] = [k * first[start], k * (first[start] + first[length])];
-      const isInView = from + offset >= 0 && to + offset <= room;
-      return isInView ? offset : Math.max((room - from - to) / 2, -from);
-    };
     const { clientWidth, clientHeight } = this.viewport;
-    const [left, top] = [
-      along(x, clientWidth, "x", "width"),
-      along(y, clientHeight, "y", "height"),
-    ];
+    const left = offsetToShow(
+      rects.map((rect) => [k * rect.x, k * (rect.x + rect.width)]),
+      x,
+      clientWidth,
+      0,
+    );
+    const top = offsetToShow(
+      rects.map((rect) => [k * rect.y, k * (rect.y + rect.height)]),
+      y,
+      clientHeight,
+      BUTTONS_HEIGHT,
+    );
     if (left !== x || top !== y) this.moveTo(left, top, k, glide);
   }
 
@@ -100,11 +102,22 @@ export class Camera {
 
   /** A picture smaller than the view is centred, and a larger one leaves no empty margin. */
   private moveTo(x: number, y: number, k: number, glide: boolean): void {
-    const within = (offset: number, spare: number) =>
-      spare >= 0 ? spare / 2 : Math.max(spare, Math.min(0, offset));
-    const left = within(x, this.viewport.clientWidth - k * this.size.width);
-    const top = within(y, this.viewport.clientHeight - k * this.size.height);
+    const within = (offset: number, spare: number, covered: number) =>
+      spare >= 0
+        ? Math.min(spare / 2, Math.max(0, spare - covered))
+        : Math.max(spare - covered, Math.min(0, offset));
+    const left = within(x, this.viewport.clientWidth - k * this.size.width, 0);
+    const top = within(y, this.viewport.clientHeight - k * this.size.height, BUTTONS_HEIGHT - 16);
     this.sheet.classList.toggle("gliding", glide);
     this.behaviour.transform(select(this.viewport), zoomIdentity.translate(left, top).scale(k));
   }
+}
+
+/** Along one axis: the offset that shows the spans, and clear of the covered end if it can. */
+function offsetToShow(spans: number[][], offset: number, room: number, covered: number): number {
+  let [from, to] = [Math.min(...spans.flat()), Math.max(...spans.flat())];
+  if (to - from > room) [from = 0, to = 0] = spans[0] ?? [];
+  const clear = Math.min(room, Math.max(room - covered, to - from + MARGIN));
+  const isInView = from + offset >= 0 && to + offset <= clear;
+  return isInView ? offset : Math.max((clear - from - to) / 2, -from);
 }

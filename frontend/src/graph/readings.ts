@@ -28,7 +28,7 @@ export function reading(numbers: unknown, cellCount: number): Reading {
 /** What follows the value in value + tangent·ε. */
 export function dualPart(tangent: unknown, cellCount: number): Reading {
   const { line, cells } = reading(tangent, cellCount);
-  if (cells) return { line: "+ ε ·", cells };
+  if (cells) return { line, cells: cells.map((c) => (c.includes("j") ? `(${c})ε` : `${c}ε`)) };
   if (typeof tangent === "object" && !Array.isArray(tangent)) return { line: `+ (${line})·ε` };
   return { line: line.startsWith("−") ? `− ${line.slice(1)}·ε` : `+ ${line}·ε` };
 }
