@@ -1,8 +1,8 @@
 """Keeps work that runs a program many times inside the request's time limit."""
 
 import math
-import time
 from collections.abc import Iterator
+from time import monotonic
 
 from tapewalk.language.reader import Source
 from tapewalk.language.result import Run
@@ -16,10 +16,10 @@ class Clock:
     def __init__(self, limits: Limits, limit: str = "timeout_seconds") -> None:
         self._limits, self._limit = limits, limit
         self.seconds: float = getattr(limits, limit)
-        self._end = time.monotonic() + USABLE_SHARE * self.seconds
+        self._end = monotonic() + USABLE_SHARE * self.seconds
 
     def left(self) -> float:
-        return self._end - time.monotonic()
+        return self._end - monotonic()
 
     def rounds(self, count: int, what: str, hint: str) -> Iterator[int]:
         """`range(count)`, but refused as soon as the first rounds show that it cannot finish."""

@@ -56,7 +56,7 @@ class Training:
         if self.start_loss is None:
             self.start_loss = self.losses[0]
         hint = "Take fewer steps, or use smaller arrays."
-        for _ in clock.rounds(steps, f"{steps:,} steps of this program", hint):
+        for done in clock.rounds(steps, f"{steps:,} steps of this program", hint):
             values = self._moved(self._gradients(result), self.step + 1)
             if not all(np.isfinite(x).all() or self._stays(n, x) for n, x in values.items()):
                 return self._diverge(self.step + 1, "an input is no longer finite")
@@ -66,6 +66,8 @@ class Training:
                 if error.code == "bad_request":
                     raise
                 return self._diverge(self.step + 1, f"the program fails ({error.message})")
+            if done == 0:
+                self._note_own_updates(values, result)
             if not self._keep(values, result, self.step + 1):
                 return
         self._note_runaway(self.start_loss)
@@ -120,6 +122,15 @@ class Training:
                 f"{RUNAWAY:,} times its size at the start. Try a smaller learning rate."
             )
             self.notes.append({"code": "diverging", "message": message})
+
+    def _note_own_updates(self, given: dict[str, Value], result: Run) -> None:
+        used = {name: input.value for name, input in result.inputs.items()}
+        if not all(np.array_equal(x, used.get(name, x)) for name, x in given.items()):
+            message = (
+                "The program updates its own parameters, and each step here runs all of its "
+                "rounds again. To watch one update a step, keep only the lines that give the loss."
+            )
+            self.notes.append({"code": "updated_parameters", "message": message})
 
     def _note_counts(self, result: Run) -> None:
         for name in (name for name in result.inputs if name not in self.values):

@@ -1,15 +1,19 @@
 """Whole matrices of first and second derivatives."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
-from tapewalk.engine.values import is_complex
+import numpy as np
+
+from tapewalk.engine.values import Value, is_complex
 from tapewalk.explain.encoding import to_json
 from tapewalk.explain.jacobian import Jacobian, gradient_nodes
 from tapewalk.explain.notes import kink_notes
 from tapewalk.explain.pacing import Clock
 from tapewalk.explain.replay import resumed
 from tapewalk.jobs.numbers import numbers_in, require_reply_fits
-from tapewalk.jobs.options import options_for, require_derivatives
+from tapewalk.jobs.options import idle_fault_notes, options_for, require_derivatives
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.language.reader import read
 from tapewalk.language.result import Options, Run
@@ -24,10 +28,8 @@ def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
     require_derivatives(request, "jacobian")
     clock, options = Clock(limits), options_for(request, limits)
     result, leaves = _record(request.program, options)
-    result.notes = [note for note in result.notes if note["code"] != "seeded"]  # no pass uses ones
-    if request.fault and options.mode == "forward":
-        message = f"The fault {request.fault} changes nothing: forward mode has no backward pass."
-        result.notes.append({"code": "fault_harmless", "message": message})
+    result.notes = [note for note in result.notes if note["code"] != "seed"]  # no pass uses ones
+    result.notes += idle_fault_notes(request)
     assert result.tape and result.output_node is not None
     outputs, inputs = numbers_in([result.value]), _numbers_in_inputs(result)
     require_reply_fits(outputs * inputs, limits)
@@ -36,7 +38,7 @@ def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
         (row,) = matrix.blocks(options.mode, clock, "Jacobian")
     return {
         "jacobian": dict(zip(result.inputs, map(to_json, row), strict=True)),
-        **_shared(result, matrix, _notes(result)),
+        **_shared(result, matrix, _notes(result, [result.value], "output") + _nan_notes(row)),
     }
 
 
@@ -47,7 +49,8 @@ def hessian(request: ProgramRequest, limits: Limits) -> HessianReply:
     result, leaves = _record(request.program, options)
     assert result.tape and result.output_node is not None
     require_reply_fits(_numbers_in_inputs(result) ** 2, limits)
-    notes = _notes(result)  # before the backward pass lands on the tape
+    # The notes read the tape before the backward pass lands on it.
+    notes = _notes(result, [input.value for input in result.inputs.values()], "gradient")
     with resumed(result, limits):
         outputs = gradient_nodes(
             result.tape, result.output_node, result.seed, leaves, options.parts
@@ -57,7 +60,7 @@ def hessian(request: ProgramRequest, limits: Limits) -> HessianReply:
     by_input = [dict(zip(result.inputs, map(to_json, row), strict=True)) for row in rows]
     return {
         "hessian": dict(zip(result.inputs, by_input, strict=True)),
-        **_shared(result, matrix, notes),
+        **_shared(result, matrix, notes + _nan_notes(chain.from_iterable(rows))),
     }
 
 
@@ -74,15 +77,25 @@ def _numbers_in_inputs(result: Run) -> int:
     return numbers_in(input.value for input in result.inputs.values())
 
 
-def _notes(result: Run) -> list[Note]:
+def _notes(result: Run, rows: list[Value], what: str) -> list[Note]:
     notes = [*result.notes, *kink_notes(result)]
-    if is_complex(result.value) and any(is_complex(x.value) for x in result.inputs.values()):
+    if any(map(is_complex, rows)) and any(is_complex(x.value) for x in result.inputs.values()):
         message = (
-            "For a complex input these are gradients of the output's real part, as grad gives "
-            "them. Where the function has a complex derivative, they are its conjugate."
+            f"For a complex input these are gradients of the {what}'s real part, as grad gives "
+            f"them. Where the {what} has a complex derivative, they are its conjugate."
         )
         notes.append({"code": "complex", "message": message})
     return notes
+
+
+def _nan_notes(blocks: Iterable[Value]) -> list[Note]:
+    if not any(np.isnan(block).any() for block in blocks):
+        return []
+    message = (
+        "Some cells are NaN. A pass sends 0 for every element but one, and 0 times an infinite or "
+        "undefined slope is NaN, so one such slope can spoil cells that it has no part in."
+    )
+    return [{"code": "nan", "message": message}]
 
 
 def _shared(result: Run, matrix: Jacobian, notes: list[Note]) -> MatrixReply:

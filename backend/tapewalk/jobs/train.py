@@ -11,7 +11,7 @@ from tapewalk.explain.pacing import Clock
 from tapewalk.explain.training import Training
 from tapewalk.jobs.grad import by_name
 from tapewalk.jobs.numbers import from_json, numbers_in, require_reply_fits
-from tapewalk.jobs.options import options_for, require_derivatives
+from tapewalk.jobs.options import idle_fault_notes, options_for, require_derivatives
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.language.reader import read
 from tapewalk.language.result import Run
@@ -66,7 +66,7 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
         "losses": training.losses,
         "inputs": by_name(training.values),
         "diverged_at": training.diverged_at,
-        "notes": training.notes,
+        "notes": training.notes + idle_fault_notes(request),
     }
     if training.path:
         reply["path"] = training.path

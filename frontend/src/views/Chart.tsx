@@ -7,6 +7,7 @@ export const VALUE = "var(--value)";
 export const GRADIENT = "var(--gradient-line)";
 export const MUTED = "var(--muted)";
 export const DASHED = "5,4";
+export const MARGINS = { marginLeft: 52, marginRight: 18, marginTop: 24, marginBottom: 36 };
 
 interface ChartProps {
   /** What the picture shows, for someone who cannot see it. */
@@ -34,11 +35,8 @@ export function Chart({ label, height, options, children }: ChartProps) {
     const picture = plot({
       width: width / zoom,
       height: height * 16,
-      marginLeft: 52,
-      marginRight: 18,
-      marginTop: 24,
-      marginBottom: 36,
-      style: { font: "11.5px var(--font)", width: "100%", overflow: "visible" },
+      ...MARGINS,
+      style: { font: "11.5px var(--font)", width: "100%", height: "100%", overflow: "visible" },
       ...options,
     });
     picture.ariaHidden = "true";
@@ -48,7 +46,7 @@ export function Chart({ label, height, options, children }: ChartProps) {
   return (
     <figure class="chart">
       <div ref={holder} role="img" aria-label={label} style={{ height: `${height}rem` }} />
-      {children && <figcaption class="muted">{children}</figcaption>}
+      {children && <figcaption class="caption">{children}</figcaption>}
     </figure>
   );
 }

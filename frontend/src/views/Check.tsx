@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { useMemo, useState } from "preact/hooks";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
-import { count, formatNumber, formatShape, shapeOf } from "../ui/format";
+import { count, formatNumber, formatShape, shapeOf, sizeOf } from "../ui/format";
 import { Answered, NeedsInput, ViewNotes } from "./Answered";
 import { Chart, GRADIENT, logScale, MUTED } from "./Chart";
 import { cellName, flatten } from "./cells";
@@ -13,6 +13,8 @@ type Checked = Schemas["CheckedInput"];
 
 const MOST_INPUTS = 50;
 const MOST_ELEMENTS = 100;
+/** Up to this many in all, arrays are listed without being asked for. */
+const FEW_ELEMENTS = 6;
 /** An error of exactly 0 has no place on a log scale. */
 const FLOOR = 1e-17;
 const VERDICTS = {
@@ -32,12 +34,14 @@ function Report({ reply }: { reply: Reply }) {
   if (inputs.length === 0) return <NeedsInput />;
   const isWrong = ([, input]: [string, Checked]) => Number(input.verdict === "wrong");
   const listed = inputs.toSorted((a, b) => isWrong(b) - isWrong(a)).slice(0, MOST_INPUTS);
+  const blame = reply.notes.filter(({ code }) => code.startsWith("wrong_"));
+  const elements = inputs.reduce((sum, [, input]) => sum + sizeOf(shapeOf(input.analytic)), 0);
   return (
     <>
       <p class={reply.ok ? undefined : "callout error"} role="status">
-        <Headline reply={reply} />
+        <Headline reply={reply} /> {blame.map(({ message }) => message).join(" ")}
       </p>
-      <ViewNotes notes={reply.notes} />
+      <ViewNotes notes={reply.notes.filter((note) => !blame.includes(note))} />
       <div class="scrolls" tabIndex={0}>
         <table aria-label="Gradients beside differences">
           <thead>
@@ -50,7 +54,7 @@ function Report({ reply }: { reply: Reply }) {
             </tr>
           </thead>
           {listed.map(([name, input]) => (
-            <InputRows key={name} name={name} input={input} />
+            <InputRows key={name} name={name} input={input} few={elements <= FEW_ELEMENTS} />
           ))}
         </table>
       </div>
@@ -58,7 +62,7 @@ function Report({ reply }: { reply: Reply }) {
         <p class="muted">And {count(inputs.length - listed.length, "more input")}.</p>
       )}
       {reply.weights !== undefined && (
-        <p class="muted">
+        <p class="caption">
           The output is an array, so its elements are weighted. These are not the gradients of its
           plain sum, under which some wrong rules would pass.
         </p>
@@ -70,10 +74,7 @@ function Report({ reply }: { reply: Reply }) {
 
 function Headline({ reply }: { reply: Reply }) {
   const verdicts = Object.values(reply.inputs).map(({ verdict }) => verdict);
-  if (reply.wrong_rules.length > 0) {
-    return <strong>✗ A derivative rule is wrong: {reply.wrong_rules.join(", ")}.</strong>;
-  }
-  if (!reply.ok) return <strong>✗ The backward pass gives a wrong gradient.</strong>;
+  if (!reply.ok) return <strong>✗ The check fails.</strong>;
   if (verdicts.includes("explained")) {
     return <strong>No rule is wrong, though some numbers differ.</strong>;
   }
@@ -85,8 +86,9 @@ function Headline({ reply }: { reply: Reply }) {
   );
 }
 
-function InputRows({ name, input }: { name: string; input: Checked }) {
-  const [open, setOpen] = useState(false);
+function InputRows({ name, input, few }: { name: string; input: Checked; few: boolean }) {
+  const [chosen, setOpen] = useState<boolean | null>(null);
+  const open = chosen ?? few;
   const shape = shapeOf(input.analytic);
   const elements = useMemo(() => {
     const analytic = flatten(input.analytic);

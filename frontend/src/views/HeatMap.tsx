@@ -107,7 +107,7 @@ export function HeatMap({ matrix, by }: { matrix: Matrix; by: "row" | "column" }
           </tbody>
         </table>
       </div>
-      <p class="muted">
+      <p class="caption">
         A cell is the derivative of its row{matrix.title === "Hessian" && "’s gradient"} with
         respect to its column. The stronger the shade, the larger its size.{" "}
         {Math.max(matrix.rows.length, matrix.columns.length) > MOST_LINES &&

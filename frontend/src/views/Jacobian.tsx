@@ -72,7 +72,8 @@ function PassCounts(passes: Schemas["Passes"]) {
   const line = { forward: "column", reverse: "row" };
   return (
     <p>
-      Each {own} pass fills a {line[own]}: <strong>{count(passes[own], "pass", "passes")}</strong>.{" "}
+      Each {own} pass fills a {line[own]}:{" "}
+      <strong class="unbroken">{count(passes[own], "pass", "passes")}</strong>.{" "}
       <button
         type="button"
         class="link"
@@ -80,7 +81,8 @@ function PassCounts(passes: Schemas["Passes"]) {
       >
         In {other} mode
       </button>{" "}
-      each fills a {line[other]}: <strong>{count(passes[other], "pass", "passes")}</strong>.
+      each fills a {line[other]}:{" "}
+      <strong class="unbroken">{count(passes[other], "pass", "passes")}</strong>.
     </p>
   );
 }

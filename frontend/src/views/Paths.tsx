@@ -118,7 +118,7 @@ function PathList({ reply, faulty }: { reply: Reply; faulty: boolean }) {
         </tfoot>
       </table>
       {hasMatrices && (
-        <p class="muted">
+        <p class="caption">
           J is a local derivative that is a whole matrix, a Jacobian. Such a path stands for all the
           ways through its arrays’ elements, and its product is a product of matrices.
         </p>
@@ -146,8 +146,9 @@ function countOf(number: bigint, noun: string): string {
   return `${written} ${noun}${number === 1n ? "" : "s"}`;
 }
 
+/** The paths that are listed differ near the input, so that end is kept. */
 function shortened(pieces: string[]): string[] {
-  return pieces.length > MOST_PIECES ? [...pieces.slice(0, 3), "…", ...pieces.slice(-3)] : pieces;
+  return pieces.length > MOST_PIECES ? [...pieces.slice(0, 6), "…", ...pieces.slice(-1)] : pieces;
 }
 
 /** Where a node takes the same input twice, the names alone would not tell two paths apart. */

@@ -2,13 +2,18 @@ import * as Plot from "@observablehq/plot";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
 import { formatNumber } from "../ui/format";
-import { Chart, DASHED, GRADIENT, Key, logScale, MUTED, tickFormat, VALUE } from "./Chart";
+import { Chart, DASHED, GRADIENT, Key, logScale, MARGINS, MUTED, tickFormat, VALUE } from "./Chart";
 import { trainingRequest } from "./request";
 import type { Run } from "./training";
+
+type Range = [low: number, high: number];
 
 const LEVELS = 11;
 /** A path that runs away is followed to this many times the reach of its first steps. */
 const FURTHEST = 30;
+const FRAME = { width: 192, height: 132 };
+/** Past this, one scale for both axes would squeeze the path into a line. */
+const MOST_STRETCH = 8;
 const axis = { labelAnchor: "center", labelArrow: "none", ticks: 4, tickFormat } as const;
 
 export function LossChart({ steps, curve, correct }: Run) {
@@ -52,7 +57,7 @@ export function LossChart({ steps, curve, correct }: Run) {
 export function ContourChart({ curve, correct }: Omit<Run, "steps">) {
   const [across = "", up = ""] = Object.keys(curve.inputs);
   const paths = [curve.path, correct?.path ?? []];
-  const [x, y] = [rangeOf(paths, 0), rangeOf(paths, 1)];
+  const [x, y] = onOneScale(rangeOf(paths, 0), rangeOf(paths, 1));
   const { reply, error, loading } = useReply<Schemas["SurfaceReply"]>("surface", {
     ...trainingRequest.value,
     fault: undefined,
@@ -67,6 +72,8 @@ export function ContourChart({ curve, correct }: Omit<Run, "steps">) {
     );
   const options: Plot.PlotOptions = {
     clip: true,
+    width: FRAME.width + MARGINS.marginLeft + MARGINS.marginRight,
+    height: FRAME.height + MARGINS.marginTop + MARGINS.marginBottom,
     x: { ...axis, label: across, domain: x },
     y: { ...axis, label: up, labelAnchor: "top", domain: y },
     marks: [
@@ -119,8 +126,19 @@ function contours({ x, y, losses }: Schemas["SurfaceReply"]) {
   });
 }
 
+/** Only on one scale does a valley look narrow, and a gradient cross its contour squarely. */
+function onOneScale(x: Range, y: Range): [Range, Range] {
+  const widened = ([low, high]: Range, times: number): Range => {
+    const extra = ((high - low) * (times - 1)) / 2;
+    return [low - extra, high + extra];
+  };
+  const stretch = ((x[1] - x[0]) / FRAME.width) * (FRAME.height / (y[1] - y[0]));
+  if (Math.max(stretch, 1 / stretch) > MOST_STRETCH) return [x, y];
+  return stretch > 1 ? [x, widened(y, stretch)] : [widened(x, 1 / stretch), y];
+}
+
 /** The stretch of one axis that holds the paths, with a margin. */
-function rangeOf(paths: number[][][], axis: number): [number, number] {
+function rangeOf(paths: number[][][], axis: number): Range {
   const along = paths.map((path) => path.map((point) => point[axis] ?? 0));
   const [start = 0, second = start] = along[0] ?? [];
   const reach = FURTHEST * Math.max(Math.abs(second - start), Math.abs(start), 1);

@@ -61,16 +61,17 @@ export async function start(): Promise<void> {
   }
 
   try {
+    let before: Run | undefined;
     const stride = staged ? Math.ceil(steps / STAGES) : steps;
     for (let done = 0; done < steps; done += stride) {
       const stage = { steps: Math.min(stride, steps - done) };
-      const before: Run | null = run.value;
       const [curve, correct]: [Curve, Curve | null] = await Promise.all([
         extend(before?.curve ?? null, stage),
         request.fault ? extend(before?.correct ?? null, { ...stage, fault: undefined }) : null,
       ]);
       if (own.signal.aborted) return;
-      run.value = { steps, curve, correct };
+      before = { steps, curve, correct };
+      run.value = before;
     }
   } catch (error) {
     if (!own.signal.aborted) failure.value = error as ApiError;

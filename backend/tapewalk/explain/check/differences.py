@@ -8,6 +8,7 @@ ladder of steps, and how well those agree with each other says how much a mismat
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -109,23 +110,34 @@ class Line:
         rounding = gap <= min(negligible, self.noise / rung.h)
         return Finding("near zero" if rounding else "unsettled", rung.slope)
 
+    def second_look(self, claim: float) -> Finding | None:
+        """A finer step and a coarser one. They settle most slopes, for far less than the ladder."""
+        for h in (self._usual_step() / 64, self._usual_step() * 64):
+            if abs((slope := self.rung(h).slope) - claim) < TOLERANCE / 2 * abs(claim):
+                return Finding("agrees", slope)
+        return None
+
     def examine(self, claim: float) -> Finding:
         """Tries the whole ladder of steps, for a slope that a glance left unsettled."""
         rungs = [self.rung(h) for h in self._ladder()]
         usual = next(rung for rung in rungs if rung.h == self._usual_step())
-        if not all(math.isfinite(rung.slope - claim) for rung in rungs[-3:]):
+        if not all(math.isfinite(rung.slope) for rung in rungs[-3:]):
             return Finding("undefined", usual.slope)
         rungs = [rung for rung in rungs if math.isfinite(rung.slope)]
         noise = max(self.noise, self._hidden_rounding(rungs))
         uncertainty, best = min(_uncertainty(rungs[i:], noise) for i in range(len(rungs) - 2))
-        closest = min(rungs, key=lambda rung: abs(rung.slope - claim) + noise / rung.h)
-        if abs(closest.slope - claim) + noise / closest.h < TOLERANCE * abs(claim):
-            return Finding("agrees", closest.slope)
         corner = _corner(rungs, noise)
+        if not math.isfinite(claim):
+            settled = uncertainty + corner < TOLERANCE * abs(best)
+            return Finding("differs", best) if settled else Finding("undefined", usual.slope)
+        if (match := _match(rungs, claim, noise)) is not None:
+            return Finding("agrees", match)
         if abs(best - claim) > MARGIN * (uncertainty + corner) + TOLERANCE * abs(claim):
             return Finding("differs", best)
         if corner > uncertainty / MARGIN:
             return Finding("corner", usual.slope)
+        if abs(best - claim) < TOLERANCE * abs(claim):
+            return Finding("agrees", best)
         return Finding("near zero" if claim == 0 and abs(best) < TOLERANCE else "blurred", best)
 
     def cost(self, of_one_value: float) -> float:
@@ -153,6 +165,18 @@ class Line:
         unit = float(np.sum(np.abs(self.weights)))
         smallest = min((move for move in moves if move), default=0)
         return max(EPSILON * unit, smallest if smallest < TOLERANCE * unit else 0)
+
+
+def _match(rungs: list[Rung], claim: float, noise: float) -> float | None:
+    """A slope that matches by more than luck: clear of the noise, or at two steps in a row."""
+    near = TOLERANCE * abs(claim)
+    closest = min(rungs, key=lambda rung: abs(rung.slope - claim) + noise / rung.h)
+    if abs(closest.slope - claim) + noise / closest.h < near:
+        return closest.slope
+    for coarse, fine in pairwise(rung.slope for rung in rungs):
+        if max(abs(coarse - claim), abs(fine - claim)) < near:
+            return fine
+    return None
 
 
 def _uncertainty(rungs: list[Rung], noise: float) -> tuple[float, float]:

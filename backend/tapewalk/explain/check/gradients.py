@@ -33,6 +33,8 @@ class Probe:
     finding: Finding
 
     def error(self, analytic: float) -> float:
+        if self.finding.outcome == "differs" and not math.isfinite(analytic):
+            return 1.0
         return relative_error(analytic, self.finding.numeric, self._floor(analytic))
 
     def _floor(self, analytic: float) -> float:
@@ -115,6 +117,8 @@ class Comparison:
             for unit in units:
                 line, claim = self._line(name, element, unit), self._claim(name, element, unit)
                 finding = line.glance(claim, negligible=TOLERANCE / 10 * largest)
+                if finding.outcome == "unsettled" and allowance.spend(4 * self._cost):
+                    finding = line.second_look(claim) or finding
                 if finding.outcome == "unsettled" and allowance.spend(line.cost(self._cost)):
                     finding = line.examine(claim)
                 probes.append(Probe(name, element, unit, line, claim, finding))

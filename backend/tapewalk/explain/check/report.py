@@ -127,10 +127,11 @@ class Report:
             why = "forward mode has no backward pass" if self._forward else "it changes no gradient"
             message = f"The check cannot catch the fault {fault} here: {why}."
             return [{"code": "fault_harmless", "message": message}]
-        return [
-            self._verdicts.fault_note(fault, name, element, self._gradient(name))
-            for name, element in list(self._changed.items())[:MOST_OF_A_KIND]
-        ]
+        (name, element), *others = self._changed.items()
+        note = self._verdicts.fault_note(fault, name, element, self._gradient(name))
+        if others:
+            note["message"] += f" It spoils the gradients of {len(self._changed)} inputs in all."
+        return [note]
 
     def _gap_notes(self, names: list[str]) -> list[Note]:
         notes = [self._verdicts.why_they_differ(gap) for name in names if (gap := self._gap(name))]

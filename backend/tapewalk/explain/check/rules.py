@@ -1,11 +1,11 @@
 """Checks the rules one operation at a time, to name the one that is wrong.
 
-Each is tried at the inputs that the operation really had, with the gradient that it really got.
+Each is tried at the inputs that the operation really had.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,11 +21,26 @@ from tapewalk.explain.replay import edges_of, unit_at, units_of, weighted
 T = TypeVar("T")
 
 
+class Pull(NamedTuple):
+    """A gradient of an operation's result, what the rule sends back, and the rounding in both."""
+
+    g: Value
+    sent: Value
+    noise: float
+
+
+class Trial(NamedTuple):
+    pull: Pull
+    element: int | None
+    """Which element of the input moves. None for all of them, in a random direction."""
+    size: float
+    direction: Value
+
+
 @dataclass(frozen=True)
 class WrongRule:
     edge: Edge
-    element: int | None
-    """Which element of the input was moved. None for all of them, in a random direction."""
+    trial: Trial
     claim: float
     numeric: float
 
@@ -57,33 +72,42 @@ class RuleCheck:
         """Pauses after each direction that it has tried."""
         x = edge.inputs[edge.position]
         cost = 1e-4 + 3e-8 * (x.size + edge.result.size)
-        g = self._gradients.get(edge.node)
-        if g is None or not np.isfinite(g).all():
-            g = random_weights(edge.result)
-        g = np.where(np.isfinite(edge.result), g, 0)[()]
         try:
-            if not self._spend(4 * cost):
+            if not self._spend(5 * cost):
                 yield False
                 return
             # An operation whose body reads a variable that has changed since cannot be replayed.
             if not np.array_equal(_apply(edge, x), edge.result, equal_nan=True):
                 return
-            sent = send(edge, g, None, CORRECT, None)
-            noise = rounding_in(g, edge.result) + rounding_in(sent, x)
-            for element, size, direction in _directions(x):
-                claim = self._claim(edge, g, sent, direction)
-                line = _line(edge, g, direction, size, noise)
+            for trial in self._directions(edge):
+                claim, line = self._claim(edge, trial), _line(edge, trial)
                 if self._spend(3 * cost) and line.glance(claim).outcome == "unsettled":
                     found = self._spend(line.cost(cost)) and line.examine(claim)
                     if found and found.outcome == "differs":
-                        self.wrong[edge.node] = WrongRule(edge, element, claim, found.numeric)
-                        if element is not None:
+                        self.wrong[edge.node] = WrongRule(edge, trial, claim, found.numeric)
+                        if trial.element is not None:
                             return
                 yield True
         except TapewalkError:  # a rule that is missing or fails was not used, or the run had failed
             return
 
-    def _claim(self, edge: Edge, g: Value, sent: Value, direction: Value) -> float:
+    def _directions(self, edge: Edge) -> Iterator[Trial]:
+        """First at random: that covers a big array in one trial, and catches a rule that is right
+        only for a gradient of 1. Then each element by itself, which makes a clearer message."""
+        x = edge.inputs[edge.position]
+        pull = _pull(edge, random_weights(edge.result))
+        sizes = np.where(np.isfinite(x), np.where(x == 0, 1, abs(x)), 0)
+        yield Trial(pull, None, 1.0, (random_weights(x) * sizes)[()])
+        # The real gradient may be to blame for a NaN, as a 0 is when it meets an infinite slope.
+        g = self._gradients.get(edge.node)
+        if g is not None and np.isfinite((real := _pull(edge, g)).sent).all():
+            pull = real
+        for element in range(x.size):
+            for unit in units_of(x):
+                yield Trial(pull, element, float(abs(x.flat[element])), unit_at(x, element, unit))
+
+    def _claim(self, edge: Edge, trial: Trial) -> float:
+        (g, sent, _), direction = trial.pull, trial.direction
         if not self._forward:
             return weighted(np.where(direction != 0, sent, 0), direction)
         with Forward() as forward:
@@ -106,24 +130,21 @@ def _apply(edge: Edge, x: Value) -> Value:
     return edge.op(*inputs, **edge.params)
 
 
-def _line(edge: Edge, g: Value, direction: Value, size: float, noise: float) -> Line:
+def _pull(edge: Edge, g: Value) -> Pull:
+    g = np.where(np.isfinite(edge.result), g, 0)[()]
+    sent = send(edge, g, None, CORRECT, None)
+    noise = rounding_in(g, edge.result) + rounding_in(sent, edge.inputs[edge.position])
+    return Pull(g, sent, noise)
+
+
+def _line(edge: Edge, trial: Trial) -> Line:
     def moved(t: float) -> Value | None:
         try:
-            return _apply(edge, edge.inputs[edge.position] + t * direction)
+            return _apply(edge, edge.inputs[edge.position] + t * trial.direction)
         except TapewalkError:
             return None
 
-    return Line(moved, edge.result, g, size, noise)
-
-
-def _directions(x: Value) -> Iterator[tuple[int | None, float, Value]]:
-    """All elements at once, which covers a big array in one trial, and then each by itself."""
-    if x.size > 1:
-        sizes = np.where(np.isfinite(x), np.where(x == 0, 1, abs(x)), 0)
-        yield None, 1.0, random_weights(x) * sizes
-    for element in range(x.size):
-        for unit in units_of(x):
-            yield element, float(abs(x.flat[element])), unit_at(x, element, unit)
+    return Line(moved, edge.result, trial.pull.g, trial.size, trial.pull.noise)
 
 
 def in_turns(groups: Iterable[Iterable[T]]) -> Iterator[T]:

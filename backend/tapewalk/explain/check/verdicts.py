@@ -61,17 +61,21 @@ class Verdicts:
         return [self._wrong_rule_note(wrong) for wrong in reversed(first.values())]
 
     def _wrong_rule_note(self, wrong: WrongRule) -> Note:
-        edge = wrong.edge
+        edge, element, g = wrong.edge, wrong.trial.element, wrong.trial.pull.g
         x, moved = edge.inputs[edge.position], self._evidence.names[edge.target]
-        if wrong.element is None:
-            where = f"As {moved} moves in a random direction"
+        if element is None:
+            where = f"With a random gradient coming in, and {moved} moving in a random direction"
         else:
-            where = f"At {cell(moved, x, wrong.element)} = {digits(x.flat[wrong.element])}"
+            where = f"At {cell(moved, x, element)} = {digits(x.flat[element])}"
+            if np.any(g != 1):
+                where += f", with {'its gradient' if g.shape else digits(g)} coming in"
         claim, numeric = _apart(wrong.claim, wrong.numeric)
         message = (
             f"The derivative rule of {edge.op.name} is wrong. {where}, the rule gives {claim}, "
             f"and differences of {edge.op.name} by itself give {numeric}."
         )
+        if element is None:
+            message += " Does the rule multiply by the gradient or tangent that it is given?"
         return self._evidence.note("wrong_rule", edge.node, message)
 
     def fault_note(self, fault: str, name: str, element: int, given: Value | None) -> Note:
@@ -90,6 +94,12 @@ class Verdicts:
         both = f"The gradient of {place} is {claim}, and differences give {numeric}"
         called = self._evidence.called
 
+        if outcome == "differs" and not np.isfinite(probe.claim):
+            message = (
+                f"{both}. The program has a slope here and no rule is wrong, but the chain rule "
+                "loses it on the way, as when a gradient of 0 meets an infinite slope."
+            )
+            return self.note_on(probe.name, "not_finite", message)
         if not np.isfinite(probe.claim) or not np.isfinite(part_of(input.value, probe.element, 1)):
             message = f"{both}. Differences cannot check a number that is not finite."
             return self.note_on(probe.name, "not_finite", message)
@@ -101,11 +111,8 @@ class Verdicts:
             return self.note_on(probe.name, "not_finite", message)
         if outcome != "blurred" and (stop := self._after_stop.get(input.node)) is not None:
             op = self._records[stop].op
-            how = called(stop) if op and op.name == "stop_gradient" else f"{called(stop)}, no_grad"
-            message = (
-                f"{both}. The program stops the gradient on purpose ({how}), while differences "
-                "see every way in which the output depends on the input. No rule is at fault."
-            )
+            how = "" if op and op.name == "stop_gradient" else " under no_grad"
+            message = f"{both}. The gradient is stopped at {called(stop)}{how}, {_SEE_ALL}"
             return self._evidence.note("stopped_gradient", stop, message)
         if (kink := self._after_kink.get(input.node)) is not None:
             message = (
@@ -113,6 +120,13 @@ class Verdicts:
                 "follows a convention, while differences straddle the kink. No rule is at fault."
             )
             return self._evidence.note("kink", kink, message)
+        if outcome == "differs" and self._run.detached:
+            span = self._run.detached[0]
+            message = (
+                f"{both}. The gradient is stopped where a value leaves the tape as a plain "
+                f"number, as on line {span['line']}, {_SEE_ALL}"
+            )
+            return {"code": "stopped_gradient", "message": message, "span": span}
         code, reason = _REASONS[outcome]
         return self.note_on(probe.name, code, f"{both}. {reason}")
 
@@ -160,6 +174,9 @@ class Verdicts:
         return found
 
 
+_SEE_ALL = (
+    "while differences see every way in which the output depends on the input. No rule is at fault."
+)
 _REASONS = {
     "corner": (
         "kink",
@@ -176,8 +193,8 @@ _REASONS = {
     "differs": (
         "stopped_gradient",
         "No rule was found wrong, so the output depends on this input in a way that the tape does "
-        "not follow (a gradient stopped by .item(), float() or .data, a branch on its boundary, "
-        "a variable read inside an @op), or on a scale too fine for differences.",
+        "not follow, such as a value made constant or a branch on its boundary, or on a scale too "
+        "fine for differences.",
     ),
 }
 
@@ -189,5 +206,8 @@ def cell(name: str, like: Value, element: int) -> str:
 
 
 def _apart(a: complex, b: complex) -> tuple[str, str]:
-    """Two numbers, with all their digits if four would not tell them apart."""
-    return (str(a), str(b)) if digits(a) == digits(b) and abs(a - b) > 0 else (digits(a), digits(b))
+    """Two numbers, with as many digits as it takes to tell them apart."""
+    if digits(a) != digits(b) or not abs(a - b) > 0:
+        return digits(a), digits(b)
+    pairs = ([f"{x:.{count}g}".replace("-", "−") for x in (a, b)] for count in range(5, 18))
+    return next((first, second) for first, second in pairs if first != second)
