@@ -1,6 +1,7 @@
 """Loops and comprehensions. Each is a group on the tape, with one group inside for each round."""
 
 import ast
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Final
@@ -59,12 +60,22 @@ def _loop(start: Start, body: Code, span: Span, label: str, counter: str | None 
     return run
 
 
-def _over(target: ast.expr, values: ast.expr, body: Code, span: Span, context: Context) -> Code:
+def _runs_out(loop: ast.For | ast.While) -> bool:
+    """Whether nothing in the loop can leave it early, so that its rounds are known at its start."""
+    ways_out = ast.Break | ast.Return | ast.Raise | ast.Assert
+    return not any(isinstance(node, ways_out) for node in ast.walk(loop))
+
+
+def _over(
+    target: ast.expr, values: ast.expr, body: Code, span: Span, context: Context, runs_out: bool
+) -> Code:
     code, store, site = expression(values, context), storing(target, context), context.site(values)
 
     def start(scope: Scope) -> Callable[[], bool]:
         found = code(scope)
         scope.machine.site = site
+        if runs_out and type(found) is range:
+            scope.machine.allowance.foresee(convert.length(found), span)
         try:
             remaining: Iterator[Any] = iter(convert.sequence(found))
         except TapewalkError as error:
@@ -100,16 +111,22 @@ def _with_else(loop: Code, otherwise: Code) -> Code:
 @statement.register
 def _for(node: ast.For, context: Context) -> Code:
     body, span = block(node.body, replace(context, in_loop=True)), _header(node, node.iter, context)
-    return _with_else(
-        _over(node.target, node.iter, body, span, context), block(node.orelse, context)
-    )
+    loop = _over(node.target, node.iter, body, span, context, _runs_out(node))
+    return _with_else(loop, block(node.orelse, context))
 
 
 @statement.register
 def _while(node: ast.While, context: Context) -> Code:
     holds, span = condition(node.test, context), _header(node, node.test, context)
     body = block(node.body, replace(context, in_loop=True))
-    loop = _loop(lambda scope: lambda: holds(scope), body, span, context.label(span))
+    endless = isinstance(node.test, ast.Constant) and node.test.value and _runs_out(node)
+
+    def start(scope: Scope) -> Callable[[], bool]:
+        if endless:
+            scope.machine.allowance.foresee(math.inf, span)
+        return lambda: holds(scope)
+
+    loop = _loop(start, body, span, context.label(span))
     return _with_else(loop, block(node.orelse, context))
 
 
@@ -129,7 +146,7 @@ def _comprehension(
         if loop.is_async:
             raise context.unsupported(node, "`async`")
         body = _filtered([condition(test, inside) for test in loop.ifs], code)
-        code = _over(loop.target, loop.iter, body, span, inside)
+        code = _over(loop.target, loop.iter, body, span, inside, runs_out=True)
 
     def build(scope: Scope) -> list[Any]:
         found: list[Any] = []

@@ -1,5 +1,6 @@
 """What one run may still spend: statements, time, calls, and memory outside the tape."""
 
+import math
 from time import monotonic
 from typing import Final
 
@@ -20,7 +21,7 @@ class Allowance:
         self.statements = 0
         self.depth = 0
         self.held_bytes = 0
-        self._most_rounds = 0
+        self._most_rounds: float = 0
 
     def step(self, statements: int = 1) -> None:
         self.statements += statements
@@ -30,6 +31,16 @@ class Allowance:
         if monotonic() > self.deadline:
             what = "The program runs for too many seconds."
             raise self.limits.exceeded("timeout_seconds", what, "Use fewer or smaller arrays.")
+
+    def foresee(self, rounds: float, span: Span) -> None:
+        """Call before a loop that is sure to run this many rounds."""
+        if rounds > self.limits.max_statements:
+            what = "The program would run too many statements."
+            error = self.limits.exceeded("max_statements", what)
+            self.blame_loop(error, span, rounds)
+            if rounds == math.inf:
+                error.hint = f"The loop on line {span['line']} never ends: it has no `break`."
+            raise error
 
     def items(self, count: int) -> None:
         """Call before making or walking a list this long."""
@@ -52,7 +63,7 @@ class Allowance:
         hint = "Does the recursion have a case that stops it? A loop has no such limit."
         return self.limits.exceeded("max_call_depth", what, hint)
 
-    def blame_loop(self, error: TapewalkError, span: Span, rounds: int) -> None:
+    def blame_loop(self, error: TapewalkError, span: Span, rounds: float) -> None:
         """Of the loops that were running at a limit, points to the one with the most rounds."""
         if error.details.get("limit") in _LOOP_LIMITS and rounds > max(self._most_rounds, 1):
             self._most_rounds, error.span = rounds, span
