@@ -1,6 +1,8 @@
 """NumPy values in the form that the API sends: nested lists, with names for what JSON lacks."""
 
 import math
+from itertools import accumulate
+from operator import mul
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from tapewalk.engine.values import Shape, Value
 from tapewalk.schema.common import Numbers
 
 NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+_LISTS_A_NUMBER = 2
 
 
 def to_json(value: Value) -> Numbers:
@@ -42,6 +45,8 @@ def count_numbers(value: Value) -> int:
     if value is None:
         return 0
     cells = value.size or math.prod(length or 1 for length in value.shape)
+    if len(value.shape) > 2:  # axes of length 1 can make many more lists than numbers
+        cells = max(cells, sum(accumulate(value.shape[:-1], mul)) // _LISTS_A_NUMBER)
     return int(cells * 2 if value.dtype.kind == "c" else cells)
 
 

@@ -16,8 +16,10 @@ from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Tape
 from tapewalk.engine.values import Box, Value, concrete
 from tapewalk.errors import TapewalkError
+from tapewalk.language import leftovers
 from tapewalk.language.compiler import Code
 from tapewalk.language.compiler.names import free_names
+from tapewalk.language.flows import keeping
 from tapewalk.language.output import choose_output, seed_for
 from tapewalk.language.reader import Source
 from tapewalk.language.result import Input, Options, Plan, Run, RunError
@@ -48,7 +50,7 @@ class Attempt:
         allowance: Allowance,
     ) -> None:
         self._source, self._options, self._result = source, options, Run(rules)
-        self._watch = self._result.flows.append if options.watch else None
+        self._watch = keeping(self._result.flows, options.limits) if options.watch else None
         self._handler: Forward | Effects | None = None
         if options.mode == "forward":
             self._handler = Forward()
@@ -63,6 +65,7 @@ class Attempt:
     def run(self, code: Code) -> Run | Plan:
         """The result, or a better plan to start over with."""
         machine = self._machine
+        leftovers.collect()
         try:
             with machine.running():
                 try:
@@ -75,6 +78,8 @@ class Attempt:
             if error.code == "missing_rule" and not error.span:
                 error.span = self._span_of(error.details["op"])
             raise RunError(error, self._finished()) from None
+        finally:
+            leftovers.note(machine)
         return self._finished()
 
     def _differentiate(self, code: Code) -> None:

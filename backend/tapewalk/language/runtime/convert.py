@@ -31,6 +31,7 @@ from tapewalk.ops.array.joining import stack_
 
 _TRAITS: Final = {bool: 0, int: NOT_MASK, float: REAL, complex: REAL}
 _ENGINE_VALUES: Final = (Box, np.ndarray, np.generic)
+_STATEMENTS_A_ROW: Final = 5  # taking it is an operation, and so is what is done with it
 _SEQUENCES: Final = (list, tuple, range, Items)
 
 
@@ -234,6 +235,8 @@ def listed(value: Any) -> list[Any]:
     """A sequence's items, in a new list."""
     items = sequence(value)
     current().allowance.items(length(items))
+    if type(value) is Tensor:
+        current().allowance.step(_STATEMENTS_A_ROW * len(items))
     return list(items)
 
 
@@ -242,6 +245,8 @@ def element(machine: Machine, tensor: Tensor, key: Any) -> Tensor:
     before, machine.traits = machine.traits, 0
     result = machine.tensor(getitem(machine.read(tensor), key), 0)
     machine.traits = before
+    if tensor.held and result.value.shape and aliasing.basic(key) is not None:
+        result.held = tensor.held  # a slice, however small, keeps the whole array in memory
     if machine.survey.changes_in_place and (parts := aliasing.basic(key)) is not None:
         aliasing.share(result, tensor, parts)
     return result
