@@ -69,13 +69,13 @@ class Script(_Client):
 
 
 class Looper(_Client):
-    """Sends one endless loop after another."""
+    """Sends one endless loop after another. A bare `while True` would be refused at once."""
 
     wait_time = constant(0)
 
     @task
     def loop(self):
-        response = self.trace(f"x = {random.random()}\nwhile True:\n    pass")
+        response = self.trace(f"x = {1 + random.random()}\nwhile x > 0:\n    pass")
         if response.status_code == 422 and response.json()["error"]["code"] == "limit":
             self.tally.loops_stopped += 1
         else:

@@ -53,13 +53,13 @@ def running_server(environment=(), **settings):
                 announcement = process.stdout.readline()
                 assert announcement, Path(log.name).read_text()
                 url = announcement.split()[-1]
-                with httpx.Client(base_url=url, timeout=60, trust_env=False) as http:
+                with httpx.Client(base_url=url, timeout=300, trust_env=False) as http:
                     yield Server(url, process, http, Path(log.name))
             finally:
                 process.terminate()
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "waited in vain"

@@ -25,6 +25,11 @@ def allocate(size):
         return "refused"
 
 
+def fill(size):
+    b"x" * size
+    return os.getpid()
+
+
 def threads_after_a_matrix_product():
     import numpy as np
 

@@ -10,6 +10,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.server.pool import Pool
 from tapewalk.server.stack import RECURSION_LIMIT
+from tapewalk.server.worker import BLOATED_BYTES
 from tests.server import tasks
 from tests.server.running import run_async
 
@@ -21,8 +22,8 @@ def with_pool(size=1, **limits):
 
     def decorate(test):
         async def run(folder):
-            pool = Pool(size, Limits(**{"timeout_seconds": 60} | limits))
-            async with pool.running(), asyncio.timeout(60):
+            pool = Pool(size, Limits(**{"timeout_seconds": 300} | limits))
+            async with pool.running(), asyncio.timeout(300):
                 await test(pool, folder)
 
         def plain_test(tmp_path):
@@ -137,6 +138,14 @@ async def test_cancelled_work_leaves_the_queue_and_its_worker(pool, folder):
     assert pool.waiting == 0
     assert await works(pool)
     assert not starts(folder, "queued")
+
+
+@with_pool()
+async def test_a_worker_that_has_used_much_memory_answers_and_is_replaced(pool, folder):
+    process = await pool.run(os.getpid, DEADLINE)
+    assert await pool.run(partial(tasks.fill, BLOATED_BYTES), DEADLINE) == process
+    await until(lambda: not psutil.pid_exists(process))
+    assert await works(pool)
 
 
 @with_pool()

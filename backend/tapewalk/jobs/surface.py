@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -28,7 +29,16 @@ class Axis(BaseModel):
     high: float = Field(ge=-1e300, le=1e300)
 
 
+EXAMPLE: dict[str, Any] = {
+    "program": "w = 1; b = 0\nloss = (2w + b - 3)^2",
+    "x": {"input": "w", "low": -1, "high": 3},
+    "y": {"input": "b", "low": -2, "high": 2},
+}
+
+
 class SurfaceRequest(ProgramRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE]})
+
     x: Axis
     y: Axis
 

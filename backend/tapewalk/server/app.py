@@ -24,10 +24,8 @@ NAMED_FILES = {"": "index.html", "docs": "docs.html"}
 def create_app(settings: Settings, limits: Limits) -> FastAPI:
     pool = Pool(settings.workers, limits)
     metrics = Metrics(pool)
-    # With `root_path`, routes match whether or not a proxy has stripped the prefix.
     app = FastAPI(
         openapi_url=None,
-        root_path=settings.path_prefix,
         redirect_slashes=False,
         lifespan=lambda _: pool.running(),
         exception_handlers={404: _file_or_not_found, 405: _wrong_method},
@@ -45,7 +43,8 @@ def create_app(settings: Settings, limits: Limits) -> FastAPI:
     for route in FIXED_ROUTES:
         arguments = {name: offered[name] for name in inspect.signature(route.job).parameters}
         add(API + route.name, fixed_endpoint(json_reply(route.job(**arguments))))
-    description = openapi() | ({"servers": [{"url": app.root_path}]} if app.root_path else {})
+    prefix = settings.path_prefix
+    description = openapi() | ({"servers": [{"url": prefix}]} if prefix else {})
     add("/openapi.json", fixed_endpoint(json_reply(description)))
     add("/healthz", fixed_endpoint(json_reply({"status": "ok"})))
     add("/metrics", report_metrics)
@@ -57,7 +56,7 @@ def create_app(settings: Settings, limits: Limits) -> FastAPI:
             allow_methods=["GET", "POST"],
             expose_headers=["Retry-After"],
         )
-    app.add_middleware(EveryReply, metrics=metrics)
+    app.add_middleware(EveryReply, metrics=metrics, prefix=prefix)
     return app
 
 

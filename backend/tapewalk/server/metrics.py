@@ -38,7 +38,7 @@ class Metrics(Collector):
         registry.register(self)
 
     def collect(self) -> list[CounterMetricFamily]:
-        about = "Worker processes that were killed or crashed."
+        about = "Worker processes that were killed, crashed, or had grown large."
         return [CounterMetricFamily("tapewalk_workers_replaced", about, self._pool.replaced)]
 
     def count(self, route: str, status: int, seconds: float) -> None:

@@ -26,12 +26,14 @@ BROWSER_RULES = [
 
 
 class EveryReply:
-    def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, prefix: str) -> None:
         self._app = app
         self._metrics = metrics
+        self._prefix = prefix
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = time.perf_counter()
+        scope["root_path"] = self._prefix  # Routes then match both with it and without.
 
         async def send_with_rules(message: Message) -> None:
             if message["type"] == "http.response.start":

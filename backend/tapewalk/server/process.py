@@ -58,7 +58,7 @@ class WorkerProcess:
     async def deliver(self) -> None:
         """Waits for the next result, or for the process to end."""
         try:
-            result = await self._read()
+            result, bloated = await self._read()
         except (asyncio.IncompleteReadError, ConnectionError) as error:
             self.alive = False
             if self._result and not self._result.done():
@@ -68,6 +68,8 @@ class WorkerProcess:
         else:
             if self._result and not self._result.done():
                 self._result.set_result(result)
+            if bloated:
+                self.kill()
         self._result = None
 
     def abandon(self, result: asyncio.Future[Any], grace_seconds: float) -> None:

@@ -19,8 +19,13 @@ from functools import partial
 
 from tapewalk.server.stack import start_with_deep_stack
 
+if sys.platform == "linux":
+    import resource
+
 LENGTH = struct.Struct("!Q")
 GIVING_WAY_NICENESS = 19
+BLOATED_BYTES = 200_000_000
+"""A process keeps much of the memory that it has once used. Past this, a fresh one is cheaper."""
 
 
 def frame(content: object) -> bytes:
@@ -55,14 +60,19 @@ def serve(connection: socket.socket, warm_up_module: str, max_bytes: int) -> Non
 
 def _run(task: bytes, connection: socket.socket) -> None:
     try:
-        connection.sendall(frame(pickle.loads(task)()))
+        result = pickle.loads(task)()
+        connection.sendall(frame((result, _is_bloated())))
     except BaseException:
         os._exit(1)  # The server reports the loss and starts another worker.
 
 
-def _cap_memory(max_bytes: int) -> None:
-    import resource
+def _is_bloated() -> bool:
+    if sys.platform != "linux":
+        return False
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss > BLOATED_BYTES
 
+
+def _cap_memory(max_bytes: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold the program.
     with contextlib.suppress(ValueError):  # The system's own cap is lower still.
         resource.setrlimit(resource.RLIMIT_DATA, (max_bytes, max_bytes))
