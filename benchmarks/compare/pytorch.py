@@ -175,6 +175,10 @@ def root(squares):
     return torch.where(squares == 0, 0, torch.where(squares == 0, 1, squares).sqrt())
 
 
+def arctan2(a, b):
+    return torch.arctan2(a, torch.where((a == 0) & (b == 0), 1, b)) * ((a != 0) | (b != 0))
+
+
 def norm(x, ord=None, axis=None, keepdims=False):
     zero = torch.linalg.norm(x.detach(), ord, axis, keepdim=True) == 0
     size = torch.linalg.norm(torch.where(zero, 1, x), ord, axis, keepdim=keepdims)
@@ -189,6 +193,7 @@ def power(base, exponent):
 
 
 CONVENTIONS = {
+    "arctan2": ("arctan2 at (0, 0) has slope 0", arctan2),
     "clip": ("clip on a bound passes 0", clip),
     "hypot": ("hypot at 0 has slope 0", lambda a, b: root(a * a + b * b)),
     "norm": ("norm at 0 has slope 0", norm),

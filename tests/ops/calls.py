@@ -7,12 +7,13 @@ import numpy as np
 
 from tapewalk.engine.op import Op
 from tapewalk.errors import TapewalkError
-from tapewalk.ops import FAMILIES, FUNCTIONS, getitem, setitem
+from tapewalk.numpy import setitem
+from tapewalk.ops import FAMILIES, FUNCTIONS, as_array, getitem
 from tests.ops.samples import SAMPLES, N, S
 
 OPS = {op.name: op for family in FAMILIES.values() for op in family}
 SPELLINGS = {name: f.call for name, f in FUNCTIONS.items()}
-SPELLINGS |= {"index": getitem, "index_assign": setitem}
+SPELLINGS |= {"index": lambda x, key: getitem(as_array(x), key), "index_assign": setitem}
 
 
 def filled(template, fill):

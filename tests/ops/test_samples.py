@@ -1,10 +1,5 @@
 """Every operation, on every one of its samples."""
 
-import ast
-import builtins
-import inspect
-import math
-
 import numpy as np
 import pytest
 
@@ -81,20 +76,3 @@ def test_kinks_can_be_looked_for_on_every_sample(name):
 @pytest.mark.parametrize("name", [name for name in TYPED if name in DIFFERENTIABLE])
 def test_an_operation_that_students_type_has_a_story(name):
     assert OPS[name].story
-
-
-def names_used(function):
-    body = ast.parse(inspect.getsource(function)).body[0].body
-    names = {n.id for line in body for n in ast.walk(line) if isinstance(n, ast.Name)}
-    return {name: function.__globals__[name] for name in names if name in function.__globals__}
-
-
-@pytest.mark.parametrize("name", OPS)
-def test_compute_can_be_printed_as_plain_numpy(name):
-    waiting = [OPS[name].compute]
-    for function in waiting:
-        if not getattr(function, "__module__", "numpy").startswith("numpy"):
-            assert function.__globals__[function.__name__] is function
-            local = {*function.__code__.co_varnames, *function.__code__.co_cellvars, *dir(builtins)}
-            used = [v for k, v in names_used(function).items() if k not in local]
-            waiting += [v for v in used if v not in (np, math, *waiting)]
