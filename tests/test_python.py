@@ -1,5 +1,7 @@
 """`import tapewalk`, as a Python user meets it."""
 
+import collections
+import copy
 import functools
 import math
 import subprocess
@@ -108,6 +110,19 @@ def test_branches_loops_and_printing_work_on_values():
         return x
 
     assert grad(f)(3) == 4 * 3**3
+
+
+def test_pythons_own_functions_work_on_values():
+    def f(x):
+        return max(x) + sum(copy.deepcopy(x)) + round(x[0], 1) + int(x[1]) * x[0]
+
+    assert grad(f)(X).tolist() == [3, 2]
+
+
+def test_a_named_tuple_keeps_its_names():
+    point = collections.namedtuple("Point", "x y")
+    assert grad(lambda p: p.x * p.y)(point(2, 3)).x == 3
+    assert jvp(tnp.linalg.slogdet, np.eye(2), np.eye(2))[1].logabsdet == 2
 
 
 def texts(svg):

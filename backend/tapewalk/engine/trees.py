@@ -20,7 +20,8 @@ def tree_map(f: Callable[..., Value], tree: Tree, *others: Tree) -> Tree:
     if isinstance(tree, list | tuple):
         _require(all(isinstance(o, list | tuple) and len(o) == len(tree) for o in others))
         items = [tree_map(f, *row) for row in zip(tree, *others, strict=True)]
-        return items if isinstance(tree, list) else tuple(items)
+        named = getattr(tree, "_make", tuple)  # a named tuple keeps its names
+        return items if isinstance(tree, list) else named(items)
     for other in others:  # a list of plain numbers may stand for an array
         nested = isinstance(other, list | tuple) and any(isinstance(x, Box) for x in leaves(other))
         _require(not nested and not isinstance(other, dict))

@@ -88,10 +88,13 @@ def install(functions: Mapping[str, Function]) -> None:
         "__getitem__": getitem,
         "__setitem__": _refuse_assignment,
         "__index__": lambda x: _opened(x).__index__(),
+        "__int__": lambda x: int(concrete(x)),  # flat, so there is no gradient to lose
+        "__round__": functions["round"].call,
         "__float__": lambda x: float(_opened(x)),
         "__array__": lambda x, dtype=None, copy=None: np.array(_opened(x), dtype),
         "__format__": lambda x, spec: format(concrete(x), spec),
         "copy": lambda x: x,  # nothing can change a box, so it is its own copy
+        "__deepcopy__": lambda x, memo: x,
         "item": lambda x: concrete(x).item(),
         "flatten": functions["ravel"].call,
         "reshape": _spread(functions["reshape"].call),
