@@ -21,7 +21,10 @@ from tapewalk.ops import FUNCTIONS
 
 
 def errors_against_pytorch(program, ours, conventions=()):
-    theirs = their_answers(program, **{name: CONVENTIONS[name][1] for name in conventions})
+    try:
+        theirs = their_answers(program, **{name: CONVENTIONS[name][1] for name in conventions})
+    except RuntimeError as refusal:  # its NaN at a kink can trip a later check of its own
+        return {f"PyTorch: {refusal}": np.inf}
     return {part: error(getattr(ours, part), value) for part, value in asdict(theirs).items()}
 
 
