@@ -55,7 +55,6 @@ OWN = {
     "a seed": {"program": "x = [1, 2]\ny = x * x", "seed": [3, -1]},
     "a complex seed": {"program": "x = 2\nz = 1+2j\ny = x * z * z", "seed": {"re": 1, "im": 2}},
     "a complex output": {"program": "z = [3+4j, -1j]\ny = exp(z) * conj(z)"},
-    "the side of a cut": {"program": "z = conj(-4+0j)\ny = imag(sqrt(z))"},
     "unreached inputs": {"program": "x = 1; u = 2; s = 3\ny = x * stop_gradient(s)"},
     "no input": {"program": "c = const(2)\ny = c * 3"},
     "a bare input": {"program": "x = [1, 2]"},

@@ -88,3 +88,8 @@ def test_the_example_in_the_docs():
         r'`(\{"program[^`]*"format[^`]*)`.*?python\n(.*?)```', page, re.S
     ).groups()
     assert shown in exported(**json.loads(request))
+
+
+def test_a_complex_input_keeps_its_side_of_a_cut():
+    value, _ = results_of(exported("numpy", program="z = conj(-4+0j)\ny = imag(sqrt(z))"))
+    assert value == -2

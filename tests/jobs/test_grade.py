@@ -52,7 +52,7 @@ def planted_problems(how_many):
 def test_every_planted_mistake_is_named_and_no_right_answer_is_marked_wrong():
     named = Counter()
     for made, sheet, planted, name, answer in planted_problems(210):
-        right = {n: sheet.gradients()[n].tolist() for n in made["ask"]}
+        right = {n: g.tolist() for n, g in sheet.gradients().items()}
         assert set(mistakes(made["program"], right).values()) == {"right"}
         found = mistakes(made["program"], {name: answer.tolist()})[name]
         assert found in MISTAKES[: MISTAKES.index(planted) + 1], (made["program"], planted, name)
@@ -122,9 +122,9 @@ def test_a_misspelt_node_is_refused():
 
 
 def test_a_mistake_is_not_blamed_on_a_step_that_the_student_got_right():
-    # Without the 5 from b, x would get 36. But this student's a shows that they had it.
-    assert mistakes(CHAIN, {"x": 36}) == {"x": "forgot_upstream"}
-    assert mistakes(CHAIN, {"a": 60, "x": 36}) == {"a": "right", "x": None}
+    # Without b's 5 on one edge, a would get 36 and x 108. But this student's a is right.
+    assert mistakes(CHAIN, {"x": 108}) == {"x": "forgot_upstream"}
+    assert mistakes(CHAIN, {"a": 60, "x": 108}) == {"a": "right", "x": None}
 
 
 def test_an_error_is_not_carried_past_a_right_answer():
@@ -139,3 +139,8 @@ def test_the_wrong_order_is_recognised_beside_right_answers():
 def test_complex_answers():
     assert mistakes("z = 3+4j\ny = abs(z) ** 2", {"z": "6+8j"}) == {"z": "right"}
     assert "real" in graded(CHAIN, {"a": "2j", "x": 1})["a"]["message"]
+
+
+def test_a_tape_too_long_to_search_is_still_marked():
+    results = graded("x = 1\nz = 2\nh = x * z * ones(10 ** 6)\nsum(h + h + h)", {"x": 5, "z": 3e6})
+    assert results["z"]["correct"] and "too long" in results["x"]["message"]

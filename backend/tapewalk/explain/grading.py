@@ -13,7 +13,7 @@ from tapewalk.explain.mistakes import MISTAKES, Mistake, on_one_edge
 from tapewalk.schema.practice import Verdict
 
 # How many edges all the replays of one mistake may visit. A big array counts as several edges.
-_EDGES_FOR_ONE_MISTAKE = 30_000
+_EDGES_FOR_ONE_MISTAKE = 15_000
 _ELEMENTS_WORTH_AN_EDGE = 300
 _MOST_NAMED = 3
 
@@ -66,6 +66,9 @@ class Grader:
         edges = [flow.edge for flow in reversed(flows)]
         edges.sort(key=lambda edge: edge.target not in wrong)
         tried = edges[: _EDGES_FOR_ONE_MISTAKE // max(cost, 1)]
+        if edges and not tried:
+            too_long = "That is not the gradient. The tape is too long to look for the mistake."
+            return {node: verdicts.get(node) or _verdict(False, too_long) for node in wrong}
         # A student works on from their own earlier numbers, or has since been shown the true ones.
         for earlier in [right | wrong, right] if len(wrong) > 1 else [right]:
             for mistake, parts, where in self._suspects(tried):
@@ -112,7 +115,7 @@ class Grader:
     def _suspects(self, edges: Sequence[Edge]) -> Iterator[tuple[Mistake, Parts, str]]:
         for mistake in MISTAKES:
             if mistake.parts.order is CORRECT.order:  # an order belongs to no single edge
-                for edge in edges:
+                for edge in filter(mistake.can_happen_on, edges):
                     where = f"on the way from {self.names[edge.node]} to {self.names[edge.target]}"
                     yield mistake, on_one_edge(mistake.parts, edge), where
             yield mistake, mistake.parts, "throughout"

@@ -1,5 +1,6 @@
 """The mistakes that students make by hand, each as a backward pass with one part swapped."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,8 @@ from tapewalk.engine.backward import CORRECT, Edge, Parts, apply_rule
 from tapewalk.engine.faults import FAULTS
 from tapewalk.engine.values import Value, ones_like
 from tapewalk.ops.array.products import dot, matmul
+from tapewalk.ops.core import multiply
+from tapewalk.ops.nn.activations import relu
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,8 @@ class Mistake:
     parts: Parts
     message: str
     """`{where}` stands for the edge that it was made on."""
+    can_happen_on: Callable[[Edge], bool] = lambda edge: True
+    """Spares replays that would change nothing."""
 
 
 def _local_slope_alone(edge: Edge, g: Value) -> Value:
@@ -61,6 +66,7 @@ MISTAKES = [
         "swap_operands",
         FAULTS["swap_operands"],
         "The factors were swapped {where}. In a product, each factor's slope is the other factor.",
+        lambda edge: edge.op is multiply,
     ),
     Mistake("sign", Parts(rule=_negated), "The sign is flipped {where}."),
     Mistake(
@@ -72,17 +78,20 @@ MISTAKES = [
         "missing_transpose",
         Parts(rule=_untransposed),
         "A transpose is missing {where}. For A @ B, A gets g @ B.T and B gets A.T @ g.",
+        lambda edge: edge.op in (matmul, dot),
     ),
     Mistake(
         "mean_unbroadcast",
         FAULTS["mean_unbroadcast"],
         "The copies of a broadcast value were averaged {where}. Their gradients are summed.",
+        lambda edge: any(x.shape for x in edge.inputs),
     ),
     Mistake(
         "relu_no_mask",
         FAULTS["relu_no_mask"],
         "The gradient went through relu everywhere {where}. It stops where the input was not "
         "positive.",
+        lambda edge: edge.op is relu,
     ),
     Mistake(
         "wrong_order",

@@ -3,6 +3,7 @@ source that the engine computes it with."""
 
 import ast
 import inspect
+import sys
 from collections.abc import Callable
 from functools import cache
 from types import FunctionType
@@ -44,7 +45,7 @@ class Functions:
         return self._names[function]
 
     def _source(self, function: Callable[..., Any]) -> str:
-        tree = ast.parse(_without_types(function))
+        tree = ast.parse(_sources_in(function.__module__)[function.__name__])
         nodes = list(ast.walk(tree))
         names = [node for node in nodes if isinstance(node, ast.Name)]
         own = {node.id for node in names if isinstance(node.ctx, ast.Store)}
@@ -53,7 +54,7 @@ class Functions:
             node.id: self._copied(used, node.id.lstrip("_"))
             for node in names
             if node.id not in own
-            and isinstance(used := function.__globals__.get(node.id), FunctionType)
+            and isinstance(used := _undecorated(function.__globals__.get(node.id)), FunctionType)
         }
         # Without its underscore, `peak = _peak(x)` would hide the function that it calls.
         renamed |= {name: f"{name}_" for name in own & set(renamed.values())}
@@ -75,9 +76,14 @@ def path_in_numpy(op: Op) -> str | None:
     return None
 
 
+def _undecorated(found: Any) -> Any:
+    """A script can do without a cache."""
+    return inspect.unwrap(found) if callable(found) else found
+
+
 class _Untyped(ast.NodeTransformer):
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
-        node.returns = None
+        node.returns, node.decorator_list = None, []
         return self.generic_visit(node)
 
     def visit_arg(self, node: ast.arg) -> ast.AST:
@@ -88,5 +94,8 @@ class _Untyped(ast.NodeTransformer):
 
 
 @cache
-def _without_types(function: Callable[..., Any]) -> str:
-    return ast.unparse(_Untyped().visit(ast.parse(inspect.getsource(function))))
+def _sources_in(module: str) -> dict[str, str]:
+    """Each function by its name, without its annotations."""
+    statements = ast.parse(inspect.getsource(sys.modules[module])).body
+    functions = (node for node in statements if isinstance(node, ast.FunctionDef))
+    return {node.name: ast.unparse(_Untyped().visit(node)) for node in functions}

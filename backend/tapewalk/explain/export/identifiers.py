@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 _LONGEST = 60
-_NEVER = {*keyword.kwlist, "__debug__", "complex", "float", "math", "np", "value_and_grads"}
+_NEVER = {*keyword.kwlist, "__debug__", "complex", "float", "value_and_grads"}
 
 
 class Identifiers:

@@ -33,9 +33,10 @@ _THROUGH_NUMPY = '''def through_numpy(function, *inputs, **options):
 class JaxScript(AutogradScript):
     summary = "A value and its gradients, by JAX."
     library, module = "JAX", "jnp"
-    preamble = 'import jax\nimport jax.numpy as jnp\n\njax.config.update("jax_enable_x64", True)'
+    modules = ("math", "np", "jax", "jnp")
+    setup = 'jax.config.update("jax_enable_x64", True)'
     toolkit: ClassVar = {"with_rule": _WITH_RULE, "through_numpy": _THROUGH_NUMPY}
-    reserved = ("jax", "jnp", *toolkit)
+    reserved = tuple(toolkit)
     spellings = SPELLINGS
 
     def main(self) -> str:

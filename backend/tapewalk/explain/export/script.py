@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import ClassVar, TypeAlias
 
 import numpy as np
@@ -32,6 +33,14 @@ Spelling: TypeAlias = Callable[..., str | None]
 _LONGEST_PART = 64  # a longer part of an expression gets a line of its own
 _ONE_RUN = """This is one run of the program: loops are unrolled, and every branch, comparison and
 index stays as it came out on these inputs."""
+_IMPORTS = {
+    "math": "import math",
+    "np": "import numpy as np",
+    "torch": "import torch",
+    "functional": "from torch.nn import functional",
+    "jax": "import jax",
+    "jnp": "import jax.numpy as jnp",
+}
 _FROZEN = "# The numbers of this run: the operation draws at random, or reads what has changed."
 _MAIN = """if __name__ == "__main__":
     value, gradients = value_and_grads()
@@ -52,8 +61,13 @@ class Use:
     kind: str
 
     @property
+    def is_elementwise(self) -> bool:
+        return self.op.rule.kind == "elementwise" if self.op.rule else not self.op.recorded
+
+    @property
     def is_empty(self) -> bool:
-        return 0 in self.shape or any(0 in arg.shape for arg in self.args)
+        """Many of the libraries' other functions refuse an array with no elements."""
+        return not self.is_elementwise and 0 in chain(self.shape, *(x.shape for x in self.args))
 
 
 class Script(ABC):
@@ -63,7 +77,8 @@ class Script(ABC):
     summary: ClassVar[str]
     module: ClassVar[str]
     maker: ClassVar[str] = "array"
-    preamble: ClassVar[str] = ""
+    setup: ClassVar[str] = ""
+    modules: ClassVar[Sequence[str]] = ("math", "np")
     reserved: ClassVar[Sequence[str]] = ()
     spellings: ClassVar[Mapping[str, Spelling]]
 
@@ -71,7 +86,7 @@ class Script(ABC):
         assert run.tape and run.output_node is not None
         self.run, self.program = run, program
         self.records, self.output = run.tape.records, run.output_node
-        self.room, self.identifiers = Room(limits), Identifiers(self.reserved)
+        self.room, self.identifiers = Room(limits), Identifiers([*self.modules, *self.reserved])
         self.literals = Literals(self.room, self.module, self.maker)
         self.functions = Functions(self.identifiers, self.room)
         self.flows: dict[int, list[Flow]] = {}
@@ -84,9 +99,13 @@ class Script(ABC):
     def text(self) -> str:
         main = self.main()
         definitions = "\n\n\n".join([*self.functions.sources, main, _MAIN])
-        wanted = {"import math": r"\bmath\.", "import numpy as np": r"\bnp\."}
-        imports = [line for line, use in wanted.items() if re.search(use, definitions)]
-        head = "\n".join([*imports, self.preamble]).strip()
+        used = f"{self.setup}\n{definitions}"
+        imports = [
+            line
+            for name, line in _IMPORTS.items()
+            if name in self.modules and re.search(rf"\b{name}\.", used)
+        ]
+        head = "\n\n".join(filter(None, ["\n".join(imports), self.setup]))
         return f'"""{self.summary}\n\n{_ONE_RUN}\n"""\n\n{head}\n\n\n{definitions}'
 
     @abstractmethod

@@ -40,15 +40,14 @@ _ASSIGNED = """def assigned(x, key, value):
 class TorchScript(AutogradScript):
     summary = "A value and its gradients, by PyTorch."
     library, module, maker = "PyTorch", "torch", "tensor"
-    preamble = (
-        "import torch\nfrom torch.nn import functional\n\ntorch.set_default_dtype(torch.float64)"
-    )
+    modules = ("math", "np", "torch", "functional")
+    setup = "torch.set_default_dtype(torch.float64)"
     toolkit: ClassVar = {
         "with_rule": _WITH_RULE,
         "through_numpy": _THROUGH_NUMPY,
         "assigned": _ASSIGNED,
     }
-    reserved = ("torch", "functional", *toolkit)
+    reserved = tuple(toolkit)
     spellings = SPELLINGS
 
     def main(self) -> str:
@@ -80,14 +79,12 @@ class TorchScript(AutogradScript):
         return f"{arg.atom}.detach()"
 
     def code_of(self, use: Use) -> Code:
-        is_elementwise = use.op.rule is None or use.op.rule.kind == "elementwise"
-        if use.kind == "c" and len(use.args) > 1 and not is_elementwise:
+        if use.kind == "c" and len(use.args) > 1 and not use.is_elementwise:
             use = replace(use, args=list(map(self._as_complex, use.args)))
         return super().code_of(use)
 
     def spelling_of(self, use: Use) -> str | None:
-        # Many of PyTorch's functions refuse an empty array, or read no axes as all of them.
-        is_empty = use.is_empty or use.params.get("axis") == ()
+        is_empty = use.is_empty or use.params.get("axis") == ()  # PyTorch reads () as every axis
         return None if is_empty and not use.op.symbol else super().spelling_of(use)
 
     def _as_complex(self, arg: Code) -> Code:
