@@ -19,7 +19,9 @@ def formulas(program, **fields):
     """What the last node sends to each input, with g for its gradient."""
     reply = traced(program, **fields)
     steps = [step for step in backward_steps(reply) if step["node"] == reply["output_node"]]
-    return [re.sub(r"∂Σ?y/∂y", "g", step["rule"]["formula"]["text"]) for step in steps]
+    return [
+        re.sub(r"\(∂Σ?y/∂y\)(?=\[)|∂Σ?y/∂y", "g", step["rule"]["formula"]["text"]) for step in steps
+    ]
 
 
 @pytest.mark.parametrize(
@@ -31,6 +33,8 @@ def formulas(program, **fields):
         ("x = 2; y = x^1", ["g"]),
         ("x = 2; y = x * -3", ["g · (−3)"]),
         ("x = 2; y = pi * x", ["g · π"]),
+        ("x = [1, 2]; y = sum(x)", ["g · ones(2,)"]),
+        (f"{MATRICES}; y = mean(A, axis=1)", ["g[:, None] · 1/2 · ones(2, 2)"]),
         ("x = [1, 2]; y = x^2", ["g ⊙ (2 · x)"]),
         ("x = 2; y = where(x > 0, x, 0)", ["g if c1 else 0"]),
         ("a = 1j; b = 3+4j; y = a * b", ["g · conj(b)", "g · conj(a)"]),
@@ -64,6 +68,12 @@ def test_reverse_formulas(program, expected):
 )
 def test_numbers_get_the_brackets_that_they_need(program, expected):
     assert backward_steps(traced(program))[0]["rule"]["numbers"]["text"] == expected
+
+
+def test_cross_entropy_shows_the_probabilities_that_it_compares():
+    [step] = backward_steps(traced("z = log([1, 3]); y = cross_entropy(z, 1)"))
+    given = [part["text"] for part in step["rule"]["given"]]
+    assert given == ["softmax(z) = [0.25, 0.75]", "onehot(1) = [0, 1]"]
 
 
 def test_every_helper_that_a_rule_names_is_explained():
@@ -106,7 +116,8 @@ def test_a_users_rule_is_shown_as_it_was_written(rule, expected):
 
 
 def test_a_users_rule_too_long_to_read_is_written_by_name():
-    rule = "@cube.vjp\ndef back(g, x):\n    for i in range(200):\n        g = (g + g) / x\n    return g"
+    body = "    for i in range(200):\n        g = (g + g) / x\n    return g"
+    rule = f"@cube.vjp\ndef back(g, x):\n{body}"
     assert formulas(f"{CUBE}{rule}\nx = 2\ny = cube(x)") == ["cube_vjp(g, x)"]
 
 

@@ -10,7 +10,7 @@ from tapewalk.engine.backward import Edge, Flow, apply_rule
 from tapewalk.engine.forward import Dual
 from tapewalk.engine.values import Value, concrete
 from tapewalk.explain import sentences
-from tapewalk.explain.expression import Symbol
+from tapewalk.explain.expression import Role, Symbol, evaluate
 from tapewalk.explain.formulas import Formulas, fillers
 from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE, Filler
 from tapewalk.explain.formulas.formula import Formula, Grid
@@ -116,7 +116,16 @@ class Narrator:
             working["layout"] = self._layout(formula, node)
         if formula.terms:
             working["terms"] = formula.terms
+        if formula.given:
+            working["given"] = [self._worked_out(part, node) for part in formula.given]
         return working
+
+    def _worked_out(self, part: Formula, node: int) -> Written:
+        values: dict[tuple[Role, int], Value] = {
+            ("input", i): x for i, x in enumerate(self._formulas[node].inputs)
+        }
+        numbers = fillers.numbers(evaluate(part.expression, values), VALUE)
+        return _joined([self._in_names(part, node), _written(numbers)], " = ")
 
     def _layout(self, formula: Formula, node: int) -> list[Operand | str]:
         """A number that was typed stays in the text between the grids."""

@@ -55,8 +55,9 @@ class Operand(TypedDict):
     node: int
     part: Literal["value", "gradient", "tangent"]
     transposed: NotRequired[bool]
-    cells: NotRequired[Literal["same", "row", "column"]]
-    """Which of its cells go into one cell of the answer, where that is simple to say."""
+    cells: NotRequired[Literal["same", "row", "column", "per_row"]]
+    """Which of its cells go into one cell of the answer, where that is simple to say. With
+    `per_row`, element i of a vector goes into row i."""
 
 
 class Term(TypedDict):
@@ -76,6 +77,8 @@ class Working(TypedDict):
     """The formula with this step's numbers. A large array stands as its shape."""
     layout: NotRequired[list[Operand | str]]
     """When arrays are involved: the formula in pieces, to be shown with a grid for each."""
+    given: NotRequired[list[Written]]
+    """The values of small parts of `formula`, such as `softmax(z) = [0.27, 0.73]`."""
     terms: NotRequired[list[Term]]
     """The less common words and signs in `formula`."""
 

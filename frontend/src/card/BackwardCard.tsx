@@ -76,7 +76,7 @@ function Fold({ step, target, unsummed, sent }: FoldProps) {
         <b>{target.name}</b> was broadcast from {formatShape(target.shape)} to{" "}
         {formatShape(unsummed.shape)}, so what its copies get is{" "}
         {isAveraged ? `averaged ${over}, where it should be summed` : `summed ${over}`}.{" "}
-        <span class="muted">Point at a cell of the result to see which.</span>
+        <span class="muted">Point at a sum to see its terms.</span>
       </p>
       <Equals sign={isAveraged ? "mean →" : "Σ →"}>
         <AnswerGrid {...sent} />

@@ -4,8 +4,11 @@ import type { Timeline } from "../state/timeline";
 import { formatNumber } from "../ui/format";
 import { Grid } from "../ui/Grid";
 import { Latex } from "./Latex";
-import { GRID_LIMIT, Operands } from "./Operands";
+import { gridLimit, Operands } from "./Operands";
 import { pointable } from "./pointing";
+
+/** Characters in a formula that needs the whole width of a phone. */
+const LONG = 28;
 
 export interface Answer {
   numbers: unknown;
@@ -29,7 +32,7 @@ export function Lines({ working, answer, timeline, at, correct }: Props) {
   const isRule = "chain" in working;
   return (
     <>
-      <div class="lines">
+      <div class={formula.text.length > LONG ? "lines long" : "lines"}>
         <Latex latex={subject.latex} />
         {isRule && <Line latex={working.chain.latex}>chain rule</Line>}
         {isRule && (
@@ -43,6 +46,14 @@ export function Lines({ working, answer, timeline, at, correct }: Props) {
           <Line latex={layout ? formula.latex : equalities([formula, working.numbers], answer)} />
         )}
       </div>
+      {working.given && (
+        <div class="given">
+          <span class="remark">where</span>
+          {working.given.map(({ latex }) => (
+            <Latex latex={latex} />
+          ))}
+        </div>
+      )}
       {layout && (
         <div class="grids">
           <Operands layout={layout} timeline={timeline} at={at} />
@@ -55,10 +66,16 @@ export function Lines({ working, answer, timeline, at, correct }: Props) {
   );
 }
 
+/** The less common words and signs of a formula. */
+export function Terms({ terms }: Pick<Schemas["Working"], "terms">) {
+  if (!terms) return null;
+  return <p class="terms">{terms.map(({ term, meaning }) => [<b>{term}</b>, ` ${meaning}. `])}</p>;
+}
+
 function Line({ latex, children }: { latex: string; children?: ComponentChildren }) {
   return (
     <div class="line">
-      <Latex latex={`{}= ${latex}`} />
+      <Latex latex={`{}=\\nobreak ${latex}`} />
       {children && <span class="remark">{children}</span>}
     </div>
   );
@@ -76,7 +93,13 @@ export function Equals({ sign = "=", children }: { sign?: string; children: Comp
 
 export function AnswerGrid({ numbers, shape, kind, label }: Answer) {
   return (
-    <Grid value={numbers} kind={kind} label={label} limit={GRID_LIMIT} {...pointable(shape)} />
+    <Grid
+      value={numbers}
+      kind={kind}
+      label={label}
+      limit={gridLimit(shape)}
+      {...pointable(shape)}
+    />
   );
 }
 
@@ -88,7 +111,7 @@ function equalities(sides: Schemas["Written"][], { numbers, kind }: Answer): str
     .replace(/e(-?\d+)/g, "{\\times}10^{$1}")
     .replaceAll("∞", "\\infty ")
     .replaceAll("NaN", "\\mathrm{NaN}");
-  const all = [...sides, { text, latex: `\\textcolor{${COLOURS[kind]}}{${digits}}` }];
+  const all = [...sides, { text, latex: `\\textcolor{${COLOURS[kind]}}{{${digits}}}` }];
   const distinct = all.filter((side, place) => side.text !== all[place + 1]?.text);
   return distinct.map((side) => side.latex).join(" = ");
 }

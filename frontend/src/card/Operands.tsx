@@ -8,7 +8,11 @@ import { pointedCell } from "./pointing";
 
 type Operand = Schemas["Operand"];
 
-export const GRID_LIMIT = 6;
+const [LONGEST_WHOLE, CORNER] = [6, 3];
+
+/** An array that has to be cut anyway shows only a small corner. */
+export const gridLimit = (shape: number[]) =>
+  shape.some((length) => length > LONGEST_WHOLE) ? CORNER : LONGEST_WHOLE;
 
 interface Props {
   layout: (Operand | string)[];
@@ -59,7 +63,7 @@ export function Operands({ layout, timeline, at }: Props) {
         shape={shapeOf(item)}
         kind={item.part === "value" ? "value" : "gradient"}
         label={item.transposed ? turned : name}
-        limit={GRID_LIMIT}
+        limit={gridLimit(node.shape)}
         isLit={isLit(item, place)}
       />
     );

@@ -2,6 +2,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { currentStep, step, timeline } from "../state/store";
 import { BackwardCard, SeedCard } from "./BackwardCard";
 import { ForwardCard } from "./ForwardCard";
+import { Terms } from "./Lines";
 import { pointedCell } from "./pointing";
 import "./card.css";
 
@@ -19,6 +20,7 @@ export function StepCard() {
   return (
     <div class="step-card" data-kind={current.kind}>
       <Card step={current} node={node} timeline={timeline.value} at={step.value} />
+      <Terms {...(current.rule ?? current.working)} />
     </div>
   );
 }

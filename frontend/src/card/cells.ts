@@ -30,6 +30,9 @@ export function feeds(
 ): boolean {
   if (cells === undefined) return false;
   if (cells === "same") return linesUp(cell, answer);
+  if (cells === "per_row") {
+    return linesUp({ index: [...cell.index, 0], shape: [...cell.shape, ANY] }, answer);
+  }
   if (cell.shape.length === 1) return true;
   const summed = cells === "row" ? -1 : -2;
   if (otherAxes === 1) {

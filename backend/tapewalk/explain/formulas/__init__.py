@@ -15,7 +15,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.explain.expression import Apply, Constant, Expression, Symbol, Symbols, parts_of
 from tapewalk.explain.formulas.formula import Formula, written
 from tapewalk.explain.formulas.text import MOST_ARGUMENTS
-from tapewalk.explain.formulas.tidy import tidy
+from tapewalk.explain.formulas.tidy import tidy, with_slopes_of_one
 
 _MOST_CACHED = 1024
 _LONGEST = 48  # parts in a formula that is still worth reading
@@ -70,6 +70,8 @@ class Formulas:
     def _of_rule(self, run: Callable[[], Expression], kind: str, given: list[Symbol]) -> Formula:
         try:
             expression = tidy(run(), self._known)
+            if self.op.family == "array" and self.op.name in ("sum", "mean"):
+                expression = with_slopes_of_one(expression)
             if _length(expression) <= _LONGEST:
                 return written(expression)
         except TapewalkError:  # a user's rule may do with numbers what it cannot do with symbols

@@ -5,19 +5,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tapewalk.explain.expression import Apply, Expression, Symbol
+from tapewalk.explain.expression import Apply, Expression, Symbol, parts_of
 from tapewalk.explain.formulas.fillers import Filler
 from tapewalk.explain.formulas.glossary import terms_in
 from tapewalk.explain.formulas.latex import LatexWriter
+from tapewalk.explain.formulas.spelling import is_written_out
 from tapewalk.explain.formulas.text import CLOSE, MOST_ARGUMENTS, OPEN, TextWriter
 from tapewalk.schema.trace import Term, Written
 
-Cells = Literal["same", "row", "column"]
+Cells = Literal["same", "row", "column", "per_row"]
 
 _MOST_GRIDS = 5
 _HOLE = re.compile(rf"{OPEN}(\d+)\[\d\]{CLOSE}(ᵀ?)")
 _FORMAT = str.maketrans({"{": "{{", "}": "}}", OPEN: "{", CLOSE: "}"})
-_KEEPS_CELLS = {"broadcast_to", "sum_to", "abs", "sign", "conj", "real", "imag", "stop_gradient"}
+_KEEPS_CELLS = {"broadcast_to", "sum_to", "times_ones", "abs", "sign", "conj", "real", "imag"}
+# A student cannot work these out in their head, so the card gives their numbers.
+_GIVEN = {"softmax", "onehot", "layer_norm", "cofactors", "inverse", "product_of_others"}
 
 
 class Grid(NamedTuple):
@@ -34,6 +37,8 @@ class Formula:
     latex: str
     layout: tuple[Grid | str, ...]
     terms: list[Term]
+    given: tuple["Formula", ...]
+    """Small parts of it whose values are worth showing."""
 
     def fill(self, fillers: Sequence[Filler]) -> Written:
         """One filler for each of `symbols`."""
@@ -48,7 +53,16 @@ def written(expression: Expression, in_full: bool = False) -> Formula:
     symbols = tuple(holes)
     layout = _layout(text, symbols, _cells(expression))
     templates = text.translate(_FORMAT), latex.translate(_FORMAT)
-    return Formula(expression, symbols, *templates, layout, terms_in(expression, text))
+    given = {one.text: one for one in map(written, filter(_is_given, parts_of(expression)[:-1]))}
+    terms = terms_in(expression, text)
+    return Formula(expression, symbols, *templates, layout, terms, tuple(given.values()))
+
+
+def _is_given(part: Expression) -> bool:
+    if not (isinstance(part, Apply) and part.op.name in _GIVEN and part.op.family != "custom"):
+        return False
+    on_inputs = all(isinstance(arg, Symbol) and arg.role == "input" for arg in part.args)
+    return on_inputs and is_written_out(part.shape)
 
 
 def _layout(
@@ -57,7 +71,7 @@ def _layout(
     """The text cut at its holes. Where that takes too many grids, each array once."""
     pieces = _HOLE.split(text)
     if len(pieces) // 3 > _MOST_GRIDS:
-        return ("the formula, on", *(Grid(symbol, False, None) for symbol in symbols))
+        return ("With", *(Grid(symbol, False, None) for symbol in symbols), "the formula")
     layout: list[Grid | str] = [pieces[0].strip()]
     for hole, mark, sign in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         symbol = symbols[int(hole)]
@@ -84,6 +98,29 @@ def _uses(part: Expression, cells: Cells | None) -> Iterator[tuple[Symbol, Cells
                 bare = arg.args[0] if isinstance(arg, Apply) and turned else arg
                 yield from _uses(bare, side if isinstance(bare, Symbol) else None)
             return
+        if op.name == "outer" and cells == "same":
+            for arg, side in zip(part.args, ("per_row", "same"), strict=True):
+                is_vector = isinstance(arg, Symbol) and len(arg.shape) == 1
+                yield from _uses(arg, side if is_vector else None)
+            return
+        if _is_column(part) and cells == "same":
+            yield from _uses(part.args[0], "per_row")
+            return
         is_elementwise = op.rule.kind == "elementwise" if op.rule else op.symbol is not None
+        keeps = is_elementwise or op.name in _KEEPS_CELLS or _sums_like_a_broadcast(part)
         for arg in part.args[:MOST_ARGUMENTS]:
-            yield from _uses(arg, cells if is_elementwise or op.name in _KEEPS_CELLS else None)
+            yield from _uses(arg, cells if keeps else None)
+
+
+def _is_column(part: Apply) -> bool:
+    """`v[:, None]`."""
+    vector = part.args[0]
+    is_reshaped = part.op.name in ("reshape", "expand_dims") and isinstance(vector, Symbol)
+    return is_reshaped and len(vector.shape) == 1 and part.shape == (*vector.shape, 1)
+
+
+def _sums_like_a_broadcast(part: Apply) -> bool:
+    """Whether each cell of a sum lines up with the cells that went into it."""
+    if part.op.name not in ("sum", "mean"):
+        return False
+    return bool(part.params.get("keepdims")) or part.params.get("axis") in (None, 0, (0,))

@@ -1,5 +1,6 @@
 """What the words and signs in a formula mean, for those that a first-year student may not know."""
 
+from tapewalk.engine.op import Op
 from tapewalk.explain.expression import Apply, Expression, parts_of
 from tapewalk.schema.trace import Term
 
@@ -9,6 +10,7 @@ _BY_OPERATION = {
     "sum_to": ("sum_to(a, shape)", "adds up the elements of a until it has that shape"),
     "scatter": ("put_back(g, at)", "is zeros, with g added at the places that were read"),
     **dict.fromkeys(["untile", "unrepeat", "unpad"], _COPIES),
+    "times_ones": ("ones(shape)", "is all 1s, since each element adds to its sum with slope 1"),
     "times_identity": ("I", "is the identity matrix"),
     "outer": ("outer(a, b)", "has a[i] · b[j] in row i and column j"),
     "sign": ("sign(x)", "is x/|x|: 1 or −1 for a real number, and 0 at 0"),
@@ -57,9 +59,16 @@ _BY_OPERATION = {
 def terms_in(expression: Expression, text: str) -> list[Term]:
     """`text` is the expression as it is written."""
     ops = (part.op for part in parts_of(expression) if isinstance(part, Apply))
-    found = [_BY_OPERATION.get(op.name) for op in ops if op.family != "custom"]
+    found = [_BY_OPERATION.get(op.name) for op in ops if op.family != "custom" and _shows(op, text)]
+    if "None" in text and "[" in text:
+        found.append(("None", "in an index adds an axis: v[:, None] is v as a column"))
     if "⊙" in text:
         found.append(("⊙", "multiplies element by element"))
     return [
         {"term": term, "meaning": meaning} for term, meaning in dict(filter(None, found)).items()
     ]
+
+
+def _shows(op: Op, text: str) -> bool:
+    """A guard is written only on its own node."""
+    return op.text != "$0" or op.name in text

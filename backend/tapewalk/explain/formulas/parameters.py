@@ -44,7 +44,7 @@ def _text(value: Any) -> str:
         items = [*map(_text, value[:_MOST_ITEMS]), *["..."] * (len(value) > _MOST_ITEMS)]
         return f"({', '.join(items)}{',' * (len(items) == 1)})"
     if isinstance(value, float):
-        return digits(value).replace("−", "-")
+        return digits(value).replace("−", "-").replace("∞", "inf")
     if isinstance(value, str):
         return f'"{value[:60]}"'
     return "..." if value is Ellipsis else str(value)

@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 from tapewalk.digits import digits
-from tapewalk.engine.values import Value
+from tapewalk.engine.values import Shape, Value
 
 LONGEST_SIDE, MOST_CELLS = 6, 16  # of an array that is written out
 
@@ -77,9 +77,13 @@ def latex_digits(text: str) -> str:
     return text.replace("∞", r"\infty ").replace("NaN", r"\mathrm{NaN}")
 
 
+def is_written_out(shape: Shape) -> bool:
+    return 0 < len(shape) <= 2 and 0 < math.prod(shape) <= MOST_CELLS and max(shape) <= LONGEST_SIDE
+
+
 def array_forms(array: Value) -> tuple[str, str]:
     """A small vector or matrix written out, and any other array as its shape."""
-    if array.ndim > 2 or not 0 < array.size <= MOST_CELLS or max(array.shape) > LONGEST_SIDE:
+    if not is_written_out(array.shape):
         shape = "×".join(map(str, array.shape))
         return f"[{shape} array]", "[" + shape.replace("×", r"{\times}") + r"\text{ array}]"
     cells = array.tolist()

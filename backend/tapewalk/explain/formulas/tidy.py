@@ -14,6 +14,23 @@ from tapewalk.ops.core import divide, multiply, negative, power, reciprocal, squ
 _WORKED_OUT = {add, subtract, multiply, negative, square}
 
 
+_times_ones = Op(
+    "times_ones",
+    "array",
+    np.broadcast_to,
+    internal=True,
+    text="$0 · ones$shape",
+    latex=r"$0 \cdot \mathrm{ones}$shape",
+)
+
+
+def with_slopes_of_one(part: Expression) -> Expression:
+    """A sum's rule copies the gradient, which a teacher writes as a product with its slopes."""
+    if isinstance(part, Apply) and part.op is broadcast_to_op:
+        return Apply(_times_ones, part.args, part.params, part.shape)
+    return part
+
+
 def tidy(expression: Expression, known: Mapping[Symbol, Expression]) -> Expression:
     """`known` holds what to put in place of some symbols."""
     done: dict[Expression, Expression] = {}
