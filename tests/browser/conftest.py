@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -15,31 +16,42 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.driver import ROOT, WIDE, App
 from tests.server.running import running_server
 
-expect.set_options(timeout=20_000)
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+SITE = os.environ.get("BROWSER_TEST_SITE", "wheel")
 
 
 @pytest.fixture(scope="session")
-def site(tmp_path_factory):
+def serve(tmp_path_factory):
+    """Starts a server, as `running_server` does, with deadlines that allow for a busy machine."""
+    environment = install_wheel(tmp_path_factory.mktemp("wheel")) if SITE == "wheel" else {}
+    return partial(running_server, environment, timeout_seconds=60, train_timeout_seconds=60)
+
+
+@pytest.fixture(scope="session")
+def site(serve):
     """The page's URL, ending in a slash."""
-    chosen = os.environ.get("BROWSER_TEST_SITE", "wheel")
-    if chosen.startswith("http"):
-        yield chosen.rstrip("/") + "/"
+    if SITE.startswith("http"):
+        yield SITE.rstrip("/") + "/"
         return
-    environment = {}
-    if chosen == "wheel":
-        environment["PYTHONPATH"] = str(install_wheel(tmp_path_factory.mktemp("wheel")))
-    with running_server(environment=environment, workers=2) as server:
+    with serve(workers=2) as server:
         yield server.url.rstrip("/") + "/"
 
 
 def install_wheel(folder):
-    def python(*arguments):
-        subprocess.run([sys.executable, "-m", *arguments], check=True)
+    """Returns the environment in which `tapewalk` is the installed wheel."""
 
-    python("build", "--wheel", "--no-isolation", "--outdir", folder, ROOT)
+    def python(*arguments, **options):
+        return subprocess.check_output([sys.executable, *arguments], text=True, **options)
+
+    target = folder / "site"
+    python("-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT)
     (wheel,) = folder.glob("*.whl")
-    python("pip", "install", "-q", "--no-deps", "--no-index", "--target", folder / "site", wheel)
-    return folder / "site"
+    python("-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", target, wheel)
+    environment = {"PYTHONPATH": str(target)}
+    found = python("-c", "import tapewalk; print(tapewalk.__file__)", env=os.environ | environment)
+    assert found.startswith(str(target))
+    return environment
 
 
 @pytest.fixture(scope="session")
@@ -72,6 +84,7 @@ def visit(browser, site):
         }
         context = browser.new_context(**defaults | context_options)
         contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: problems.append(error.error.stack))
         context.on("console", on_console)
         page = context.new_page()

@@ -21,6 +21,12 @@ def link(program, **session):
     return "#v1=" + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
+def session_in(url):
+    """What a share link holds."""
+    packed = url.partition("#v1=")[2]
+    return json.loads(zlib.decompress(base64.urlsafe_b64decode(packed + "=="))) if packed else {}
+
+
 class App:
     def __init__(self, page):
         self.page = page

@@ -49,8 +49,10 @@ export function Ask({ question, earlier, onDone }: AskProps) {
     else if (verdict && !verdict.unreadable) missed.current = true;
   }, [verdict]);
   useEffect(() => {
-    // The focus is taken only from the button that has just gone, never from the editor.
-    if (document.activeElement === document.body) field.current?.focus({ preventScroll: true });
+    // The focus is taken from the button that led here, never from the editor or an outer page.
+    const from = document.hasFocus() ? document.activeElement : null;
+    if (from === document.body) field.current?.focus({ preventScroll: true });
+    else if (from?.matches(".tools > button, .problem-picker button")) field.current?.focus();
     pointedNode.value = id;
     return () => {
       pointedNode.value = null;
@@ -110,21 +112,21 @@ export function Ask({ question, earlier, onDone }: AskProps) {
 }
 
 function Hint({ question, withNumbers }: { question: Question; withNumbers: boolean }) {
-  const { steps = [], nodes = [] } = trace.value ?? {};
+  const steps = trace.value?.steps ?? [];
   const arrivals = timeline.value?.received(question.node.id, question.index) ?? [];
   return (
     <div class="callout stack">
       {arrivals.length > 1 && <p>It receives {arrivals.length} contributions, and they add.</p>}
       {arrivals.slice(-MAX_HINTED_EDGES).map((index) => {
-        const { rule, node = -1 } = steps[index] ?? {};
-        const sides = rule && [rule.formula, ...(withNumbers ? [rule.numbers] : [])];
+        const { rule, summed_axes } = steps[index] ?? {};
+        if (!rule) return null;
+        const sides = withNumbers ? [rule.formula, rule.numbers] : [rule.formula];
         return (
-          sides && (
-            <p key={index}>
-              From <strong>{nodes[node]?.name}</strong>:{" "}
-              <Latex latex={sides.map(({ latex }) => latex).join(" = ")} />
-            </p>
-          )
+          <p key={index}>
+            {rule.sentence} <Latex latex={sides.map(({ latex }) => latex).join(" = ")} />
+            {summed_axes &&
+              ` Then sum over the copies that broadcasting made of ${question.node.name}.`}
+          </p>
         );
       })}
     </div>

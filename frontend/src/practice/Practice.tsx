@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { StepCard } from "../card/StepCard";
 import { firstStep } from "../state/runner";
-import { step, tracedRequest } from "../state/store";
+import { error, step, tracedRequest } from "../state/store";
 import { moveTo } from "../transport/moves";
 import { Ask, type Outcome } from "./Ask";
 import { questions } from "./questions";
@@ -55,6 +55,7 @@ function Round() {
       />
     );
   }
+  if (error.value) return <StepCard />;
   if (all.length === 0) {
     return (
       <p>This program has no gradient small enough to work out by hand. Open a fresh problem.</p>

@@ -6,19 +6,18 @@ import { ErrorMessage } from "../ui/ErrorMessage";
 
 const LEVELS = [1, 2, 3, 4, 5];
 
-/** Opens a numbered problem, and then offers the next number. */
+/** Opens a numbered problem, which is the same for everyone. */
 export function ProblemPicker() {
   const [number, setNumber] = useState(1);
   const [level, setLevel] = useState(1);
   const [error, setError] = useState<ApiError | null>(null);
 
-  async function onSubmit(event: Event) {
-    event.preventDefault();
+  async function openProblem(number: number) {
+    setNumber(number);
     try {
       const problem = await get<Schemas["ProblemReply"]>(`problem?number=${number}&level=${level}`);
       const title = `problem ${number} of level ${level}: ${problem.topic}`;
       open({ program: problem.program.trimEnd(), practice: true }, title);
-      setNumber(number + 1);
       setError(null);
     } catch (failure) {
       setError(failure as ApiError);
@@ -26,7 +25,13 @@ export function ProblemPicker() {
   }
 
   return (
-    <form class="row problem-picker" onSubmit={onSubmit}>
+    <form
+      class="row problem-picker extra"
+      onSubmit={(event) => {
+        event.preventDefault();
+        openProblem(number);
+      }}
+    >
       <h2>A fresh problem</h2>
       <label>
         Level{" "}
@@ -51,7 +56,12 @@ export function ProblemPicker() {
           onInput={({ currentTarget }) => setNumber(currentTarget.valueAsNumber)}
         />
       </label>
-      <button type="submit">Open the problem</button>
+      <div class="row">
+        <button type="submit">Open the problem</button>
+        <button type="button" onClick={() => openProblem((number || 0) + 1)}>
+          Next problem
+        </button>
+      </div>
       {error && <ErrorMessage error={error} />}
     </form>
   );

@@ -24,8 +24,8 @@ export function ProgramPanel() {
       <Settings />
       <FaultReport />
       {options.value.mode === "forward" && <Direction />}
-      <Lesson />
       <Sliders />
+      <Lesson />
       {/* Each of the others can give a gradient away. */}
       {practising.value ? (
         <ProblemPicker />

@@ -1,4 +1,5 @@
 import { useRef, useState } from "preact/hooks";
+import { lesson } from "../session/lessons";
 import { inputPlaces, writeInputs } from "../state/edits";
 import { error, program, stale } from "../state/store";
 import { formatNumber } from "../ui/format";
@@ -15,7 +16,8 @@ export function Sliders() {
   const disabled = error.value !== null && text !== program.value;
   if (scalars.length === 0 || (disabled && !stale.value)) return null;
   return (
-    <div class="extra">
+    // A lesson may ask for a slider to be dragged, on a phone too.
+    <div class={lesson.value?.id ? undefined : "extra"}>
       <h2>Inputs</h2>
       <div class="sliders">
         {scalars.slice(0, showAll ? undefined : SHOWN_AT_FIRST).map((input) => (

@@ -38,21 +38,22 @@ export function TapeTable() {
     return () => observer.disconnect();
   }, []);
 
-  function reveal(id: number | null | undefined) {
-    if (id == null || !scroller.current || height === 0) return;
-    // The heading covers one row.
-    const [highest, lowest] = [id * rowHeight, (id + 2) * rowHeight - height];
-    const wanted = Math.max(0, Math.min(Math.max(top, lowest), highest));
+  /** Scrolls as little as it can. Where not all the rows fit, the last one named wins. */
+  function reveal(...ids: (number | null | undefined)[]) {
+    if (!scroller.current || height === 0) return;
+    let wanted = top;
+    for (const id of ids.filter((one) => one != null)) {
+      // The heading covers one row.
+      const [highest, lowest] = [id * rowHeight, (id + 2) * rowHeight - height];
+      wanted = Math.max(0, Math.min(Math.max(wanted, lowest), highest));
+    }
     if (wanted === top) return;
     scroller.current.scrollTop = wanted;
     setTop(wanted);
   }
-  const [current, selected, pointed] = [
-    currentStep.value?.node,
-    selectedNode.value,
-    pointedNode.value,
-  ];
-  useLayoutEffect(() => reveal(current), [step.value, nodes.length, height]);
+  const { node: current, target } = currentStep.value ?? {};
+  const [selected, pointed] = [selectedNode.value, pointedNode.value];
+  useLayoutEffect(() => reveal(target, current), [step.value, nodes.length, height]);
   useLayoutEffect(() => reveal(selected), [selected]);
   useLayoutEffect(() => {
     if (!scroller.current?.matches(":hover")) reveal(pointed);

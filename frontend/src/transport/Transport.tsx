@@ -47,23 +47,29 @@ export function Transport() {
           Step over
         </button>
       )}
-      <div
-        class="track"
-        data-segmented={last < MAX_SEGMENTS}
-        style={{ "--done": share(at + 1), "--turn": share(forwardEnd + 1), "--segment": share(1) }}
-      >
-        <input
-          type="range"
-          class="scrubber"
-          aria-label="Step"
-          aria-valuetext={position.value}
-          min={0}
-          max={last}
-          value={at}
-          onInput={({ currentTarget }) => moveTo(currentTarget.valueAsNumber)}
-        />
+      <div class="progress">
+        <div
+          class="track"
+          data-segmented={last < MAX_SEGMENTS}
+          style={{
+            "--done": share(at + 1),
+            "--turn": share(forwardEnd + 1),
+            "--segment": share(1),
+          }}
+        >
+          <input
+            type="range"
+            class="scrubber"
+            aria-label="Step"
+            aria-valuetext={position.value}
+            min={0}
+            max={last}
+            value={at}
+            onInput={({ currentTarget }) => moveTo(currentTarget.valueAsNumber)}
+          />
+        </div>
+        <span class="position">{position.value}</span>
       </div>
-      <span class="position">{position.value}</span>
     </section>
   );
 }
