@@ -16,6 +16,13 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.driver import ROOT, WIDE, App
 from tests.server.running import running_server
 
+# Each context is a window, and its own toolbar would cost almost as much to load as the page.
+# The list replaces Playwright's, so the second line repeats what matters of that.
+LEAN = [
+    "--disable-gpu",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,InitialWebUI,"
+    "PaintHolding,OptimizationHints,MediaRouter,Translate,SpareRendererForSitePerProcess",
+]
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
 SITE = os.environ.get("BROWSER_TEST_SITE", "wheel")
@@ -59,7 +66,7 @@ def browser():
     path = shutil.which("chromium")
     assert path, "The browser tests need chromium on PATH. `make chromium` installs it."
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path)
+        chromium = playwright.chromium.launch(executable_path=path, args=LEAN)
         yield chromium
         chromium.close()
 
