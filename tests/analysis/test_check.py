@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from tapewalk.engine.faults import FAULTS
-from tapewalk.limits import Limits
 from tapewalk.ops import core
-from tests.analysis.asking import MODES, XOR, array, ask, codes, custom, message, refusal
+from tests.analysis.asking import MODES, PATIENT, XOR, array, ask, codes, custom, message, refusal
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -194,13 +193,18 @@ def test_a_rule_wrong_in_one_element_of_a_big_input_is_caught():
     assert ask("check", program)["wrong_rules"] == ["f"]
 
 
+def test_a_check_with_no_time_for_any_element_does_not_pass():
+    program = "x = 2\nA = const(ones((1000, 1000)))\ny = x * sum(A @ A)"
+    assert refusal("check", program).details["limit"] == "timeout_seconds"
+
+
 @pytest.mark.parametrize(
     ("fields", "code"),
     [
         ({"mode": "evaluate"}, "bad_request"),
         ({"fault": "no_zero_grad"}, "bad_request"),
         ({"rules": []}, "missing_rule"),
-        ({"limits": Limits(max_reply_numbers=5)}, "limit"),
+        ({"limits": replace(PATIENT, max_reply_numbers=5)}, "limit"),
     ],
 )
 def test_refusals(fields, code):

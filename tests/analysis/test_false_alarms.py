@@ -66,6 +66,7 @@ EXPLAINED = {
         "x = 1\ny = arcsin(x)",
         "x = 0\ny = x ** 1.5",
         "x = 1000\ny = exp(x)",
+        custom("1 / x", "-g / x ** 2") + "x = [0, 2]\ny = f(x)",
         "x = inf\ny = tanh(x)",
         "x = 1\nassert x >= 1\ny = x * x",
         "x = 0\nwhile x != 3:\n    x = x + 1\ny = x * x",
@@ -118,9 +119,12 @@ def test_it_finds_a_step_that_suits_the_scale(program):
         ("sqrt(1 + x * x) - 1", "g * x / sqrt(1 + x * x)"),
         ("sin(1e5 * x)", "g * 1e5 * cos(1e5 * x)"),
         ("floor(x)", "0 * g"),
+        ("maximum(x, 0)", "g * (x > 0)"),
+        ("sin(x) - x", "-2 * g * sin(x / 2) ** 2"),
     ],
 )
 def test_a_right_rule_passes_where_its_body_loses_digits(body, rule):
     points = [sign * 1.7**power for sign in (1, -1) for power in range(-50, 8, 5)]
     program = custom(body, rule) + "y = f(x)"
     assert [x for x in points if not ask("check", program, inputs={"x": x})["ok"]] == []
+    assert ask("check", program, inputs={"x": points[:3]})["ok"]

@@ -157,6 +157,11 @@ def test_a_run_that_cannot_go_on_keeps_its_losses(program, losses):
     assert (reply["losses"], reply["diverged_at"]) == (losses, len(losses))
 
 
+def test_a_nan_gradient_is_not_blamed_on_the_learning_rate():
+    said = message(ask("train", "x = -1\nloss = where(x > 0, sqrt(x), x)"), "diverged")
+    assert "step 1: the gradient of x is NaN" in said and "learning rate" not in said
+
+
 def test_a_loss_that_runs_away_is_noted_while_still_finite():
     reply = ask("train", "x = 1\nloss = x * x", steps=20, lr=1.5)  # the loss is 4^step
     assert len(reply["losses"]) == 21 and "from step 5 on" in message(reply, "diverging")

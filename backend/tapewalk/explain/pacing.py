@@ -10,6 +10,8 @@ from tapewalk.limits import Limits
 
 USABLE_SHARE = 0.85  # of the time limit; the rest is for writing the reply
 TRIAL_ROUNDS = 3
+# Families and operations whose time grows faster than their arrays do.
+_DENSE = {"linalg", "einsum", "matmul", "dot", "conv1d", "conv2d"}
 
 
 class Clock:
@@ -54,6 +56,10 @@ class Allowance:
 def cost_of(source: Source, result: Run) -> float:
     """Roughly the seconds that one evaluation of the program takes on a slow machine."""
     records = result.tape.records if result.tape else []
-    elements: int = sum(record.value.size for record in records)
-    pieces = len(records) + result.statements
-    return 5e-5 + 1e-5 * pieces + 1e-8 * elements + 5e-7 * len(source.text)
+    seconds = 3e-4 + 1e-5 * result.statements + 3e-7 * len(source.text)
+    for record in records:
+        seconds += 1.5e-5 + 3e-8 * record.value.size
+        if record.op and (record.op.family in _DENSE or record.op.name in _DENSE):
+            size = record.value.size + sum(records[id].value.size for id in record.inputs)
+            seconds += 1e-4 + (5e-9 if record.op.family == "linalg" else 5e-10) * size**1.5
+    return seconds

@@ -11,6 +11,7 @@ from tapewalk.digits import digits
 from tapewalk.engine.backward import CORRECT
 from tapewalk.engine.values import Value, zeros_like
 from tapewalk.errors import TapewalkError
+from tapewalk.explain.notes.evidence import first_where
 from tapewalk.explain.optimizers import Memory, Optimizer
 from tapewalk.explain.pacing import Clock
 from tapewalk.explain.replay import forward_pass, resumed, unit_at, units_of, weighted
@@ -57,7 +58,13 @@ class Training:
             self.start_loss = self.losses[0]
         hint = "Take fewer steps, or use smaller arrays."
         for done in clock.rounds(steps, f"{steps:,} steps of this program", hint):
-            values = self._moved(self._gradients(result), self.step + 1)
+            gradients = self._gradients(result)
+            for name in self.values:
+                if (g := gradients.get(name)) is not None and not np.isfinite(g).all():
+                    what = f"the gradient of {name} is {first_where(~np.isfinite(g), g)}"
+                    cure = "Step through the backward pass at these inputs to see why."
+                    return self._diverge(self.step + 1, what, cure)
+            values = self._moved(gradients, self.step + 1)
             if not all(np.isfinite(x).all() or self._stays(n, x) for n, x in values.items()):
                 return self._diverge(self.step + 1, "an input is no longer finite")
             try:
@@ -104,13 +111,13 @@ class Training:
             self.path.append([float(x) for x in values.values()])
         return True
 
-    def _diverge(self, step: int, what: str) -> None:
+    def _diverge(self, step: int, what: str, cure: str = "Try a smaller learning rate.") -> None:
         self.diverged_at = step
         message = f"Training cannot start: at step {step} {what}. Start from other values."
         if self.losses:
             message = (
                 f"Training diverged at step {step}: {what}. The losses and inputs are kept up to "
-                "the step before. Try a smaller learning rate."
+                f"the step before. {cure}"
             )
         self.notes.append({"code": "diverged", "message": message})
 

@@ -36,6 +36,11 @@ def check(request: ProgramRequest, limits: Limits) -> CheckReply:
         asked = run(source, replace(options, seed=base.seed))
     with resumed(base, limits):
         reply = Report(source, options, base, asked, clock).write(request.fault)
+    nudged = any(input["checked"] for input in reply["inputs"].values())
+    movable = any(input.value.size for input in base.inputs.values() if not input.counts)
+    if reply["ok"] and movable and not nudged:
+        what = "Checking even one element, by two more runs of this program, would take too long."
+        raise limits.exceeded("timeout_seconds", what, "Check a smaller version of it.")
     if base.value.shape:
         reply["weights"] = to_json(base.seed)
     return reply

@@ -125,14 +125,19 @@ class Line:
             return Finding("undefined", usual.slope)
         rungs = [rung for rung in rungs if math.isfinite(rung.slope)]
         noise = max(self.noise, self._hidden_rounding(rungs))
-        uncertainty, best = min(_uncertainty(rungs[i:], noise) for i in range(len(rungs) - 2))
+        uncertainty, best = _surest(rungs, noise)
         corner = _corner(rungs, noise)
         if not math.isfinite(claim):
             settled = uncertainty + corner < TOLERANCE * abs(best)
             return Finding("differs", best) if settled else Finding("undefined", usual.slope)
         if (match := _match(rungs, claim, noise)) is not None:
             return Finding("agrees", match)
-        if abs(best - claim) > MARGIN * (uncertainty + corner) + TOLERANCE * abs(claim):
+        # The noise is a guess, so a gap counts only if it is there under each way of guessing.
+        guesses = (self.noise, noise, max(noise, self._jitter(rungs)))
+        if all(
+            abs(slope - claim) > MARGIN * (doubt + corner) + TOLERANCE * abs(claim)
+            for doubt, slope in (_surest(rungs, guess) for guess in guesses)
+        ):
             return Finding("differs", best)
         if corner > uncertainty / MARGIN:
             return Finding("corner", usual.slope)
@@ -162,9 +167,20 @@ class Line:
         moves = [max(abs(rung.right), abs(rung.left)) for rung in rungs]
         if all(moves):
             return 0
-        unit = float(np.sum(np.abs(self.weights)))
         smallest = min((move for move in moves if move), default=0)
-        return max(EPSILON * unit, smallest if smallest < TOLERANCE * unit else 0)
+        return max(EPSILON * self._unit, smallest if smallest < TOLERANCE * self._unit else 0)
+
+    def _jitter(self, rungs: list[Rung]) -> float:
+        """Slopes settle as the step shrinks. Where they scatter again, rounding inside may be the
+        cause, as in exp(x) − 1 − x near 0, and the scatter shows how much."""
+        jumps = [(abs(a.slope - b.slope), b.h) for a, b in pairwise(rungs)]
+        rises = (jump * h for (before, _), (jump, h) in pairwise(jumps) if jump > before)
+        return max((rise for rise in rises if rise < TOLERANCE * self._unit), default=0)
+
+    @property
+    def _unit(self) -> float:
+        """How far the weighted result moves when each of its elements moves by 1."""
+        return float(np.sum(np.abs(self.weights)))
 
 
 def _match(rungs: list[Rung], claim: float, noise: float) -> float | None:
@@ -177,6 +193,10 @@ def _match(rungs: list[Rung], claim: float, noise: float) -> float | None:
         if max(abs(coarse - claim), abs(fine - claim)) < near:
             return fine
     return None
+
+
+def _surest(rungs: list[Rung], noise: float) -> tuple[float, float]:
+    return min(_uncertainty(rungs[i:], noise) for i in range(len(rungs) - 2))
 
 
 def _uncertainty(rungs: list[Rung], noise: float) -> tuple[float, float]:

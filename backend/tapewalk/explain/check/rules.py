@@ -71,7 +71,7 @@ class RuleCheck:
     def _trials(self, edge: Edge) -> Iterator[bool]:
         """Pauses after each direction that it has tried."""
         x = edge.inputs[edge.position]
-        cost = 1e-4 + 3e-8 * (x.size + edge.result.size)
+        cost = 2e-4 + 3e-8 * (x.size + edge.result.size)
         try:
             if not self._spend(5 * cost):
                 yield False
@@ -96,8 +96,9 @@ class RuleCheck:
         only for a gradient of 1. Then each element by itself, which makes a clearer message."""
         x = edge.inputs[edge.position]
         pull = _pull(edge, random_weights(edge.result))
-        sizes = np.where(np.isfinite(x), np.where(x == 0, 1, abs(x)), 0)
-        yield Trial(pull, None, 1.0, (random_weights(x) * sizes)[()])
+        sizes = np.where(np.isfinite(x) & np.isfinite(pull.sent), np.maximum(abs(x), 1), 0)
+        smallest = float(np.min(abs(x), where=abs(x) > 0, initial=1))
+        yield Trial(pull, None, smallest, (random_weights(x) * sizes)[()])
         # The real gradient may be to blame for a NaN, as a 0 is when it meets an infinite slope.
         g = self._gradients.get(edge.node)
         if g is not None and np.isfinite((real := _pull(edge, g)).sent).all():
