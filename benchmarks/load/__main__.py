@@ -49,10 +49,19 @@ def memory(options):
                 while len(tally.milliseconds) < options.requests * tenth / 10:
                     time.sleep(0.05)
                 processes = [psutil.Process(server.process.pid), *server.descendants()]
-                megabytes.append(sum(p.memory_full_info().pss for p in processes) / 1e6)
+                megabytes.append(sum(map(_megabytes, processes)))
         _report("memory", tally, time.perf_counter() - started)
+        replaced = server.metric("tapewalk_workers_replaced_total")
     print("  MB in all processes (PSS) after each tenth:", *(f"{mb:.0f}" for mb in megabytes))
-    return not tally.failures and megabytes[-1] < 1.05 * megabytes[4]
+    print(f"  {replaced:.0f} workers replaced")  # which would hide a leak
+    return not tally.failures and not replaced and megabytes[-1] < 1.05 * megabytes[4]
+
+
+def _megabytes(process):
+    try:
+        return process.memory_full_info().pss / 1e6
+    except psutil.NoSuchProcess:
+        return 0
 
 
 def failover(options):

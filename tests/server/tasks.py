@@ -4,11 +4,15 @@ import os
 import threading
 import time
 
+NOT_QUICK_SECONDS = 0.02
+
 
 def hold(folder, name):
     """Runs until the file `release` exists. Gives its thread's niceness at the end."""
     with (folder / name).open("a") as starts:
         print(os.getpid(), file=starts)
+    while time.thread_time() < NOT_QUICK_SECONDS:
+        pass
     while not (folder / "release").exists():
         time.sleep(0.005)
     return niceness()

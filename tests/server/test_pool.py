@@ -8,9 +8,9 @@ import pytest
 
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
-from tapewalk.server.pool import Pool
+from tapewalk.server.pool import LONG_SECONDS, Pool
 from tapewalk.server.stack import RECURSION_LIMIT
-from tapewalk.server.worker import BLOATED_BYTES
+from tapewalk.server.worker import BLOATED_BYTES, GIVING_WAY_NICENESS
 from tests.server import tasks
 from tests.server.running import run_async
 
@@ -58,13 +58,14 @@ async def works(pool):
     return await pool.run(partial(pow, 2, 10), DEADLINE) == 1024
 
 
-@with_pool(timeout_seconds=1)
+@with_pool(train_timeout_seconds=0.5)
 async def test_a_task_past_its_deadline_is_killed_and_its_worker_replaced(pool, folder):
-    with pytest.raises(TapewalkError, match="TAPEWALK_TIMEOUT_SECONDS") as refusal:
-        await hold(pool, folder, "endless")
-    assert refusal.value.details == {"limit": "timeout_seconds"}
+    process = await pool.run(os.getpid, DEADLINE)
+    with pytest.raises(TapewalkError, match="TAPEWALK_TRAIN_TIMEOUT_SECONDS") as refusal:
+        await pool.run(partial(tasks.hold, folder, "endless"), "train_timeout_seconds")
+    assert refusal.value.details == {"limit": "train_timeout_seconds"}
     await until(lambda: pool.replaced == 1)
-    assert not psutil.pid_exists(starts(folder, "endless")[0])
+    assert not psutil.pid_exists(process)
     assert await works(pool)
 
 
@@ -99,7 +100,7 @@ async def test_quick_tasks_pass_any_number_of_slow_ones_which_all_finish(pool, f
     assert not any(task.done() for task in slow)
     (folder / "release").touch()
     await asyncio.gather(*slow)
-    assert sorted(len(starts(folder, f"slow{i}")) for i in range(12)) == [1] * 2 + [2] * 10
+    assert pool.replaced == 10  # none was stopped twice
 
 
 @with_pool()
@@ -108,13 +109,22 @@ async def test_a_slow_task_gives_way_and_the_next_task_of_its_process_does_not(p
     slow = hold(pool, folder, "slow")
     process = await started(folder, "slow")
     assert await pool.run(tasks.niceness, DEADLINE) == usual
-    await until(
-        lambda: any(psutil.Process(t.id).nice() == 19 for t in psutil.Process(process).threads())
-    )
+    threads = [psutil.Process(thread.id) for thread in psutil.Process(process).threads()]
+    await until(lambda: any(thread.nice() == GIVING_WAY_NICENESS for thread in threads))
     (folder / "release").touch()
-    assert await slow == 19
+    assert await slow == GIVING_WAY_NICENESS
     assert await pool.run(os.getpid, DEADLINE) == process
     assert await pool.run(tasks.niceness, DEADLINE) == usual
+
+
+@with_pool()
+async def test_a_task_that_gets_no_time_on_a_core_is_not_taken_for_a_slow_one(pool, folder):
+    process = await pool.run(os.getpid, DEADLINE)
+    os.kill(process, signal.SIGSTOP)
+    first, second = (asyncio.create_task(pool.run(os.getpid, DEADLINE)) for _ in range(2))
+    await asyncio.sleep(2 * LONG_SECONDS)
+    os.kill(process, signal.SIGCONT)
+    assert await first == await second == process
 
 
 @with_pool(max_waiting_requests=2)

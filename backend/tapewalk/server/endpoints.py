@@ -78,13 +78,19 @@ async def _read_body(request: Request, max_bytes: int) -> bytes | None:
 
 async def _while_connected(request: Request, work: Awaitable[Reply]) -> Reply:
     """Cancels the work if the client goes away first."""
-    working = asyncio.ensure_future(work)
-    gone = asyncio.ensure_future(request.receive())  # After the body, only a disconnect can come.
+    answering = asyncio.current_task()
+    assert answering
+
+    async def watch() -> None:
+        await request.receive()  # After the body, only a disconnect can come.
+        answering.cancel()
+
+    watching = asyncio.create_task(watch())
     try:
-        await asyncio.wait([working, gone], return_when=asyncio.FIRST_COMPLETED)
-        if not working.done():
-            raise ClientDisconnect
-        return working.result()
+        return await work
+    except asyncio.CancelledError:
+        if watching.done():
+            raise ClientDisconnect from None
+        raise
     finally:
-        working.cancel()
-        gone.cancel()
+        watching.cancel()

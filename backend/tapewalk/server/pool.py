@@ -3,8 +3,8 @@
 Nobody can tell a slow program from its text, so each is judged by how long it has run:
 
 - It starts in one of `size` quick slots.
-- After QUICK_SECONDS it frees that slot for the next request, which goes to a spare process. From
-  then on it gives way to newer requests on the CPU.
+- After QUICK_SECONDS on a core it frees that slot for the next request, which goes to a spare
+  process. From then on it gives way to newer requests on the CPU.
 - After LONG_SECONDS it needs one of `size` long slots. If none is free it is stopped, and is run
   again when its turn comes. Jobs have no side effects, so nothing is lost but time.
 """
@@ -12,7 +12,7 @@ Nobody can tell a slow program from its text, so each is judged by how long it h
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from tapewalk.errors import TapewalkError
@@ -86,25 +86,27 @@ class Pool:
                 return result
 
     async def _attempt(self, message: bytes, slots: asyncio.Semaphore, seconds: float) -> Any:
-        async with AsyncExitStack() as slot:
-            await slot.enter_async_context(self._turn(slots))
+        await self._take_turn(slots)
+        held: asyncio.Semaphore | None = slots
+        try:
             worker = await self._idle_worker()
             while slots is self._quick_slots and self._to_give_way:
                 self._to_give_way.pop().give_way()
             result = worker.send(message)
             try:
                 async with asyncio.timeout(seconds):
-                    if await _settles(result, QUICK_SECONDS):
+                    if await _is_quick(worker, result):
                         return result.result()
                     self._to_give_way.add(worker)
-                    if slots is self._long_slots:
-                        return await asyncio.shield(result)
-                    await slot.aclose()
-                    if await _settles(result, LONG_SECONDS - QUICK_SECONDS):
-                        return result.result()
-                    if self._long_slots.locked():
-                        raise _NoLongSlotError
-                    await slot.enter_async_context(self._long_slots)
+                    if slots is self._quick_slots:
+                        slots.release()
+                        held = None
+                        if await _settles(result, LONG_SECONDS - QUICK_SECONDS):
+                            return result.result()
+                        if self._long_slots.locked():
+                            raise _NoLongSlotError
+                        await self._long_slots.acquire()
+                        held = self._long_slots
                     return await asyncio.shield(result)
             except (TimeoutError, _NoLongSlotError):
                 if not result.done():
@@ -114,9 +116,11 @@ class Pool:
                 self._to_give_way.discard(worker)
                 if not result.done():
                     worker.abandon(result, LONG_SECONDS)
+        finally:
+            if held:
+                held.release()
 
-    @asynccontextmanager
-    async def _turn(self, slots: asyncio.Semaphore) -> AsyncIterator[None]:
+    async def _take_turn(self, slots: asyncio.Semaphore) -> None:
         if slots.locked() and self.waiting >= self._limits.max_waiting_requests:
             raise busy()
         self.waiting += 1
@@ -124,10 +128,6 @@ class Pool:
             await slots.acquire()
         finally:
             self.waiting -= 1
-        try:
-            yield
-        finally:
-            slots.release()
 
     async def _idle_worker(self) -> WorkerProcess:
         while not (worker := await self._idle.get()).alive:
@@ -160,6 +160,15 @@ class Pool:
 
 def busy() -> TapewalkError:
     return TapewalkError("busy", "The server is busy.", "Try again in a moment.")
+
+
+async def _is_quick(worker: WorkerProcess, result: asyncio.Future[Any]) -> bool:
+    """Goes by CPU time, since a wait for a core says nothing about the program."""
+    left = QUICK_SECONDS
+    while not await _settles(result, max(left, QUICK_SECONDS / 4)):
+        if (left := QUICK_SECONDS - worker.seconds_worked()) <= 0:
+            return False
+    return True
 
 
 async def _settles(result: asyncio.Future[Any], seconds: float) -> bool:

@@ -8,6 +8,7 @@ import pickle
 import signal
 import socket
 import sys
+import time
 from multiprocessing import forkserver, resource_tracker
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -37,7 +38,10 @@ class WorkerProcess:
         self, process: BaseProcess, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         self._process, self._reader, self._writer = process, reader, writer
+        assert process.pid
+        self._pid = process.pid
         self._result: asyncio.Future[Any] | None = None
+        self._sent_at = 0.0
         self.alive = True
 
     @classmethod
@@ -52,8 +56,13 @@ class WorkerProcess:
     def send(self, task: bytes) -> asyncio.Future[Any]:
         """Hands over a framed task. `deliver` settles the future."""
         self._result = asyncio.get_running_loop().create_future()
+        self._sent_at = self._clock()
         self._writer.write(task)
         return self._result
+
+    def seconds_worked(self) -> float:
+        """On the present task."""
+        return self._clock() - self._sent_at
 
     async def deliver(self) -> None:
         """Waits for the next result, or for the process to end."""
@@ -97,10 +106,17 @@ class WorkerProcess:
         await asyncio.to_thread(self._process.join)
         self._process.close()
 
+    def _clock(self) -> float:
+        """The process's CPU time, where the system tells it."""
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):  # It has ended.
+                return time.clock_gettime(~self._pid << 3 | 2)  # as C's clock_getcpuclockid
+        return time.monotonic()
+
     def _signal(self, number: int) -> None:
-        if self.alive and self._process.pid:
+        if self.alive:
             with contextlib.suppress(OSError):
-                os.kill(self._process.pid, number)
+                os.kill(self._pid, number)
 
     async def _read(self) -> Any:
         header = await self._reader.readexactly(worker.LENGTH.size)

@@ -23,7 +23,7 @@ if sys.platform == "linux":
     import resource
 
 LENGTH = struct.Struct("!Q")
-GIVING_WAY_NICENESS = 19
+GIVING_WAY_NICENESS = 10  # a tenth of a busy core, so that a middling program still ends in time
 BLOATED_BYTES = 200_000_000
 """A process keeps much of the memory that it has once used. Past this, a fresh one is cheaper."""
 
