@@ -83,9 +83,11 @@ async function run(): Promise<void> {
   [lastAsked, outdated] = [JSON.stringify(body), false];
 
   const ask = (fields: object) => post<TraceReply>("trace", fields, controller.signal);
+  // One pass has no earlier gradients to pile up, so only `train` takes that fault.
+  const fault = asked.fault === "no_zero_grad" ? undefined : asked.fault;
   const outcome = await Promise.all([
-    ask(body),
-    asked.fault ? ask({ ...body, fault: undefined }) : null,
+    ask({ ...body, fault }),
+    fault ? ask({ ...body, fault: undefined }) : null,
   ]).catch((error: ApiError) => error);
   if (controller.signal.aborted) return;
 
