@@ -1,11 +1,13 @@
+import { computed } from "@preact/signals";
 import { HandlerStack } from "./card/HandlerStack";
 import { StepCard } from "./card/StepCard";
 import { Graph } from "./graph/Graph";
 import { Header } from "./header/Header";
 import { Practice } from "./practice/Practice";
 import { ProgramPanel } from "./program/ProgramPanel";
+import { withoutNumbers } from "./state/edits";
 import { settled } from "./state/runner";
-import { error, mode, practising, stale, tab, trace } from "./state/store";
+import { error, mode, practising, stale, tab, trace, tracedText } from "./state/store";
 import { showingMore } from "./state/view";
 import { Tabs } from "./tabs/Tabs";
 import { NodeDetail } from "./tape/NodeDetail";
@@ -14,12 +16,20 @@ import { Transport } from "./transport/Transport";
 import { Splitter } from "./ui/Splitter";
 import "./styles/layout.css";
 
+const LONG_LINE = 42;
+/** Numbers do not count, so that a slider never moves the panels. */
+const hasLongLines = computed(() =>
+  withoutNumbers(tracedText.value)
+    .split("\n")
+    .some((line) => line.length > LONG_LINE),
+);
+
 /** Anything of class `extra` is left out on a phone and in the embed and presentation views. */
 export function App() {
   return (
     <div class="app" data-more={showingMore.value}>
       <Header />
-      <main>
+      <main data-long-lines={hasLongLines.value}>
         <ProgramPanel />
         <Splitter after="program" />
         <div

@@ -13,6 +13,13 @@ def test_an_error_is_underlined_with_its_hint_and_the_last_graph_stays_dimmed(ap
     expect(app.graph.locator(".graph-viewport")).not_to_have_css("opacity", "1")
 
 
+def test_an_errors_line_number_takes_the_cursor_there(visit):
+    app = visit(link("x = 2\n" + "# …\n" * 80 + "y = zin(x)"))
+    app.click("Line 82").press("Delete", "s")
+    expect(app.value("y")).to_have_text("0.9093")
+    expect(app.editor.get_by_text("y = sin(x)")).to_be_in_viewport()
+
+
 def test_the_graph_is_shown_up_to_a_failing_operation(app):
     app.write("A = ones((2, 3))\nB = 2 * A\nC = B @ A")
     expect(app.error).to_contain_text("(2, 3)")

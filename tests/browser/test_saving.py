@@ -132,6 +132,14 @@ def test_opening_a_lesson_can_be_undone_even_after_another(app, site):
     assert app.settled().choose("Examples", "mine = x * x").text() == MINE
 
 
+def test_sliding_through_many_programs_does_not_push_out_typed_work(app, site):
+    app.write(MINE)
+    for number in range(14):
+        app.page.goto(site + link(f"x{number} = 1\ny = 2 * x{number}"))
+        app.page.get_by_role("slider", name=f"x{number}").fill("3")
+    assert app.choose("Examples", "mine = x * x").text() == MINE
+
+
 def test_a_lesson_link_opens_at_its_view_with_its_question(app, site):
     course = app.page.request.get(site + "api/v1/examples").json()
     lesson = next(one for one in course if one.get("view") == "check")

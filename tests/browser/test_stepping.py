@@ -91,6 +91,13 @@ def test_a_node_shows_its_contributions_and_all_its_digits(visit):
     expect(detail).to_contain_text("1 of 2 received")
 
 
+def test_the_table_cuts_no_name_and_no_number(visit):
+    app = visit(link("a_rather_long_name = -1.234e-120\ny = a_rather_long_name * 3"))
+    expect(app.value("y")).to_have_text("−3.702e−120")
+    cells = app.tape.locator("tbody :is(button, .numeric)")
+    assert cells.evaluate_all("all => all.filter(c => c.scrollWidth > c.clientWidth).length") == 0
+
+
 def test_a_truncated_array_is_fetched_whole_on_request(visit):
     app = visit(link("x = arange(400.0)\ny = sum(x * x)"))
     app.click("Last").click("x").click("Show every element")

@@ -65,6 +65,12 @@ def test_a_bug_jumps_to_the_first_wrong_step_and_shows_both_numbers(visit, look)
     expect(app.gradient("x")).to_have_text("7")
 
 
+def test_of_an_array_the_first_wrong_cell_is_shown(visit):
+    app = visit(link("x = [[1, 2], [-3, 4]]\ny = sum(relu(x))", options={"fault": "relu_no_mask"}))
+    final = app.page.get_by_role("table", name="Final gradients")
+    expect(final.locator("td")).to_have_text(["x[1, 0]", "1", "0"])
+
+
 @pytest.mark.parametrize("bug", ["Overwrite", "wrong order", "mask", "Swap", "Average"])
 def test_a_harmless_bug_says_why_and_offers_a_program_where_it_matters(visit, bug):
     app = visit(link("x = 1\ny = sin(x)")).choose("Break it", bug)
@@ -123,7 +129,8 @@ def test_practice_takes_an_array_and_opens_numbered_problems(visit, site):
 def test_the_numpy_export_is_shown_and_downloads_as_a_working_script(visit, look):
     app = with_tools(visit, look, link(TWICE)).choose("Export", "NumPy")
     with app.page.expect_download() as download:
-        app.click("Download backward.py")
+        app.click("Download")
+    assert download.value.suggested_filename == "backward.py"
     app.assert_accessible()
     script = {}
     exec(download.value.path().read_text(), script)

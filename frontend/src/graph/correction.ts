@@ -1,9 +1,10 @@
 /** With a fault on: strikes out a wrong gradient, and writes the right one under its box. */
 
 import type { Timeline } from "../state/timeline";
+import { flatten, indexOf } from "../ui/cells";
 import { shapeOf } from "../ui/format";
 import { type Box, noteUnder } from "./picture";
-import { digits, flatten } from "./readings";
+import { digits } from "./readings";
 
 export function paintCorrection(
   box: Box,
@@ -44,17 +45,4 @@ function rightTotal(node: number, faulty: Timeline, correct: Timeline, at: numbe
     ?.slice(0, received)
     .every((step, i) => step?.node === theirs?.[i]?.node && step?.operand === theirs?.[i]?.operand);
   return inStep ? theirs?.[received - 1]?.total : undefined;
-}
-
-/** The index of an array's n-th cell. */
-export function indexOf(position: number, shape: number[]): number[] {
-  let rest = position;
-  return shape
-    .toReversed()
-    .map((length) => {
-      const index = rest % length;
-      rest = Math.floor(rest / length);
-      return index;
-    })
-    .reverse();
 }

@@ -1,5 +1,6 @@
 /** Numbers as the drawing writes them. The server's rules are in drawing/moment.py. */
 
+import { flatten } from "../ui/cells";
 import { formatNumber } from "../ui/format";
 
 /** A value or a derivative: on one line, or in the cells of a grid. */
@@ -15,8 +16,6 @@ export const word = (line: string): Reading => ({ line, isWord: line !== "" });
 
 /** A box has no room for more digits. The table shows them all. */
 export const digits = (number: unknown): string => formatNumber(number, false);
-
-export const flatten = (numbers: unknown): unknown[] => [numbers].flat(Infinity);
 
 export function reading(numbers: unknown, cellCount: number): Reading {
   const cells = cellCount > 0 ? flatten(numbers) : [];

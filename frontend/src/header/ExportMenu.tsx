@@ -76,11 +76,11 @@ function Exported({ format, title, file, onClose }: Format & { onClose: () => vo
         {reply && <CopyButton text={reply.text} />}
         {reply && (
           <button type="button" class="primary" onClick={() => download(file, reply.text)}>
-            Download {file}
+            Download
           </button>
         )}
-        <button type="button" onClick={() => dialog.current?.close()}>
-          Close
+        <button type="button" aria-label="Close" onClick={() => dialog.current?.close()}>
+          ×
         </button>
       </div>
       {error ? (

@@ -123,9 +123,12 @@ function Hint({ question, withNumbers }: { question: Question; withNumbers: bool
         const sides = withNumbers ? [rule.formula, rule.numbers] : [rule.formula];
         return (
           <p key={index}>
-            {rule.sentence} <Latex latex={sides.map(({ latex }) => latex).join(" = ")} />
+            {rule.sentence}
             {summed_axes &&
               ` Then sum over the copies that broadcasting made of ${question.node.name}.`}
+            <span class="hinted-formula">
+              <Latex latex={sides.map(({ latex }) => latex).join(" = ")} />
+            </span>
           </p>
         );
       })}

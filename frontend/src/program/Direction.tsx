@@ -1,5 +1,6 @@
 import { options, setOptions, trace } from "../state/store";
-import { count, formatBrief, sizeOf } from "../ui/format";
+import { cellName, flatten } from "../ui/cells";
+import { count, formatBrief, shapeOf, sizeOf } from "../ui/format";
 
 const MAX_LISTED_ELEMENTS = 36;
 
@@ -20,11 +21,9 @@ function directions() {
       label,
       tangents: () => ({ [name]: filled(shape, cell) }),
     });
-    const indexOf = (flat: number) =>
-      shape.map((length, axis) => Math.floor(flat / sizeOf(shape.slice(axis + 1))) % length);
     const elements = Array.from(
       { length: size > 1 ? Math.min(size, MAX_LISTED_ELEMENTS) : 0 },
-      (_, one) => along(`${name}[${indexOf(one).join(", ")}]`, (flat) => Number(flat === one)),
+      (_, one) => along(cellName(name, shape, one), (flat) => Number(flat === one)),
     );
     return [along(size > 1 ? `all of ${name}` : name, () => 1), ...elements];
   });
@@ -33,18 +32,12 @@ function directions() {
 /** Which of `directions` a request's tangents are, by the same labels. */
 function labelOf(tangents: Record<string, unknown>): string {
   const moving = Object.entries(tangents).flatMap(([name, value]) => {
-    const cells: { index: number[]; cell: unknown }[] = [];
-    const walk = (part: unknown, index: number[]): unknown =>
-      Array.isArray(part)
-        ? part.map((item, at) => walk(item, [...index, at]))
-        : cells.push({ index, cell: part });
-    walk(value, []);
-    const ones = cells.filter(({ cell }) => cell === 1);
-    const zeros = cells.filter(({ cell }) => cell === 0);
-    if (zeros.length === cells.length) return [];
-    if (ones.length === cells.length) return cells.length > 1 ? `all of ${name}` : name;
-    if (ones.length === 1 && zeros.length === cells.length - 1)
-      return `${name}[${ones[0]?.index.join(", ")}]`;
+    const cells = flatten(value);
+    const [ones, zeros] = [1, 0].map((number) => cells.filter((cell) => cell === number).length);
+    if (zeros === cells.length) return [];
+    if (ones === cells.length) return cells.length > 1 ? `all of ${name}` : name;
+    if (ones === 1 && zeros === cells.length - 1)
+      return cellName(name, shapeOf(value), cells.indexOf(1));
     return `${name} by ${formatBrief(value)}`;
   });
   return moving.join(" and ") || "nothing";

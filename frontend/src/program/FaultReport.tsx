@@ -1,6 +1,8 @@
+import { useMemo } from "preact/hooks";
 import { FAULTS } from "../header/faults";
 import { open } from "../session/work";
 import {
+  allDigits,
   correctTrace,
   goTo,
   options,
@@ -10,7 +12,8 @@ import {
   tracedRequest,
 } from "../state/store";
 import { showTab } from "../state/view";
-import { formatBrief } from "../ui/format";
+import { cellName, flatten } from "../ui/cells";
+import { formatNumber, shapeOf } from "../ui/format";
 import { Prose } from "../ui/Prose";
 
 const MAX_ROWS = 8;
@@ -65,9 +68,30 @@ export function FaultReport() {
   );
 }
 
+/** Two gradients of one input, or of an array the first cells that differ. */
+function firstDifference(name: string, wrong: unknown, right: unknown) {
+  const [wrongCells, rightCells] = [flatten(wrong), flatten(right)];
+  const written = (cell: unknown) => (cell == null ? "not reached" : formatNumber(cell));
+  const at = Math.max(
+    0,
+    rightCells.findIndex((cell, at) => written(cell) !== written(wrongCells[at])),
+  );
+  return {
+    name: cellName(name, shapeOf(right), at),
+    wrong: written(wrongCells[at]),
+    right: written(rightCells[at]),
+  };
+}
+
 function Comparison() {
   const { gradients = {}, correct_gradients: correct = {} } = trace.value ?? {};
-  const brief = (value: unknown) => (value == null ? "not reached" : formatBrief(value));
+  const rows = useMemo(
+    () =>
+      Object.entries(gradients)
+        .slice(0, MAX_ROWS)
+        .map(([name, value]) => firstDifference(name, value, correct[name])),
+    [gradients, allDigits.value],
+  );
   return (
     <table aria-label="Final gradients">
       <thead>
@@ -78,15 +102,13 @@ function Comparison() {
         </tr>
       </thead>
       <tbody>
-        {Object.entries(gradients)
-          .slice(0, MAX_ROWS)
-          .map(([name, value]) => (
-            <tr key={name}>
-              <td>{name}</td>
-              <td class="numeric gradient">{brief(value)}</td>
-              <td class="numeric">{brief(correct[name])}</td>
-            </tr>
-          ))}
+        {rows.map(({ name, wrong, right }) => (
+          <tr key={name}>
+            <td>{name}</td>
+            <td class="numeric gradient">{wrong}</td>
+            <td class="numeric">{right}</td>
+          </tr>
+        ))}
       </tbody>
     </table>
   );

@@ -39,7 +39,8 @@ async function complete(context: CompletionContext): Promise<CompletionResult | 
   // Only what starts with the word: a looser match would pop up over most variables' names.
   const typed = word?.text ?? "";
   const matches = options.filter(({ label }) => label.startsWith(typed) && label !== typed);
-  return { from: word?.from ?? context.pos, options: matches };
+  const shortestFirst = matches.map((one) => ({ ...one, boost: -one.label.length }));
+  return { from: word?.from ?? context.pos, options: shortestFirst };
 }
 
 function acceptFirstCompletion(editor: EditorView): boolean {

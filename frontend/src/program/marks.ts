@@ -94,7 +94,17 @@ function markError(editor: EditorView): void {
   );
 }
 
+function seekSpan(editor: EditorView): void {
+  const span = store.soughtSpan.value;
+  if (!span) return;
+  const { from } = spanToRange(store.program.peek())(span);
+  editor.dispatch({ selection: { anchor: from }, scrollIntoView: true });
+  editor.focus();
+}
+
 /** Returns the functions that stop it. */
 export function followStore(editor: EditorView): (() => void)[] {
-  return [markNodes, revealCurrent, markError].map((update) => effect(() => update(editor)));
+  return [markNodes, revealCurrent, markError, seekSpan].map((update) =>
+    effect(() => update(editor)),
+  );
 }

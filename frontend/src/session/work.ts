@@ -1,6 +1,7 @@
 /** Opening programs and saving them, so that typed work is never lost. */
 import { effect, signal } from "@preact/signals";
 import { gallery } from "../state/catalogue";
+import { withoutNumbers } from "../state/edits";
 import { notice } from "../state/notice";
 import { program } from "../state/store";
 import { STARTER, sessionOf } from "./lessons";
@@ -70,7 +71,10 @@ export async function updateAddress(): Promise<string> {
 /** Replaces the program on show. `typed` says that the new one is the student's own work. */
 export function open(session: Session, title: string, typed = false): void {
   const [before, borrowedBefore] = [snapshot(), borrowed];
-  const wasWork = before.program !== borrowed && before.program !== STARTER.program;
+  // Sliding a lesson's numbers is not work: a whole course of that would push real work off the shelf.
+  const wasWork = ![borrowed ?? "", STARTER.program]
+    .map(withoutNumbers)
+    .includes(withoutNumbers(before.program));
   const undo = () => {
     if (program.value !== borrowed) shelve(snapshot());
     restore(before);

@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import type { ApiError } from "../api/client";
-import type { ProgramRequest, Trace } from "../api/types";
+import type { ProgramRequest, Span, Trace } from "../api/types";
 import { Timeline } from "./timeline";
 
 /** The request's fields other than the program. A default is left out. */
@@ -41,6 +41,8 @@ export const stale = computed(() => error.value !== null && trace.value !== erro
 
 export const pointedNode = signal<number | null>(null);
 export const selectedNode = signal<number | null>(null);
+/** Setting this takes the editor's cursor there. */
+export const soughtSpan = signal<Span | null>(null);
 /** Edges to light on the graph, such as those of one path. */
 export const litEdges = signal<{ node: number; operand: number }[]>([]);
 /** Cells to light in the arrays of some nodes. */

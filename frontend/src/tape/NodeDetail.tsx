@@ -11,6 +11,7 @@ import {
   trace,
   wholeNodes,
 } from "../state/store";
+import { flatten } from "../ui/cells";
 import { formatNumber, formatShape } from "../ui/format";
 import { Grid } from "../ui/Grid";
 import { derivativeOf } from "./derivative";
@@ -38,7 +39,7 @@ function Detail({ node }: { node: TapeNode }) {
 
   function numbers(value: unknown, kind: "value" | "gradient" | "plain", lightable = false) {
     if (shape.length === 0) return <span class={kind}>{formatNumber(value)}</span>;
-    const cells = whole && Array.isArray(value) ? value.flat(Infinity).length : 0;
+    const cells = whole ? flatten(value).length : 0;
     if (cells > MAX_GRID_CELLS) return <ArrayText value={value} name={name} shape={shape} />;
     const lit = lightable
       ? litCells.value.filter((one) => one.node === id && one.part === kind)

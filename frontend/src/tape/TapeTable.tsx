@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { TapeNode } from "../api/types";
 import {
   correctTrace,
@@ -19,6 +19,7 @@ import "./tape.css";
 /** A tape this short is drawn whole, so that a screen reader can go through it freely. */
 const DRAWN_WHOLE = 60;
 const SPARE_ROWS = 4;
+const LONG_NAME = 10;
 /** As in tape.css. */
 const ROW_REM = 2;
 
@@ -31,6 +32,7 @@ export function TapeTable() {
   const [top, setTop] = useState(0);
   const [height, setHeight] = useState(0);
   const nodes = trace.value?.nodes ?? [];
+  const hasLongNames = useMemo(() => nodes.some(({ name }) => name.length > LONG_NAME), [nodes]);
 
   useLayoutEffect(() => {
     const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0));
@@ -68,6 +70,7 @@ export function TapeTable() {
   return (
     <div
       class="tape"
+      data-crowded={hasLongNames || correctTrace.value !== null}
       ref={scroller}
       onScroll={({ currentTarget }) => setTop(currentTarget.scrollTop)}
     >
@@ -80,11 +83,9 @@ export function TapeTable() {
         <table aria-label="Tape" aria-rowcount={nodes.length + 1}>
           <thead>
             <tr aria-rowindex={1}>
-              <th class="index" style={{ width: `${String(nodes.length).length + 3}ch` }}>
-                #
-              </th>
+              <th style={{ minWidth: `${String(nodes.length).length + 2}ch` }}>#</th>
               <th>name</th>
-              <th>operation</th>
+              <th class="operation">operation</th>
               <th class="numeric">value</th>
               <th class="numeric">
                 <DerivativeHeading />
@@ -152,7 +153,9 @@ function Row({ node }: { node: TapeNode }) {
           {name}
         </button>
       </th>
-      <td title={label}>{label}</td>
+      <td class="operation" title={label}>
+        {label}
+      </td>
       {timeline.value?.hasValue(id, step.value) ? cell(node.value, "value") : blank("not yet")}
       {"value" in derivative
         ? cell(derivative.value, correct === undefined ? "gradient" : "gradient wrong")

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { ApiError } from "../api/client";
+import { soughtSpan } from "../state/store";
 import { Prose } from "./Prose";
 
 interface Props {
@@ -13,7 +14,14 @@ export function ErrorMessage(props: Props) {
   return (
     <div class="callout error stack" role="alert">
       <p>
-        {span && <strong>Line {span.line}: </strong>}
+        {span && (
+          <strong>
+            <button type="button" class="link" onClick={() => (soughtSpan.value = { ...span })}>
+              Line {span.line}
+            </button>
+            :{" "}
+          </strong>
+        )}
         <Prose text={message} />
       </p>
       {hint && !props.hideHint && (

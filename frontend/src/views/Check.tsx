@@ -2,10 +2,10 @@ import * as Plot from "@observablehq/plot";
 import { useMemo, useState } from "preact/hooks";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
+import { cellName, flatten } from "../ui/cells";
 import { count, formatNumber, formatShape, shapeOf, sizeOf } from "../ui/format";
 import { Answered, NeedsInput, ViewNotes } from "./Answered";
 import { Chart, GRADIENT, logScale, MUTED } from "./Chart";
-import { cellName, flatten } from "./cells";
 import { passRequest } from "./request";
 
 type Reply = Schemas["CheckReply"];
@@ -19,7 +19,7 @@ const FEW_ELEMENTS = 6;
 const FLOOR = 1e-17;
 const VERDICTS = {
   agrees: "✓ agrees",
-  explained: "≠ see the note",
+  explained: "≠ differs",
   wrong: "✗ wrong",
   unchecked: "not nudged",
 };
@@ -41,6 +41,7 @@ function Report({ reply }: { reply: Reply }) {
       <p class={reply.ok ? undefined : "callout error"} role="status">
         <Headline reply={reply} /> {blame.map(({ message }) => message).join(" ")}
       </p>
+      {reply.weights !== undefined && <Weights weights={flatten(reply.weights)} />}
       <ViewNotes notes={reply.notes.filter((note) => !blame.includes(note))} />
       <div class="scrolls" tabIndex={0}>
         <table aria-label="Gradients beside differences">
@@ -61,12 +62,6 @@ function Report({ reply }: { reply: Reply }) {
       {inputs.length > listed.length && (
         <p class="muted">And {count(inputs.length - listed.length, "more input")}.</p>
       )}
-      {reply.weights !== undefined && (
-        <p class="caption">
-          The output is an array, so its elements are weighted. These are not the gradients of its
-          plain sum, under which some wrong rules would pass.
-        </p>
-      )}
       {reply.errors.length > 1 && <ErrorChart errors={reply.errors} />}
     </>
   );
@@ -83,6 +78,17 @@ function Headline({ reply }: { reply: Reply }) {
     <>
       <strong>✓ The gradients agree</strong> with the slopes measured by nudging each input.
     </>
+  );
+}
+
+function Weights({ weights }: { weights: unknown[] }) {
+  const listed = weights.slice(0, 3).map((weight) => formatNumber(weight));
+  return (
+    <p class="caption">
+      The output is an array, so these are the gradients of its sum with the weights{" "}
+      {listed.join(", ")}
+      {weights.length > listed.length && " and so on"}. Under a plain sum, some wrong rules pass.
+    </p>
   );
 }
 
@@ -115,7 +121,7 @@ function InputRows({ name, input, few }: { name: string; input: Checked; few: bo
         ) : (
           <td class="numeric" colSpan={2}>
             <button type="button" class="link" aria-expanded={open} onClick={() => setOpen(!open)}>
-              {open ? "Hide" : "Show"} the {formatShape(shape)} array
+              {open ? "Hide" : "Show"} {formatShape(shape)} array
             </button>
           </td>
         )}

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
+import { magnitude } from "../ui/cells";
 import { count, formatNumber } from "../ui/format";
-import { magnitude } from "./cells";
 
 export interface Matrix {
   title: string;

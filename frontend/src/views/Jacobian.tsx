@@ -3,9 +3,9 @@ import { useMemo } from "preact/hooks";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
 import { mode, setOptions, trace } from "../state/store";
+import { cellName, flatten } from "../ui/cells";
 import { count, sizeOf } from "../ui/format";
 import { Answered, NeedsInput, ViewNotes } from "./Answered";
-import { cellName, flatten } from "./cells";
 import { HeatMap, type Matrix } from "./HeatMap";
 import { passRequest } from "./request";
 

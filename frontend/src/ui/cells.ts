@@ -1,18 +1,22 @@
 import type { Scalar } from "../api/types";
 
 /** The elements of a number or an array, in reading order. */
-export const flatten = (value: unknown): unknown[] =>
-  Array.isArray(value) ? value.flatMap(flatten) : [value];
+export const flatten = (value: unknown): unknown[] => [value].flat(Infinity);
 
-/** `x`, or `W[0, 2]`. */
-export function cellName(name: string, shape: number[], element: number): string {
+/** The index of an array's n-th element. */
+export function indexOf(element: number, shape: number[]): number[] {
   const index = [];
   let rest = element;
   for (const length of shape.toReversed()) {
     index.unshift(rest % length);
     rest = Math.floor(rest / length);
   }
-  return index.length ? `${name}[${index.join(", ")}]` : name;
+  return index;
+}
+
+/** `x`, or `W[0, 2]`. */
+export function cellName(name: string, shape: number[], element: number): string {
+  return shape.length > 0 ? `${name}[${indexOf(element, shape).join(", ")}]` : name;
 }
 
 export function magnitude(value: unknown): number {
