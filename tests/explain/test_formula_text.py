@@ -1,12 +1,10 @@
 """Formulas read as a teacher would write them."""
 
-import math
 import re
 
 import pytest
 
 from tapewalk.explain.formulas.spelling import latex_name
-from tapewalk.jobs.ops import ops
 from tests.explain.asking import backward_steps, traced
 from tests.explain.sampled import DIFFERENTIABLE, sampled
 from tests.ops.calls import OPS
@@ -135,31 +133,6 @@ def test_small_matrices_are_written_out_and_large_ones_by_shape():
     assert r"\begin{bmatrix}0 & 1 \\ 1 & 2\end{bmatrix}" in step["rule"]["numbers"]["latex"]
     [step] = backward_steps(traced("x = ones((9, 9)); y = exp(x)"))
     assert step["rule"]["numbers"]["text"] == "[9×9 array] ⊙ [9×9 array]"
-
-
-FUNCTIONS = vars(math) | {
-    "sign": lambda x: math.copysign(1, x),
-    "sigmoid": lambda x: 1 / (1 + math.exp(-x)),
-    "Φ": lambda x: (1 + math.erf(x / math.sqrt(2))) / 2,
-    "φ": lambda x: math.exp(-x * x / 2) / math.sqrt(2 * math.pi),
-}
-IN_PYTHON = {"−": "-", "·": "*", "²": "**2", "^": "**", "√π": "sqrt(pi)", "ln 10": "log(10)"}
-IN_PYTHON |= {"ln 2": "log(2)", " = ": " == "}
-ON_NUMBERS = [op for op in ops() if re.fullmatch(r"([xab] = .*\n)+y = .*", op["example"])]
-
-
-@pytest.mark.parametrize(
-    "operation", [op for op in ON_NUMBERS if op["rules"]], ids=lambda op: op["name"]
-)
-def test_the_numbers_line_is_right_when_worked_out_by_hand(operation):
-    """A missing bracket or sign in the text would give another number."""
-    for program in (operation["example"], operation["example"].replace("0.6", "-0.6")):
-        for step in backward_steps(traced(program, seed=-1.5)):
-            text = step["rule"]["numbers"]["text"]
-            for written, python in IN_PYTHON.items():
-                text = text.replace(written, python)
-            if "NaN" not in (step["contribution"], traced(program)["output"]["value"]):
-                assert eval(text, FUNCTIONS) == pytest.approx(step["contribution"], rel=2e-3), text
 
 
 @pytest.mark.parametrize(

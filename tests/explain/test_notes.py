@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tapewalk.jobs import grad as grad_job
+from tapewalk.limits import Limits
 from tests.explain.asking import XOR, differentiated, traced
 
 HANDOUTS = sorted((Path(__file__).parents[1] / "handouts/programs").glob("*.txt"))
@@ -113,6 +114,13 @@ def test_a_mode_with_no_tape_runs_again_only_with_something_to_explain(mode, mon
     assert [options.record for _, options in runs] == [False]
     assert notes("x = -1000; y = 1 / (1 + exp(-x))", "overflow", mode=mode)
     assert [options.record for _, options in runs] == [False, False, True]
+
+
+def test_a_run_too_long_for_a_tape_keeps_its_answer():
+    program = loop(20, "h + 1", "x = -1") + " + log(x)"
+    assert notes(program, "nan", mode="forward")
+    reply = differentiated(program, Limits(max_nodes=10), mode="forward")
+    assert (reply["output"]["value"], reply["notes"]) == ("NaN", [])
 
 
 def test_forward_mode_has_no_note_on_an_input_that_stands_still():

@@ -42,6 +42,8 @@ def _real(number: float) -> float | str:
 
 def count_numbers(value: Value) -> int:
     """How many numbers `to_json` writes. An empty list costs as much as a number does."""
+    if isinstance(value, float):
+        return 1
     if value is None:
         return 0
     cells = value.size or math.prod(length or 1 for length in value.shape)

@@ -1,7 +1,7 @@
 """Puts a run's own names and numbers into the formulas."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -40,11 +40,11 @@ class Narrator:
             for id, value in enumerate(self.values)
             if self._is_literal(id)
         }
-        self._numbers: dict[tuple[int, str], Filler] = {}  # by the value's identity
+        self._numbers: dict[int, Filler] = {}  # by the derivative's identity
         self._formulas = {id: self._formulas_of(id) for id, r in enumerate(self.records) if r.op}
         self._definitions = {id: self._definition(id) for id in self._formulas}
         self._labels = {id: _label(written["text"]) for id, written in self._definitions.items()}
-        self._uses: dict[int, Counter[int]] = {}
+        self._repeated: dict[int, Container[int]] = {}
 
     def label(self, node: int) -> str:
         return self._labels.get(node) or ("input" if self.records[node].requires_grad else "const")
@@ -86,30 +86,36 @@ class Narrator:
         self, flow: Flow, rule: Callable[[Edge, Value], Value]
     ) -> tuple[StepRule, Written | None]:
         """The rule of a backward step, and the right formula if `rule` computed another."""
-        edge, node = flow.edge, flow.edge.node
+        edge, node, g = flow.edge, flow.edge.node, flow.gradient
         formulas, target = self._formulas[node], self.names[edge.target]
-        formula, correct = formulas.backward(edge, flow.gradient, rule), None
+        formula, correct = formulas.backward(edge, g, rule), None
         if rule is not apply_rule:
-            right = self._in_names(formulas.backward(edge, flow.gradient, apply_rule), node)
-            correct = None if right == self._in_names(formula, node) else right
-        if node not in self._uses:
-            self._uses[node] = Counter(self.records[node].inputs)
-        repeated = self._uses[node][edge.target] > 1
+            right = self._in_names(formulas.backward(edge, g, apply_rule), node, g)
+            correct = None if right == self._in_names(formula, node, g) else right
+        repeated = edge.target in self._repeated_inputs(node)
         sentence = sentences.sent(self._equation(node), target, edge, repeated, bool(correct))
         latex = self._plain_names[edge.target].latex[0]
         subject: Written = {"text": f"sent to {target}", "latex": rf"\textsf{{sent to }}{latex}"}
         chain = _product(self._gradient(node), fillers.partial(self._plain_names[node], target))
-        working = self._working(sentence, subject, formula, node, flow.gradient)
+        working = self._working(sentence, subject, formula, node, g)
         return {**working, "chain": chain, "because": self.because(node)}, correct
+
+    def _repeated_inputs(self, node: int) -> Container[int]:
+        inputs = self.records[node].inputs
+        if len(inputs) <= 2:
+            return inputs if len(inputs) == 2 and inputs[0] == inputs[1] else ()
+        if node not in self._repeated:
+            self._repeated[node] = {id for id, uses in Counter(inputs).items() if uses > 1}
+        return self._repeated[node]
 
     def _working(
         self, sentence: str, subject: Written, formula: Formula, node: int, g: Value = None
     ) -> Working:
-        numbers = [self._numbers_of(symbol, node, g) for symbol in formula.symbols]
+        names, numbers = self._holes(formula, node, g)
         working: Working = {
             "sentence": sentence,
             "subject": subject,
-            "formula": self._in_names(formula, node),
+            "formula": formula.fill(names),
             "numbers": formula.fill(numbers),
         }
         if self._formulas[node].has_arrays:
@@ -144,37 +150,46 @@ class Narrator:
     def _literal(self, symbol: Symbol, node: int) -> Filler | None:
         return self._literals.get(self._node_of(symbol, node)) if symbol.role == "input" else None
 
-    def _in_names(self, formula: Formula, node: int) -> Written:
-        return formula.fill([self._name_of(symbol, node) for symbol in formula.symbols])
+    def _in_names(self, formula: Formula, node: int, g: Value = None) -> Written:
+        return formula.fill(self._holes(formula, node, g)[0])
+
+    def _holes(self, formula: Formula, node: int, g: Value) -> tuple[list[Filler], list[Filler]]:
+        """What fills each of the formula's holes: its name, and its numbers."""
+        names, numbers, record = [], [], self.records[node]
+        for role, position, _ in formula.symbols:
+            if role == "gradient":
+                name, number = self._gradient(node), self._numbers_of(g)
+            elif role == "tangent":
+                of = record.inputs[position]
+                name = fillers.tangent(self.names[of])
+                number = self._numbers_of(self.tangents[of])
+            else:
+                of = node if role == "result" else record.inputs[position]
+                name, number = self._shown[of]
+                if record.op is where and position == 0 and of in self._conditions:
+                    number = fillers.truth(self.values[of], VALUE)
+            names.append(name)
+            numbers.append(number)
+        return names, numbers
+
+    @cached_property
+    def _shown(self) -> list[tuple[Filler, Filler]]:
+        """Each node's name and numbers."""
+        return [
+            (self._literals[id],) * 2
+            if id in self._literals
+            else (fillers.name(name, VALUE), fillers.numbers(value, VALUE))
+            for id, (name, value) in enumerate(zip(self.names, self.values, strict=True))
+        ]
+
+    def _numbers_of(self, derivative: Value) -> Filler:
+        if id(derivative) not in self._numbers:
+            self._numbers[id(derivative)] = fillers.numbers(derivative, DERIVATIVE)
+        return self._numbers[id(derivative)]
 
     def _node_of(self, symbol: Symbol, node: int) -> int:
         is_of_an_input = symbol.role in ("input", "tangent")
         return self.records[node].inputs[symbol.position] if is_of_an_input else node
-
-    def _name_of(self, symbol: Symbol, node: int) -> Filler:
-        if symbol.role == "gradient":
-            return self._gradient(node)
-        of = self._node_of(symbol, node)
-        if symbol.role == "tangent":
-            return fillers.tangent(self.names[of])
-        return self._literals.get(of) or fillers.name(self.names[of], VALUE)
-
-    def _numbers_of(self, symbol: Symbol, node: int, g: Value) -> Filler:
-        if symbol.role == "gradient":
-            value, colour = g, DERIVATIVE
-        elif symbol.role == "tangent":
-            value, colour = self.tangents[self._node_of(symbol, node)], DERIVATIVE
-        else:
-            of = self._node_of(symbol, node)
-            value, colour = self.values[of], VALUE
-            if of in self._literals:
-                return self._literals[of]
-            if of in self._conditions and symbol.position == 0:
-                return fillers.truth(value, VALUE)
-        key = id(value), colour
-        if key not in self._numbers:
-            self._numbers[key] = fillers.numbers(value, colour)
-        return self._numbers[key]
 
     def _operand(self, grid: Grid, node: int) -> Operand:
         role = grid.symbol.role

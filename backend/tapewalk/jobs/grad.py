@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from time import monotonic
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
@@ -21,6 +22,7 @@ from tapewalk.schema.common import GradReply, Note, Numbers
 
 def grad(request: ProgramRequest, limits: Limits) -> GradReply:
     """The output and its derivatives, in full, with no drawing."""
+    deadline = monotonic() + limits.timeout_seconds
     source, options = read(request.program, limits), options_for(request, limits)
     lookout = None if options.mode == "reverse" else Lookout()
     result = run(source, replace(options, observer=lookout))
@@ -28,13 +30,15 @@ def grad(request: ProgramRequest, limits: Limits) -> GradReply:
     if not lookout:
         notes = notes_on(result, options.mode, options.parts)
     else:
-        notes = _notes_from_a_tape(source, options) if lookout.suspects(result) else []
+        notes = _notes_from_a_tape(source, options, deadline) if lookout.suspects(result) else []
     return grad_reply(result, notes + without_effect(request.fault, options.mode))
 
 
-def _notes_from_a_tape(source: Source, options: Options) -> list[Note]:
+def _notes_from_a_tape(source: Source, options: Options, deadline: float) -> list[Note]:
+    """A second run gets half of the time that is left, so that a note never costs the answer."""
+    limits = replace(options.limits, timeout_seconds=(deadline - monotonic()) / 2)
     try:
-        result = run(source, replace(options, record=True))
+        result = run(source, replace(options, record=True, limits=limits))
     except TapewalkError:  # too long for a tape, but it has its answer
         return []
     return notes_on(result, options.mode, options.parts)

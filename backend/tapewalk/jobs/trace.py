@@ -8,7 +8,7 @@ from tapewalk.drawing import Drawing, draw
 from tapewalk.engine.backward import CORRECT
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.corners import CORNER_SIZES, Corners
-from tapewalk.explain.faults import correct_steps, why_harmless
+from tapewalk.explain.faults import correct_steps, why_harmless, without_effect
 from tapewalk.explain.notes import notes_on
 from tapewalk.explain.walk import Walk
 from tapewalk.jobs.grad import by_name, grad_reply, numbers_in_grad_reply
@@ -47,7 +47,10 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     except RunError as error:
         raise _with_what_ran(error, options, request) from None
     assert result.output_node is not None
-    right = run(source, replace(options, parts=CORRECT)) if request.fault else None
+    right = None
+    if request.fault:
+        is_right = without_effect(request.fault, options.mode)
+        right = result if is_right else run(source, replace(options, parts=CORRECT))
 
     walk = Walk(result, options.mode, options.parts)
     beside = numbers_in_grad_reply(result)
@@ -58,7 +61,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     drawing = _drawn(nodes, steps, result, request.open)
     notes = notes_on(result, options.mode, options.parts)
     reply: TraceReply = {
-        **grad_reply(result, notes if drawing.svg else [*notes, _NO_DRAWING]),
+        **grad_reply(result, notes if drawing.svg else [*notes, _NO_DRAWING]),  # type: ignore[typeddict-item]
         "nodes": nodes,
         "steps": steps,
         "groups": result.groups,

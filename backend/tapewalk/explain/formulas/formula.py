@@ -16,6 +16,8 @@ from tapewalk.schema.trace import Term, Written
 Cells = Literal["same", "row", "column", "per_row"]
 
 _MOST_GRIDS = 5
+_OF_A_PRODUCT: tuple[Cells, Cells] = "row", "column"
+_OF_AN_OUTER_PRODUCT: tuple[Cells, Cells] = "per_row", "same"
 _HOLE = re.compile(rf"{OPEN}(\d+)\[\d\]{CLOSE}(ᵀ?)")
 _FORMAT = str.maketrans({"{": "{{", "}": "}}", OPEN: "{", CLOSE: "}"})
 _KEEPS_CELLS = {"broadcast_to", "sum_to", "times_ones", "abs", "sign", "conj", "real", "imag"}
@@ -93,13 +95,13 @@ def _uses(part: Expression, cells: Cells | None) -> Iterator[tuple[Symbol, Cells
     elif isinstance(part, Apply):
         op = part.op
         if op.symbol == "@" and cells == "same":
-            for arg, side in zip(part.args, ("row", "column"), strict=True):
+            for arg, side in zip(part.args, _OF_A_PRODUCT, strict=True):
                 turned = isinstance(arg, Apply) and arg.op.name in ("transpose", "swapaxes")
                 bare = arg.args[0] if isinstance(arg, Apply) and turned else arg
                 yield from _uses(bare, side if isinstance(bare, Symbol) else None)
             return
         if op.name == "outer" and cells == "same":
-            for arg, side in zip(part.args, ("per_row", "same"), strict=True):
+            for arg, side in zip(part.args, _OF_AN_OUTER_PRODUCT, strict=True):
                 is_vector = isinstance(arg, Symbol) and len(arg.shape) == 1
                 yield from _uses(arg, side if is_vector else None)
             return

@@ -81,11 +81,10 @@ class TextWriter:
         symbol = _sign_of(part) or symbol
         binding = _INFIX.get(symbol, Binding.PRODUCT)
         if binding is not Binding.PRODUCT:
-            left, right = pieces
             # a − (b − c) keeps its brackets, and so does a + (−b).
             tighter = Binding.PRODUCT if binding is Binding.SUM else Binding(binding + 1)
-            first = self.bound(left, binding if binding is Binding.SUM else tighter)
-            return Piece(f"{first} {self.sign(symbol)} {self.bound(right, tighter)}", binding)
+            first = self.bound(pieces[0], binding if binding is Binding.SUM else tighter)
+            return Piece(f"{first} {self.sign(symbol)} {self.bound(pieces[1], tighter)}", binding)
         left, right = (
             self.bound(piece, loosest if _chains(part, arg) else Binding.POWER, is_base=False)
             for arg, piece, loosest in zip(part.args, pieces, _FACTORS, strict=True)
