@@ -128,6 +128,8 @@ def wholes(name: str, what: str, value: Any, least: float = -math.inf) -> tuple[
     """One whole number or several, as a tuple."""
     if not isinstance(value, tuple | list):
         value = [value] if type(value) is int else np.atleast_1d(whole_array(name, what, value))
+        if isinstance(value, np.ndarray) and value.ndim == 1 and np.all(value >= least):
+            return tuple(value.tolist())
     return tuple(whole(name, what, item, least) for item in value)
 
 
@@ -142,7 +144,8 @@ def one_axis(name: str, axis: Any, shape: Shape, new: int = 0) -> int:
 
 
 def many_axes(name: str, axes: Any, shape: Shape, new: int = 0) -> Axes:
-    found = tuple(one_axis(name, axis, shape, new) for axis in wholes(name, "the axis", axes))
+    given = wholes(name, "the axis", axes)[: len(shape) + new + 1]  # any more, and one repeats
+    found = tuple(one_axis(name, axis, shape, new) for axis in given)
     if len(set(found)) < len(found):
         raise TapewalkError("index", f"{name}: the axes {found} name one axis twice.")
     return found

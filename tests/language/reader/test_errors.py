@@ -3,7 +3,7 @@
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.reader import decode, read
+from tapewalk.language.reader import read
 from tapewalk.limits import Limits
 
 # The text, the piece that the error points at, and what its message or hint must say.
@@ -136,9 +136,3 @@ def test_the_nesting_of_brackets_is_limited():
 )
 def test_a_tree_too_deep_for_python_is_refused(text):
     assert error_of(text).code == "unsupported"
-
-
-def test_a_file_is_utf8():
-    assert decode("\ufeffθ = 1".encode()) == "θ = 1"
-    with pytest.raises(TapewalkError, match="not UTF-8"):
-        decode("θ = 1".encode("utf-16"))

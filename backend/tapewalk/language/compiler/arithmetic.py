@@ -10,9 +10,9 @@ from tapewalk.language.compiler.context import Code, Context, expression, locate
 from tapewalk.language.compiler.expressions import condition
 from tapewalk.language.runtime import operators
 from tapewalk.language.runtime.machine import Machine, Scope, current
-from tapewalk.language.runtime.operators import binary, is_mask
+from tapewalk.language.runtime.operators import binary, is_list_in_python, is_mask
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.values import NOT_WHOLE, NUMBERS, Tensor
+from tapewalk.language.runtime.values import NUMBERS, Tensor, is_int
 
 Combine = Callable[[Machine, Any, Any], Any]
 
@@ -96,26 +96,26 @@ def _ambiguity(
     if isinstance(node, ast.BinOp) and (isinstance(left, _LISTS) or isinstance(right, _LISTS)):
         return {ast.Add: _refuse_joining, ast.Mult: _refuse_repeating}.get(type(node.op))
     if context.survey.is_python and isinstance(node.op, ast.Add | ast.Mult):
-        lists = [x.id for x in (left, right) if getattr(x, "id", None) in context.survey.lists]  # type: ignore[attr-defined]
-        if lists:
-            return partial(
-                _note_list_as_array, lists, isinstance(node.op, ast.Add), context.site(node)
-            )
+        return partial(_note_other_meaning, isinstance(node.op, ast.Add), context.site(node))
     return None
 
 
-def _note_list_as_array(lists: list[str], adds: bool, site: Site, a: Any, b: Any) -> None:
-    """For `xs + ys` and `xs * 2`, where Python would have kept the inputs as lists."""
-    inputs = [x for x in (a, b) if type(x) is Tensor and x.leaf and x.name in lists]
-    other = b if inputs and inputs[0] is a else a
-    if inputs and (len(inputs) == 2 or type(other) is list if adds else type(other) is int):
-        machine = current()
-        machine.site = site
-        machine.note(
+def _note_other_meaning(adds: bool, site: Site, a: Any, b: Any) -> None:
+    """For `xs + ys` and `xs * 2`, which in Python make longer lists, and for a sum of masks."""
+    if adds and type(a) is type(b) is Tensor and is_mask(a) and is_mask(b):
+        current().site = site
+        current().note("differs", "Masks add as 0 and 1 here. NumPy would take `+` for `|`.")
+    if is_list_in_python(b):
+        a, b = b, a
+    if not is_list_in_python(a) or type(a) is type(b) is list:
+        return
+    if is_list_in_python(b) if adds else is_int(b):
+        does, spelling = ("join the lists", "[*a, *b]") if adds else ("repeat it", "tile(a, n)")
+        current().site = site
+        current().note(
             "differs",
-            f"`{inputs[0].name}` is an input, and so an array: this works element by element. "
-            f"Python would {'join the lists' if adds else 'repeat the list'}, as "
-            f"`{'[*a, *b]' if adds else 'tile(a, n)'}` does here.",
+            "A list of numbers is an array here, so this works element by element. "
+            f"Python would {does}, as `{spelling}` does here.",
         )
 
 
@@ -126,14 +126,15 @@ def _refuse_exclusive_or(a: Any, b: Any) -> None:
 
 
 def _refuse_joining(a: Any, b: Any) -> None:
-    if type(a) is list and type(b) is list and not operators.holds_no_numbers(a, b):
+    lists = is_list_in_python(a) and is_list_in_python(b)
+    if lists and not operators.holds_no_numbers(a, b):
         raise operators.ambiguous_join()
 
 
 def _refuse_repeating(a: Any, b: Any) -> None:
     items, times = (a, b) if type(a) is list else (b, a)
-    whole = type(times) is Tensor and not times.value.shape and not times.traits & NOT_WHOLE
-    if (whole or type(times) is int) and len(items) == 1 and not operators.holds_no_numbers(items):
+    repeats = is_int(times) and (len(items) == 1 or current().survey.is_python)
+    if repeats and not operators.holds_no_numbers(items):
         raise TapewalkError(
             "unsupported",
             "`[v] * n` repeats the list in Python, but multiplies it in mathematics.",

@@ -10,7 +10,7 @@ from tapewalk.language.compiler.expressions import as_dict, items
 from tapewalk.language.compiler.places import holder_of
 from tapewalk.language.library import attributes
 from tapewalk.language.library.methods import IN_PLACE
-from tapewalk.language.runtime import convert, inputs, parameters
+from tapewalk.language.runtime import aliasing, convert, inputs, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.recorder import Site
@@ -66,7 +66,10 @@ def _growing(
             receiver, values = read(scope), arguments(scope)
             if type(receiver) is Tensor and receiver.value.shape:
                 machine.site = site
-                receiver = holder_of(scope, name).names[name] = convert.listed(receiver)
+                array, holder = receiver, holder_of(scope, name)
+                receiver = holder.names[name] = convert.listed(array)
+                if holder.parent:  # the caller's name still holds the array
+                    aliasing.retire(array)
             function = attributes.attribute(machine, site, receiver, method)
             length = len(receiver) if type(receiver) is list else 0
             result = call_at(machine, site, function, values, keywords(scope))

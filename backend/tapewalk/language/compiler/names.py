@@ -138,10 +138,17 @@ def _import_from(node: ast.ImportFrom, context: Context) -> Code:
     for alias in node.names:
         names = [alias.name]
         if alias.name == "*":
-            module = _member(node.module or "")
-            names = sorted(module.names()) if isinstance(module, Namespace) else []
+            names = _everything_in(node.module or "")
         paths.update({alias.asname or name: f"{node.module}.{name}" for name in names})
     return _binding(paths, context.span(node))
+
+
+def _everything_in(path: str) -> list[str]:
+    """Any prefix takes the operations' names, but `from math import *` leaves `max` Python's."""
+    module = _member(path)
+    names = module.names() if isinstance(module, Namespace) else set()
+    is_array_library = path.endswith("numpy") or path == "torch"
+    return sorted(names if is_array_library else names - bare.members.keys())
 
 
 def _member(path: str) -> Any:

@@ -19,6 +19,7 @@ from tapewalk.language.runtime.values import (
     Record,
     Tensor,
     describe,
+    is_int,
 )
 from tapewalk.ops import setitem
 
@@ -132,6 +133,11 @@ class Item(Place):
             container[key_of(key)] = value
         elif type(container) is list and _is_plain(key := convert.count(key)):
             _set_in_list(machine, container, key, value)
+        elif machine.survey.is_python and _outgrows(container, key, value):
+            rows = convert.listed(container)
+            rows[position_in(rows, convert.count(key))] = value
+            machine.recorder.place(self._site)
+            self._outer.rebind(scope, outer, rows)
         elif type(container) in (Tensor, list):
             key, machine.traits = convert.count(key), 0
             array = convert.array(container)
@@ -151,6 +157,13 @@ class Item(Place):
         if type(at[1]) is Tensor:  # `old` is a part of it, so the change is the array's own
             return self.set(scope, at, new)
         super().change(scope, at, old, new, key)
+
+
+def _outgrows(container: Any, key: Any, value: Any) -> bool:
+    """As in `grads = [0, 0]` and then `grads[0] = W`, which only a list can take."""
+    if not (type(container) is Tensor and container.was_list and type(value) is Tensor):
+        return False
+    return is_int(key) and value.value.shape not in ((), container.value.shape[1:])
 
 
 def _is_plain(key: Any) -> bool:
@@ -189,6 +202,7 @@ class Attribute(Place):
             raise TapewalkError("unsupported", message, "Use a variable, a list or a dict.")
         tensor = parameters.require_tensor(at, name)
         if name == "data":
+            tensor.view = None  # it gets new memory, and the old stays as it was
             parameters.update(tensor, value)
         elif name == "grad":
             parameters.set_grad(tensor, value)
@@ -196,6 +210,13 @@ class Attribute(Place):
             parameters.set_requires_grad(tensor, convert.truth(value))
 
     def change(self, scope: Scope, at: Any, old: Any, new: Any, key: Any = None) -> None:
-        if self._name in ("data", "grad"):
-            return self.set(scope, at, new)
+        scope.machine.site = self._site
+        if self._name == "data":
+            return parameters.update(parameters.require_tensor(at, "data"), new)
+        if self._name == "grad":
+            self.set(scope, at, new)
+            if scope.machine.survey.torch and at.leaf and type(old) is Tensor:
+                parameters.update(old, new)  # other names may hold it
+                at.leaf.grad = old
+            return None
         super().change(scope, at, old, new, key)

@@ -26,3 +26,6 @@ from tapewalk.language.library import (  # noqa: F401
     scipy,
     torch,
 )
+
+# isort: split
+from tapewalk.language.library import differences  # noqa: F401  (it wraps names of all the rest)

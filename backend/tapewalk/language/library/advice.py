@@ -15,7 +15,7 @@ _BY_NAMES: Final = {
     ),
     "make_jaxpr next_functions draw_dot": "Delete this line: the tape shows each operation.",
     "register_hook register_forward_hook register_full_backward_hook": (
-        "To see the gradient of `y`, call `y.retain_grad()`, and print `y.grad` after `.backward()`."
+        "For the gradient of `y`, call `y.retain_grad()`, and print `y.grad` after `.backward()`."
     ),
     "Module ModuleList ParameterList": (
         "Keep the layers in variables or a list, and call them in a `def`. Or use `nn.Sequential`."
@@ -34,6 +34,7 @@ _BY_NAMES: Final = {
     "MultiheadAttention": "Write `softmax(q @ k.mT / sqrt(d)) @ v`.",
     "kaiming_normal_ kaiming_uniform_": "Write `nn.init.normal_(w, std=(2 / fan_in) ** 0.5)`.",
     "multinomial categorical": "Write `np.random.choice(len(p), p=p)`.",
+    "set_grad_enabled enable_grad": "Put `with torch.no_grad():` above the lines that need none.",
     "cuda": "Leave it out: everything runs on the CPU.",
     "eig eigvals": "For a symmetric matrix, use `eigh` or `eigvalsh`.",
     "minimize optimize": "Write the descent out: `for _ in range(100): x = x - 0.1 * grad(f)(x)`.",

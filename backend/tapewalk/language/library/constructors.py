@@ -77,7 +77,8 @@ def note_kept_fractions(value: Value, reason: str) -> bool:
     return kept
 
 
-@common.define("array", "asarray", "copy", adds=0)
+@common.define("array", "copy", adds=0)
+@common.define("asarray", adds=0, view=True)
 def array(object: Any, dtype: Any = None, *, copy: Any = True) -> Value:
     return typed(convert.array(object), dtype)
 

@@ -1,12 +1,13 @@
-"""What the other libraries' functions are written with.
+"""What built-ins are written with. A parameter's annotation says how its argument is converted.
 
-Each is a few operations of `tapewalk.ops`, so it needs no rule of its own, and those operations
-check shapes and limits. A parameter's annotation says how its argument is converted.
+Another library's function is a few operations of `tapewalk.ops`. So it needs no rule of its own,
+and those operations check its shapes and limits.
 """
 
 import functools
 import inspect
 from collections.abc import Callable
+from itertools import chain, repeat
 from types import SimpleNamespace
 from typing import Annotated, Any, Final, TypeAlias
 
@@ -17,41 +18,46 @@ from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.values import MISSING, Builtin, Namespace, Record
 from tapewalk.ops import FUNCTIONS
-from tapewalk.ops.arguments import Array, Arrays, Whole
+from tapewalk.ops.arguments import Array, Arrays, Target, Whole
 
 Plain: TypeAlias = Annotated[Any, "plain"]  # an array that gets no gradient
 
 xp: Final = SimpleNamespace(**{name: function.call for name, function in FUNCTIONS.items()})
 """The operations, on the engine's values."""
 
-_CONVERTERS: Final[dict[Any, Callable[[Any], Any]]] = {
+Converter: TypeAlias = Callable[[Any], Any]
+
+_CONVERTERS: Final[dict[Any, Converter]] = {
     Array: lambda value: as_value(convert.array(value)),
     Arrays: lambda value: [as_value(item) for item in convert.arrays(value)],
     Plain: convert.plain,
-    Whole: convert.count,
+    Whole: lambda value: value if type(value) is str else convert.count(value),  # padding="same"
+    Any: lambda value: value,
+    Target: lambda value: value,
     bool: convert.truth,
     float: convert.number,
     float | None: convert.number,
-    str: convert.option,
-    str | None: convert.option,
 }
+
+
+def _converter(parameter: inspect.Parameter) -> Converter:
+    converter = _CONVERTERS.get(parameter.annotation, convert.option)
+    if parameter.default is None:
+        return lambda value: None if value is None else converter(value)
+    return converter
 
 
 def converting(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function`, taking a program's values. None stays None where it is the default."""
-    signature = inspect.signature(function)
+    parameters = inspect.signature(function).parameters.values()
+    named = {p.name: _converter(p) for p in parameters}
+    leading = [named[p.name] for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+    rest = next((named[p.name] for p in parameters if p.kind is p.VAR_POSITIONAL), _CONVERTERS[Any])
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        bound = signature.bind(*args, **kwargs)
-        for name, value in bound.arguments.items():
-            parameter = signature.parameters[name]
-            converter = _CONVERTERS.get(parameter.annotation)
-            if converter and parameter.kind is parameter.VAR_POSITIONAL:
-                bound.arguments[name] = tuple(map(converter, value))
-            elif converter and not (value is None and parameter.default is None):
-                bound.arguments[name] = converter(value)
-        return function(*bound.args, **bound.kwargs)
+        values = [of(arg) for arg, of in zip(args, chain(leading, repeat(rest)), strict=False)]
+        return function(*values, **{name: named[name](arg) for name, arg in kwargs.items()})
 
     return call
 

@@ -28,7 +28,7 @@ from tapewalk.language.runtime.values import (
 from tapewalk.ops import jacobians
 from tapewalk.ops.arguments import wholes
 
-_DISPUTED: Final = {"abs", "clip", "leaky_relu", "norm", "hypot", "std"}
+_DISPUTED: Final = {"abs", "clip", "leaky_relu", "norm", "hypot", "std", "maximum", "minimum"}
 
 
 @contextmanager

@@ -51,7 +51,7 @@ def fsum(seq: Arrays) -> Value:
 
 @define(spaces.math, adds=NOT_MASK)
 def prod(iterable: Array) -> Value:
-    return xp.prod(iterable)
+    return xp.prod(iterable, 0)
 
 
 @_function

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import Any, Final
 
 from tapewalk.language.library.constructors import micrograd_value
 from tapewalk.language.library.defining import define, record
@@ -13,6 +13,8 @@ from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.parameters import set_grad
 from tapewalk.language.runtime.values import Builtin, Record, Tensor
 from tapewalk.ops.arguments import Whole, whole, wholes
+
+_STATEMENTS_A_WEIGHT: Final = 30
 
 nn = micrograd.child("nn")
 
@@ -37,7 +39,6 @@ def _weights_of(modules: list[Record]) -> list[Tensor]:
 
 
 def _weight(name: str, number: float) -> Tensor:
-    current().allowance.step(10)
     weight = micrograd_value(number)
     weight.name = name
     assert weight.leaf
@@ -47,12 +48,13 @@ def _weight(name: str, number: float) -> Tensor:
 
 @define(nn, names="Neuron")
 def neuron(nin: Whole, nonlin: bool = True) -> Record:
-    draw = current().python_random.uniform
-    w = [_weight("w", draw(-1, 1)) for _ in range(whole("Neuron", "nin", nin, least=0))]
+    machine, size = current(), whole("Neuron", "nin", nin, least=0)
+    machine.allowance.step(_STATEMENTS_A_WEIGHT * (size + 1))
+    w = [_weight("w", machine.python_random.uniform(-1, 1)) for _ in range(size)]
     b = _weight("b", 0.0)
 
     def forward(x: Any) -> Any:
-        machine, total = current(), b
+        total = b
         for weight, item in zip(w, convert.listed(x), strict=False):
             product = operators.binary(machine, operators.MULTIPLY, weight, item)
             total = operators.binary(machine, operators.ADD, total, product)

@@ -1,14 +1,13 @@
 """The operations of `tapewalk.ops`, under their own names and other common ones."""
 
-import inspect
-from collections.abc import Callable
+from functools import wraps
 from typing import Any, Final
 
 from tapewalk.engine.values import Value
+from tapewalk.language.library.defining import converting, xp
 from tapewalk.language.library.spaces import array_methods, common
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.values import NOT_MASK, REAL, Builtin
-from tapewalk.ops import FUNCTIONS, Function
 
 # These sets only refine how results print and alias. An operation needs no entry here.
 _VIEWS: Final = {"reshape", "ravel", "transpose", "swapaxes", "squeeze", "expand_dims", "flip"}
@@ -49,44 +48,18 @@ _OTHER_NAMES: Final = {
 }
 
 
-def _converting(function: Function) -> Callable[..., Value]:
-    """`function`, taking a program's values."""
-    parameters = function.signature.parameters
-    positional = [name for name, p in parameters.items() if p.kind is not p.KEYWORD_ONLY]
-    variadic = any(p.kind is p.VAR_POSITIONAL for p in parameters.values())
-
-    def converted(name: str, value: Any, first: Any) -> Any:
-        kind = function.kinds[name]
-        if kind == "array":
-            optional = value is None and parameters[name].default is None
-            return None if optional else convert.array(value)
-        if kind == "target":
-            same_shape = first is not None and convert.plain(value).shape == first.shape
-            return convert.array(value) if same_shape else convert.count(value)
-        return _CONVERTERS[kind](value)
-
-    def call(*args: Any, **kwargs: Any) -> Value:
-        names = positional + positional[-1:] * (len(args) - len(positional)) * variadic
-        values: list[Any] = []
-        for name, arg in zip(names[: len(args)], args, strict=True):
-            values.append(converted(name, arg, values[0] if values else None))
-        named: dict[str, Any] = {}
-        for name in sorted(kwargs, key=list(parameters).index) if kwargs else ():
-            first = values[0] if values else named.get(positional[0])
-            named[name] = converted(name, kwargs[name], first)
-        return function.call(*values, **named)
-
-    call.__signature__ = inspect.signature(function.call)  # type: ignore[attr-defined]
-    return call
+@wraps(xp.cross_entropy)
+def _cross_entropy(input: Value, target: Any, *args: Any, **kwargs: Any) -> Value:
+    """A target of the logits' shape holds probabilities. Any other serves as counts do."""
+    same_shape = convert.plain(target).shape == input.shape
+    target = convert.array(target) if same_shape else convert.count(target)
+    return xp.cross_entropy(input, target, *args, **kwargs)
 
 
-_CONVERTERS: Final[dict[str, Callable[[Any], Any]]] = {
-    "arrays": convert.arrays,
-    "whole": lambda value: value if type(value) is str else convert.count(value),  # padding="same"
-    "option": convert.option,
+OPERATIONS: Final = {
+    name: converting(function)
+    for name, function in (vars(xp) | {"cross_entropy": _cross_entropy}).items()
 }
-
-OPERATIONS: Final = {name: _converting(function) for name, function in FUNCTIONS.items()}
 """For other built-ins to call: each takes a program's values or the engine's."""
 
 for _name, _call in OPERATIONS.items():

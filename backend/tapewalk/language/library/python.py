@@ -245,6 +245,13 @@ def round_(x: Any, decimals: Any = None, *, ndigits: Any = None) -> Any:
     return OPERATIONS["round"](x, 0 if decimals is None else decimals)
 
 
+@bare.define()
+def divmod_(x: Any, y: Any) -> tuple[Any, ...]:
+    return tuple(
+        operators.binary(current(), how, x, y) for how in (operators.FLOOR_DIVIDE, operators.MOD)
+    )
+
+
 def _quantifier(name: str, reduce: Any) -> None:
     @common.define(name)
     def quantifier(a: Any, axis: Any = None, keepdims: Any = False) -> Any:

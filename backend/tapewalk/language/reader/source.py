@@ -1,6 +1,7 @@
 """A program that has been read, and the steps of reading it."""
 
 import ast
+from contextlib import suppress
 from dataclasses import dataclass
 
 from tapewalk.errors import TapewalkError
@@ -61,9 +62,8 @@ def read(text: str, limits: Limits) -> Source:
 
 def decode(data: bytes) -> str:
     """The text of a program file."""
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise TapewalkError(
-            "bad_request", "The program is not UTF-8 text.", "Save it with the encoding UTF-8."
-        ) from None
+    with suppress(UnicodeDecodeError):
+        if 0 not in data[:2]:  # UTF-16 with no byte-order mark would pass for UTF-8
+            return data.decode("utf-8-sig")
+    message = "The program is not UTF-8 text."
+    raise TapewalkError("bad_request", message, "Save it with the encoding UTF-8.")

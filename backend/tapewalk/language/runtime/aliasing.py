@@ -74,9 +74,21 @@ def view_of(tensor: Tensor) -> View:
     return tensor.view
 
 
+def _has_memory(tensor: Tensor) -> bool:
+    """A single number has none, unless it is a parameter of PyTorch's, which is given a view."""
+    return bool(tensor.value.shape or tensor.view)
+
+
+def retire(tensor: Tensor) -> None:
+    """From now on, no reading of `tensor` would be right."""
+    region = np.empty(1, bool)
+    tensor.view = View(Memory([region]), region)
+
+
 def share(result: Tensor, original: Tensor, key: tuple[Any, ...] | None = None) -> None:
     """`result` is `original[key]`, or with no key all of `original` in some other layout."""
-    if result.value.shape and original.value.shape:
+    copied = original.was_list and key is None
+    if _has_memory(original) and not copied and (result.value.shape or not original.value.shape):
         view = view_of(original)
         exact = view.exact and key is not None
         result.view = View(view.memory, view.part(key), view.seen, exact)
@@ -84,7 +96,7 @@ def share(result: Tensor, original: Tensor, key: tuple[Any, ...] | None = None) 
 
 def overwrite(old: Tensor, new: Tensor, key: tuple[Any, ...] | None = None) -> None:
     """`new` is `old` after `old[key]`, or with no key all of it, was written."""
-    if old.value.shape and old.value.shape == new.value.shape:
+    if _has_memory(old) and old.value.shape == new.value.shape:
         view = view_of(old)
         view.memory.changes.append(view.part(key))
         known = view.exact and new is not old

@@ -193,6 +193,8 @@ def option(value: Any) -> Any:
 def truth(value: Any) -> bool:
     if type(value) is not Tensor:
         return bool(value)
+    if value.was_list and current().survey.is_python:
+        return True  # an empty list is never an input
     found = concrete(current().read(value))
     if found.size != 1:
         message = f"An array of shape {found.shape} is neither true nor false."

@@ -59,6 +59,7 @@ class Definer:
         if is_fresh(value) or self._is_one_array(value):
             machine.traits = 0
             tensor = machine.tensor(convert.array(value), 0)
+            tensor.was_list = type(value) is list
             if not tensor.traits & NOT_MASK:
                 return value if type(value) is not list else tensor
             typed = numbers_in(text, marked=False)

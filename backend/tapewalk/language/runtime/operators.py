@@ -21,9 +21,11 @@ from tapewalk.language.runtime.values import (
     NOT_MASK,
     NUMBERS,
     REAL,
+    Builtin,
     Items,
     Tensor,
     describe,
+    is_int,
 )
 from tapewalk.ops import core
 from tapewalk.ops.arguments import whole
@@ -104,8 +106,8 @@ def _as_in_python(how: Operator, a: Any, b: Any) -> Any:
         return a + b
     if how is MULTIPLY:
         items, times = (a, b) if type(a) in (str, tuple, list) else (b, a)
-        copies = type(items) is str or (type(items) is list and holds_no_numbers(items))
-        if copies or (type(items) is tuple and type(times) is int):
+        copies = type(items) is str or holds_no_numbers(items)
+        if copies or (type(items) is tuple and is_int(times)):
             times = max(0, whole("*", "the number of copies", count(times)))
             (allowance.text if type(items) is str else allowance.items)(len(items) * times)
             return items * times
@@ -115,9 +117,18 @@ def _as_in_python(how: Operator, a: Any, b: Any) -> Any:
     return None
 
 
-def holds_no_numbers(*lists: list[Any]) -> bool:
+def is_list_in_python(value: Any) -> bool:
+    if type(value) is Tensor:
+        return value.was_list and current().survey.is_python
+    return type(value) is list
+
+
+def holds_no_numbers(*lists: Any) -> bool:
     """Whether one of them starts with text or None, so that it cannot be meant as an array."""
-    return any(items and (items[0] is None or type(items[0]) is str) for items in lists)
+    return any(
+        type(items) is list and items and (items[0] is None or type(items[0]) is str)
+        for items in lists
+    )
 
 
 def ambiguous_join() -> TapewalkError:
@@ -182,7 +193,7 @@ def compare(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
         return how.on_numbers(a, b)
     ordering = how is not EQUAL and how is not NOT_EQUAL
     numeric = kinds <= {*NUMBERS, Tensor, list, tuple, range} and kinds & {*NUMBERS, Tensor}
-    if not (ordering or numeric):
+    if not ordering and (not numeric or (is_list_in_python(a) and is_list_in_python(b))):
         return same(a, b) == (how is EQUAL)
     machine.allowance.step(0)
     machine.traits = 0
@@ -205,8 +216,10 @@ def same(a: Any, b: Any, walk: Walk | None = None, depth: int = 0) -> bool:
         if isinstance(a, dict):
             return all(key in b and same(a[key], b[key], walk, depth + 1) for key in a)
         return all(same(x, y, walk, depth + 1) for x, y in zip(a, b, strict=True))
+    if {type(a), type(b)} == {str, Builtin}:  # as in `x.dtype == np.float64`
+        return bool(getattr(a, "name", a) == getattr(b, "name", b))
     if Tensor in (type(a), type(b)):
-        both_numeric = {type(a), type(b)} <= {*NUMBERS, Tensor}
+        both_numeric = {type(a), type(b)} <= {*NUMBERS, Tensor, list}
         return both_numeric and np.array_equal(plain(a), plain(b))
     return type(a) is not slice and bool(a == b)
 

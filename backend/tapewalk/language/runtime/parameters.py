@@ -44,7 +44,10 @@ def new_leaf(value: Any, differentiated: bool, marked: bool = True) -> Tensor:
     tensor = machine.tensor(concrete(source.value))
     tensor.traits = source.traits
     leaf = Leaf(differentiated, machine.site.span, marked=marked and differentiated)
-    return machine.leaves.expect(tensor, leaf)
+    machine.leaves.expect(tensor, leaf)
+    if leaf.marked and machine.survey.torch and machine.survey.changes_in_place:
+        aliasing.view_of(tensor)
+    return tensor
 
 
 def set_requires_grad(tensor: Tensor, wanted: bool) -> None:

@@ -24,7 +24,9 @@ def get_item(machine: Machine, container: Any, key: Any) -> Any:
     machine.traits = 0
     if type(container) is Tensor:
         machine.allowance.step(0)
-        return element(machine, container, count(key))
+        part = element(machine, container, count(key))
+        part.was_list = container.was_list and bool(part.value.shape)
+        return part
     if type(container) is dict:
         if (key := key_of(key)) not in container:
             raise no_such_key(container, key)

@@ -34,7 +34,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 class Tensor:
     """A number or array of the engine, with what the language has to remember about it."""
 
-    __slots__ = ("held", "leaf", "name", "traits", "value", "view")
+    __slots__ = ("held", "leaf", "name", "traits", "value", "view", "was_list")
 
     def __init__(self, value: Value, traits: int = REAL) -> None:
         self.value = value
@@ -43,6 +43,8 @@ class Tensor:
         self.leaf: Leaf | None = None
         self.view: View | None = None
         self.held: object = None
+        self.was_list = False
+        """It was typed as a bracket list, which Python would have kept it."""
 
 
 @dataclass(eq=False)
@@ -182,6 +184,13 @@ _KINDS: Final[dict[type, str]] = {
     slice: "a slice",
     type(...): "`...`",
 }
+
+
+def is_int(value: Any) -> bool:
+    """After `n = 3`, the name holds a tensor here, and an int in Python."""
+    if type(value) is Tensor:
+        return not value.value.shape and value.traits & REAL == NOT_MASK
+    return type(value) is int
 
 
 def is_callable(value: Any) -> bool:

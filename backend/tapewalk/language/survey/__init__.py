@@ -39,8 +39,6 @@ class Survey:
     needs_tape: bool
     """It asks for `.grad` or `grad(y, x)`, which only a tape can answer."""
 
-    lists: frozenset[str]
-    """The names that are first assigned a list in brackets."""
     counts: frozenset[str]
     running_totals: frozenset[str]
     filled: frozenset[str]
@@ -73,11 +71,6 @@ def survey(source: Source) -> Survey:
         reads_grad=reads_grad,
         retains_grad="retain_grad" in methods,
         needs_tape=reads_grad or any(_is_grad_of_a_value(call, outline) for call in outline.calls),
-        lists=frozenset(
-            name
-            for name, value in outline.first_values.items()
-            if isinstance(value, ast.List | ast.ListComp)
-        ),
         counts=bookkeeping.counts(outline),
         running_totals=bookkeeping.running_totals(outline),
         filled=bookkeeping.filled(outline),

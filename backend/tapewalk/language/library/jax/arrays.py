@@ -8,6 +8,7 @@ import numpy as np
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Value, as_value
 from tapewalk.errors import TapewalkError
+from tapewalk.language.library import scipy
 from tapewalk.language.library.defining import Plain, converting, define, share, xp
 from tapewalk.language.library.numpy.arranging import added_at
 from tapewalk.language.library.spaces import array_methods, common, jax, jax_lax, jax_nn
@@ -19,11 +20,13 @@ from tapewalk.ops.arguments import Array, Whole, whole
 # `lax` has no fallback, since its max, round, clamp, pad and more are not NumPy's.
 share(
     common,
-    "stop_gradient add sub mul div neg pow integer_pow=pow square sqrt abs sign floor ceil exp "
+    "stop_gradient add sub mul neg pow integer_pow=pow square sqrt abs sign floor ceil exp "
     "expm1 log log1p sin cos tan tanh erf dot logistic=sigmoid max=maximum min=minimum "
     "select=where",
     jax_lax,
 )
+define(jax_nn)(scipy.logsumexp)
+jax_nn.define("identity")(lambda x: x)
 jax.child("config").define("update")(lambda name, val: None)
 jax.child("debug").define("print")(
     lambda fmt, /, *args, **kwargs: text.write(text.fill_in(fmt, args, kwargs) + "\n")

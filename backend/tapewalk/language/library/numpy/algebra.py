@@ -248,6 +248,12 @@ def vectorize(pyfunc: Any) -> Builtin:
 share(numpy, "tensordot", numpy_linalg)
 
 
+@define(numpy_linalg, adds=NOT_MASK)
+def trace(x: Array, *, offset: Whole = 0) -> Value:
+    """Over the last two axes, where `np.trace` takes the first two."""
+    return xp.trace(x, offset, -2, -1)
+
+
 @define(numpy_linalg)
 def eigvalsh(a: Array) -> Value:
     return xp.eigh(a).eigenvalues

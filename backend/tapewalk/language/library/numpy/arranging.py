@@ -133,6 +133,14 @@ def fliplr(m: Array) -> Value:
     return xp.flip(m, 1)
 
 
+@define(numpy, adds=0, view=True)
+def rot90(m: Array, k: Whole = 1) -> Value:
+    require_axes("rot90", m, 2, "a matrix")
+    turns = whole("rot90", "k", k) % 4
+    m = xp.flip(m, (1, (0, 1), 0)[turns - 1]) if turns else m
+    return xp.swapaxes(m, 0, 1) if turns % 2 else m
+
+
 @define(numpy, array_methods, adds=0, view=True)
 def diagonal(a: Array, offset: Whole = 0, axis1: Whole = 0, axis2: Whole = 1) -> Value:
     require_axes("diagonal", a, 2, "a matrix", "To make a diagonal matrix, use diag.")
@@ -161,7 +169,7 @@ def diff(a: Array, n: Whole = 1, axis: Whole = -1) -> Value:
 
 
 @_moving
-def meshgrid(*xi: Array, indexing: str = "xy") -> list[Value]:
+def meshgrid(*xi: Array, indexing: str = "xy") -> tuple[Value, ...]:
     axes = list(range(len(xi)))
     if choice("meshgrid", "indexing", indexing, ("xy", "ij")) == "xy":
         axes[:2] = reversed(axes[:2])
@@ -170,7 +178,7 @@ def meshgrid(*xi: Array, indexing: str = "xy") -> list[Value]:
         reshaped(x, (x.size,) + (1,) * (len(xi) - axis - 1))
         for x, axis in zip(xi, axes, strict=True)
     )
-    return [xp.broadcast_to(line, shape) for line in lines]
+    return tuple(xp.broadcast_to(line, shape) for line in lines)
 
 
 @define(numpy, array_methods, adds=0)

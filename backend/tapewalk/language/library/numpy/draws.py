@@ -26,6 +26,10 @@ def draw_shape(name: str, size: Any, *settings: Value) -> Shape:
     return shape
 
 
+def _real(setting: Value) -> Value:
+    return setting.astype(float, casting="safe")
+
+
 def _methods(source: Callable[[], Any]) -> list[Callable[..., Any]]:
     """What `np.random`, a `RandomState` and a `Generator` have in common."""
 
@@ -47,10 +51,10 @@ def _methods(source: Callable[[], Any]) -> list[Callable[..., Any]]:
 
     def binomial(n: Whole, p: Plain, size: Whole = None) -> Value:
         trials = whole_array("binomial", "n", n)
-        return source().binomial(trials, p, draw_shape("binomial", size, trials, p))[()]
+        return source().binomial(trials, _real(p), draw_shape("binomial", size, trials, p))[()]
 
     def poisson(lam: Plain = 1.0, size: Whole = None) -> Value:
-        return source().poisson(lam, draw_shape("poisson", size, lam))[()]
+        return source().poisson(_real(lam), draw_shape("poisson", size, lam))[()]
 
     def permutation(x: Any) -> Any:
         rows = population("permutation", x)

@@ -60,11 +60,19 @@ def array_equal(a1: Plain, a2: Plain) -> bool:
     return bool(np.array_equal(a1, a2))
 
 
-@define(numpy.child("testing"))
+_testing = numpy.child("testing")
+
+
+@define(_testing)
 def assert_allclose(actual: Plain, desired: Plain, rtol: float = 1e-7, atol: float = 0) -> None:
     if not allclose(actual, desired, rtol, atol, equal_nan=True):
         gap = np.max(np.abs(as_value(actual) - desired))
         raise TapewalkError("math", f"The assertion failed: the values differ by up to {gap:.3g}.")
+
+
+@define(_testing)
+def assert_almost_equal(actual: Plain, desired: Plain, decimal: float = 7) -> None:
+    assert_allclose(actual, desired, 0, 1.5 * 0.1**decimal)
 
 
 @define(numpy)

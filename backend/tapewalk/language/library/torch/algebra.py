@@ -9,7 +9,7 @@ from tapewalk.engine.basics import conjugate
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library.defining import Plain, define, share, xp
-from tapewalk.language.library.numpy import algebra
+from tapewalk.language.library.numpy import algebra, arranging
 from tapewalk.language.library.spaces import (
     numpy,
     numpy_fft,
@@ -22,7 +22,7 @@ from tapewalk.language.library.spaces import (
 from tapewalk.language.library.torch.arranging import gather
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, NOT_WHOLE, Record, Tensor
+from tapewalk.language.runtime.values import NOT_MASK, Record, Tensor, is_int
 from tapewalk.ops import core, getitem
 from tapewalk.ops.arguments import Array, Whole, choice, listed, one_axis, optional_axes, whole
 from tapewalk.ops.array import first_max, first_min
@@ -110,19 +110,13 @@ def _extreme(name: str, of_two: Callable[..., Value], along_axis: Callable[..., 
     def extreme(
         input: Array, other: Any = None, keepdim: bool = False, *, dim: Whole = None
     ) -> Any:
-        if other is not None and not _is_axis(other):
+        unnamed = type(other) is Tensor and other.name is None  # as `torch.tensor(0)` is
+        if other is not None and (unnamed or not is_int(other)):
             return of_two(input, convert.array(other))
         if (axis := dim if other is None else convert.count(other)) is None:
             return getattr(xp, name)(input)
         indices = getattr(xp, f"arg{name}")(concrete(input), axis, keepdim)
         return _with_indices(along_axis(input, axis, keepdim), indices)
-
-
-def _is_axis(value: Any) -> bool:
-    """After `d = 1`, the name holds a tensor here, and an int in PyTorch."""
-    if type(value) is not Tensor:
-        return type(value) is int
-    return not (value.value.shape or value.traits & NOT_WHOLE or value.name is None)
 
 
 _extreme("max", core.maximum, first_max)
@@ -227,6 +221,11 @@ def qr(input: Array, some: bool = True) -> Any:
 def logdet(input: Array) -> Value:
     sign, size = xp.slogdet(input)
     return xp.where(sign < 0, np.nan, size) if np.any(sign < 0) else size
+
+
+@define(torch_linalg, adds=0, view=True)
+def diagonal(A: Array, *, offset: Whole = 0, dim1: Whole = -2, dim2: Whole = -1) -> Value:
+    return arranging.diagonal(A, offset, dim1, dim2)
 
 
 @define(torch_linalg)

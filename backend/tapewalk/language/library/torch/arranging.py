@@ -141,6 +141,6 @@ def masked_fill(input: Array, mask: Plain, value: Array) -> Value:
 
 
 @define(torch, adds=0)
-def meshgrid(*tensors: Any, indexing: str = "ij") -> tuple[Value, ...]:
+def meshgrid(*tensors: Any, indexing: str = "ij") -> Any:
     lines = tensors[0] if len(tensors) == 1 and type(tensors[0]) in (list, tuple) else tensors
-    return tuple(arranging.meshgrid(*convert.arrays(lines), indexing=indexing))
+    return arranging.meshgrid(*convert.arrays(lines), indexing=indexing)

@@ -1,6 +1,5 @@
 """`torch.autograd`, its `functional` half, and `torch.func`."""
 
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from tapewalk.language.library.spaces import jax, torch, torch_autograd
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import FROM_INPUT, Builtin, Record, Tensor
+from tapewalk.language.runtime.values import FROM_INPUT, Builtin, Tensor
 
 functional = torch_autograd.child("functional")
 func = torch.child("func")
@@ -72,13 +71,6 @@ def backward(
 @define(torch_autograd, names="Variable")
 def variable(data: Any, requires_grad: bool = False) -> Tensor:
     return parameters.new_leaf(data, differentiated=requires_grad)
-
-
-@define(torch)
-def set_grad_enabled(mode: bool) -> Record:
-    """Only as a block."""
-    found: Record = derivatives.no_grad()
-    return Record(found.description, enter=nullcontext if mode else found.enter)
 
 
 def _positions(inputs: Any) -> Any:

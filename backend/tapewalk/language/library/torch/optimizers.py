@@ -41,6 +41,15 @@ def clear_gradients(tensors: list[Tensor], set_to_none: bool) -> None:
         parameters.set_grad(tensor, None if set_to_none else 0.0)
 
 
+def _groups(params: Any, lr: float) -> list[dict[str, Any]]:
+    given = [params] if type(params) is Tensor else convert.listed(params)
+    groups: Any = given if given and type(given[0]) is dict else [{"params": given}]
+    if not all(type(g) is dict and g.keys() - {"lr"} == {"params"} for g in groups):
+        message = 'A group of parameters has the key "params", and may have "lr".'
+        raise TapewalkError("unsupported", message, "For other settings, use a second optimizer.")
+    return [{"lr": lr, **group, "params": _tensors(group["params"])} for group in groups]
+
+
 def _optimizer(
     params: Any,
     lr: float,
@@ -48,11 +57,14 @@ def _optimizer(
     direction: Callable[[State, Value], Value],
     decoupled: bool = False,
 ) -> Record:
-    tensors, group = _tensors(params), {"lr": lr}
+    groups = _groups(params, lr)
     states: dict[Tensor, State] = {}
 
     def step() -> None:
-        rate = convert.number(group["lr"])
+        for group in convert.listed(groups):
+            move(_tensors(group["params"]), convert.number(group["lr"]))
+
+    def move(tensors: list[Tensor], rate: float) -> None:
         for tensor, gradient in _gradients(tensors):
             value = convert.plain(tensor)
             if tensor not in states:
@@ -64,9 +76,10 @@ def _optimizer(
             parameters.update(tensor, value - rate * direction(states[tensor], gradient))
 
     def zero_grad(set_to_none: bool = True) -> None:
-        clear_gradients(tensors, set_to_none)
+        for group in convert.listed(groups):
+            clear_gradients(_tensors(group["params"]), set_to_none)
 
-    return record("an optimizer", step, zero_grad, param_groups=[group])
+    return record("an optimizer", step, zero_grad, param_groups=groups)
 
 
 def _running_mean(state: State, key: str, value: Value, keep: float) -> Value:

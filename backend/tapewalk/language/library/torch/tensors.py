@@ -9,13 +9,13 @@ from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.language.library import constructors
 from tapewalk.language.library.constructors import shape_of
 from tapewalk.language.library.defining import Plain, define, note_other_draws, record, share
-from tapewalk.language.library.methods import astype
+from tapewalk.language.library.methods import astype, dtype
 from tapewalk.language.library.numpy import draws, queries
 from tapewalk.language.library.python import as_whole
 from tapewalk.language.library.spaces import numpy, torch, torch_methods, torch_nn
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, Tensor
+from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, Tensor, is_int
 from tapewalk.ops.arguments import Array, Whole, one_axis
 
 
@@ -33,7 +33,7 @@ def tensor(data: Any, dtype: Any = None) -> Value:
 @define(torch, names="Tensor FloatTensor DoubleTensor")
 def float_tensor(*data: Any) -> Value:
     """Whole numbers by themselves are a shape."""
-    if all(type(item) is int for item in data):
+    if all(map(is_int, data)):
         return np.zeros(convert.shape("Tensor", data or 0))
     return as_value(convert.array(tensor(convert.spread(data))))
 
@@ -201,7 +201,12 @@ def _as_float(x: Any) -> Any:
     return x if type(x) is Tensor and x.leaf and x.leaf.marked else as_value(convert.array(x))
 
 
-@define(torch_methods, names="to type")
+@define(torch_methods, names="type")
+def with_type(x: Any, dtype: Any = None) -> Any:
+    return "torch.DoubleTensor" if dtype is None else to(x, dtype)
+
+
+@define(torch_methods)
 def to(x: Any, *targets: Any, dtype: Any = None) -> Any:
     kinds = [
         target for target in (*targets, dtype) if target is not None and target not in _DEVICES
@@ -209,6 +214,9 @@ def to(x: Any, *targets: Any, dtype: Any = None) -> Any:
     if not kinds:
         return x
     return _as_float(x) if constructors.kind_of(kinds[0]) == "f" else astype(x, kinds[0])
+
+
+torch_methods.define("type_as")(lambda x, tensor: to(x, dtype(tensor)))
 
 
 @define(torch, adds=0)
