@@ -5,14 +5,18 @@ RUN npm ci --no-audit --no-fund
 COPY frontend/ ./
 RUN npm run build
 
-FROM python:3.11-slim AS install
+FROM python:3.11-slim-bookworm AS install
 WORKDIR /src
 COPY pyproject.toml hatch_build.py README.md ./
 COPY backend/ backend/
 COPY --from=page /src/backend/tapewalk/server/static/ backend/tapewalk/server/static/
 RUN python -m venv /opt/tapewalk && /opt/tapewalk/bin/pip install --no-cache-dir .
 
-FROM python:3.11-slim
+FROM python:3.11-slim-bookworm
+# The Graphviz inside pygraphviz's wheel links to these.
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1 \
+  && rm -rf /var/lib/apt/lists/*
 COPY --from=install /opt/tapewalk /opt/tapewalk
 ENV PATH=/opt/tapewalk/bin:$PATH TAPEWALK_HOST=0.0.0.0 TAPEWALK_PORT=8000
 RUN useradd --uid 10001 --no-create-home --shell /usr/sbin/nologin tapewalk

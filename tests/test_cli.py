@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -143,3 +144,13 @@ def test_the_command_runs_as_a_process_and_says_nothing_else():
     done = subprocess.run(command, input=PROGRAM, capture_output=True, text=True, check=True)
     assert "<svg" in done.stdout
     assert done.stderr == ""
+
+
+def test_where_graphviz_cannot_load_a_tape_is_still_drawn_with_a_word_on_the_cure(tmp_path):
+    (tmp_path / "pygraphviz.py").write_text("raise ImportError('libX11.so.6: not found')")
+    command = [sys.executable, "-m", "tapewalk", "draw", "-"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    done = subprocess.run(command, input=PROGRAM, capture_output=True, text=True, env=environment)
+    assert 'id="n0"' in done.stdout
+    assert "libX11.so.6" in done.stderr
+    assert "apt-get install" in done.stderr

@@ -5,12 +5,21 @@ every machine, and tapes of one shape share a cached layout whatever their names
 """
 
 import json
+import logging
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import pygraphviz
+try:
+    import pygraphviz
+except ImportError as error:
+    pygraphviz = None
+    logging.getLogger(__name__).warning(
+        "Graphviz does not load (%s), so tapes are drawn in plain columns. On Debian or Ubuntu: "
+        "apt-get install libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1",
+        error,
+    )
 
 Point = tuple[float, float]
 
@@ -60,9 +69,8 @@ class Layout:
 
 def lay_out(plan: Plan) -> Layout:
     crossed = sum(plan.boxes[a.target].rank - plan.boxes[a.source].rank for a in plan.arrows)
-    if 0 < len(plan.boxes) <= _MOST_GRAPHVIZ_BOXES and crossed <= _MOST_GRAPHVIZ_RANKS_CROSSED:
-        return _by_graphviz(plan)
-    return _in_columns(plan)
+    quick = 0 < len(plan.boxes) <= _MOST_GRAPHVIZ_BOXES and crossed <= _MOST_GRAPHVIZ_RANKS_CROSSED
+    return _by_graphviz(plan) if quick and pygraphviz else _in_columns(plan)
 
 
 @lru_cache(maxsize=256)
@@ -87,7 +95,7 @@ def _by_graphviz(plan: Plan) -> Layout:
     return Layout((width, height), corners, routes)
 
 
-def _graph(plan: Plan) -> pygraphviz.AGraph:
+def _graph(plan: Plan) -> "pygraphviz.AGraph":
     graph = pygraphviz.AGraph(
         directed=True, strict=False, rankdir="LR", ranksep=0.3, nodesep=0.3, nslimit=4, mclimit=0.5
     )
@@ -109,7 +117,7 @@ def _graph(plan: Plan) -> pygraphviz.AGraph:
     return graph
 
 
-def _separate_bands(graph: pygraphviz.AGraph, plan: Plan) -> None:
+def _separate_bands(graph: "pygraphviz.AGraph", plan: Plan) -> None:
     """Puts an unseen post between each band and the next, so that a frame holds whole columns.
 
     Graphviz's own clusters are several times slower, and stack a loop's rounds into a staircase.
