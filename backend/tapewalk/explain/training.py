@@ -59,6 +59,7 @@ class Training:
         hint = "Take fewer steps, or use smaller arrays."
         for done in clock.rounds(steps, f"{steps:,} steps of this program", hint):
             gradients = self._gradients(result)
+            result.tape, result.node_gradients = None, {}  # one tape in memory at a time
             for name in self.values:
                 if (g := gradients.get(name)) is not None and not np.isfinite(g).all():
                     what = f"the gradient of {name} is {first_where(~np.isfinite(g), g)}"
