@@ -18,6 +18,7 @@ from tapewalk.explain.export.identifiers import Identifiers
 from tapewalk.explain.export.literals import Literals
 from tapewalk.explain.export.script import Script, Spelling, Use
 from tapewalk.explain.expression import Role
+from tapewalk.ops.linalg.determinants import det
 
 
 def named(
@@ -60,13 +61,19 @@ class AutogradScript(Script):
     def forward_lines(self) -> Iterator[str]:
         for node in self.operations():
             use = self._use_with_stops(node)
-            text = None if use.op.family == "custom" else self.code_of(use).text
+            text = None if self._needs_its_rule(node) else self.code_of(use).text
             if text is None or text.startswith("through_numpy("):
                 args = map(self.as_value, use.args)
                 text = call("with_rule", self.function_of(node), self._rule_of(node), *args)
             else:
                 yield from self._kink_comments(node)
             yield self.assignment(node, text)
+
+    def _needs_its_rule(self, node: int) -> bool:
+        record = self.records[node]
+        if record.op is det:  # of a singular matrix, PyTorch's gradient is a false zero
+            return bool(np.any(record.value == 0))
+        return bool(record.op and record.op.family == "custom")
 
     def _use_with_stops(self, node: int) -> Use:
         """An operation under `no_grad` gets inputs that pass no gradient."""
