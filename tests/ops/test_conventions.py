@@ -54,6 +54,7 @@ KINKS = [
     (lambda x: tnp.linalg.norm(x, inf), [2, -2, 1], [0.5, -0.5, 0]),
     (lambda x: tnp.clip(x, -1, 2), [-3, -1, 0, 2, 3], [0, 0, 1, 0, 0]),
     (lambda x: tnp.clip(x, min=0), [0, 1], [0, 1]),
+    (lambda b: tnp.clip(0, b[0], b[1]), [1, 1], [0, 1]),
     (tnp.leaky_relu, [-1, 0, 1], [0.01, 0.01, 1]),
     (lambda x: tnp.leaky_relu(x, 0.3), [0], [0.3]),
     (lambda x: tnp.elu(x, 2), [0], [2]),

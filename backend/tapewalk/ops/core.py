@@ -88,7 +88,12 @@ clip = core.elementwise(
         Kink(
             lambda x, low, high: (x == low) | (x == high),
             "a value exactly on a bound counts as clipped, and gets 0",
-        )
+        ),
+        Kink(
+            lambda x, low, high: (low == high) & (x < low),
+            "the two bounds are equal, and the upper one gets the gradient",
+            positions=[1, 2],
+        ),
     ],
     story=[
         "only where it lay between the bounds",
