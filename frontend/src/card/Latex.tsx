@@ -1,31 +1,12 @@
-import katex from "katex";
-import "katex/dist/katex.css";
 import { useLayoutEffect, useRef } from "preact/hooks";
-
-/** The API colours values blue and derivatives orange. Each scheme has its own shade of both. */
-const SHADES: Record<string, string> = { blue: "var(--value)", orange: "var(--gradient)" };
-
-const LONG = 300;
-
-/** KaTeX never breaks a line between \left and \right, so a long formula gets fixed brackets. */
-function breakable(latex: string): string {
-  if (latex.length < LONG) return latex;
-  return latex.replaceAll("\\left(", "\\Bigl(").replaceAll("\\right)", "\\Bigr)");
-}
+import { patchChildren, typeset } from "./typeset";
 
 export function Latex({ latex }: { latex: string }) {
   const ref = useRef<HTMLSpanElement>(null);
   useLayoutEffect(() => {
-    const element = ref.current;
-    if (!element) return;
-    katex.render(`\\displaystyle ${breakable(latex)}`, element, {
-      trust: false,
-      strict: "ignore",
-      throwOnError: false,
-    });
-    for (const { style } of element.querySelectorAll<HTMLElement>("[style*=color]")) {
-      style.color = SHADES[style.color] ?? style.color;
-    }
+    const formula = typeset(latex);
+    // A card that is only being rehearsed is not in the page.
+    if (ref.current?.isConnected) patchChildren(ref.current, formula);
   }, [latex]);
   return <span class="latex" ref={ref} />;
 }

@@ -2,7 +2,8 @@
 
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
-import type { Rect } from "./picture";
+import type { Picture, Rect } from "./picture";
+import { Wings } from "./wings";
 
 /** The drawing's smallest text is 12 px, and this keeps it above 11. */
 const SMALLEST_READABLE = 0.92;
@@ -14,8 +15,11 @@ const BUTTONS_HEIGHT = 44;
 export class Camera {
   private readonly behaviour = zoom<HTMLElement, unknown>();
   private size = { width: 0, height: 0 };
+  /** Measured only when it changes, since measuring in a step would lay the page out twice. */
+  private room = { clientWidth: 0, clientHeight: 0 };
   /** Once the student has chosen a scale, it is kept. */
   private isChosen = false;
+  private wings: Wings | undefined;
 
   constructor(
     private readonly viewport: HTMLElement,
@@ -24,6 +28,10 @@ export class Camera {
     const isEmbedded = window.parent !== window;
     this.behaviour
       .scaleExtent([0.01, 4])
+      .extent(() => [
+        [0, 0],
+        [this.room.clientWidth, this.room.clientHeight],
+      ])
       .clickDistance(4)
       // In course notes, the wheel belongs to the page around us. A pinch arrives with ctrlKey.
       .filter((event) => !event.button && (event.type !== "wheel" || event.ctrlKey || !isEmbedded))
@@ -33,21 +41,28 @@ export class Camera {
           sheet.classList.remove("gliding");
         }
         sheet.style.transform = `translate(${transform.x}px, ${transform.y}px) scale(${transform.k})`;
+        this.wings?.follow(transform.invertX(0), transform.invertX(this.room.clientWidth));
       });
     select(viewport).call(this.behaviour).on("dblclick.zoom", null);
   }
 
-  /** Takes a picture of this size. One of the same size stays where it is, and gives false. */
-  frame(size: { width: number; height: number }, keepScale: boolean): boolean {
-    if (size.width === this.size.width && size.height === this.size.height) return false;
+  /** Takes a new picture. One of the same size stays where it is, and gives false. */
+  frame(picture: Picture, keepScale: boolean): boolean {
+    const { size } = picture;
+    const isResized = size.width !== this.size.width || size.height !== this.size.height;
     this.size = size;
-    this.isChosen &&= keepScale;
-    this.refit();
-    return true;
+    this.wings = new Wings(picture);
+    if (isResized) this.isChosen &&= keepScale;
+    // Also tells the wings where the view is.
+    if (isResized) this.refit();
+    else this.behaviour.scaleBy(select(this.viewport), 1);
+    return isResized;
   }
 
   /** Shows the whole picture if its text stays readable, and else as much as can be read. */
   refit(): void {
+    const { clientWidth, clientHeight } = this.viewport;
+    this.room = { clientWidth, clientHeight };
     const { x, y, k } = zoomTransform(this.viewport);
     const typeScale = Math.max(1, Number.parseFloat(getComputedStyle(this.viewport).fontSize) / 16);
     const scale = Math.min(this.wholeScale(), LARGEST_BY_DEFAULT * typeScale);
@@ -76,7 +91,7 @@ export class Camera {
   reveal(rects: Rect[], glide: boolean): void {
     if (rects.length === 0) return;
     const { x, y, k } = zoomTransform(this.viewport);
-    const { clientWidth, clientHeight } = this.viewport;
+    const { clientWidth, clientHeight } = this.room;
     const left = offsetToShow(
       rects.map((rect) => [k * rect.x, k * (rect.x + rect.width)]),
       x,
@@ -93,7 +108,7 @@ export class Camera {
   }
 
   private wholeScale(): number {
-    const { clientWidth, clientHeight } = this.viewport;
+    const { clientWidth, clientHeight } = this.room;
     return Math.min(
       (clientWidth - MARGIN) / this.size.width,
       (clientHeight - MARGIN) / this.size.height,
@@ -106,8 +121,8 @@ export class Camera {
       spare >= 0
         ? Math.min(spare / 2, Math.max(0, spare - covered))
         : Math.max(spare - covered, Math.min(0, offset));
-    const left = within(x, this.viewport.clientWidth - k * this.size.width, 0);
-    const top = within(y, this.viewport.clientHeight - k * this.size.height, BUTTONS_HEIGHT - 16);
+    const left = within(x, this.room.clientWidth - k * this.size.width, 0);
+    const top = within(y, this.room.clientHeight - k * this.size.height, BUTTONS_HEIGHT - 16);
     this.sheet.classList.toggle("gliding", glide);
     this.behaviour.transform(select(this.viewport), zoomIdentity.translate(left, top).scale(k));
   }

@@ -6,17 +6,16 @@ import { shapeOf } from "../ui/format";
 import { type Box, noteUnder } from "./picture";
 import { digits } from "./readings";
 
-export function paintCorrection(
-  box: Box,
-  faulty: Timeline,
-  correct: Timeline | null,
-  at: number,
-): void {
+export function eraseCorrections(within: Element): void {
+  for (const note of within.querySelectorAll(".correction")) note.remove();
+  for (const struck of within.querySelectorAll(".wrong")) struck.classList.remove("wrong");
+}
+
+export function paintCorrection(box: Box, faulty: Timeline, correct: Timeline, at: number): void {
   const { element, shown } = box;
-  element.querySelector(".correction")?.remove();
-  for (const struck of element.querySelectorAll(".wrong")) struck.classList.remove("wrong");
+  eraseCorrections(element);
   const line = element.querySelector(".grad .line");
-  const right = correct && line ? rightTotal(shown, faulty, correct, at) : undefined;
+  const right = line ? rightTotal(shown, faulty, correct, at) : undefined;
   if (right === undefined) return;
 
   const has = flatten(faulty.gradient(shown, at).total).map(digits);

@@ -2,7 +2,7 @@
 
 import type { Step } from "../api/types";
 import type { Timeline } from "../state/timeline";
-import { paintCorrection } from "./correction";
+import { eraseCorrections, paintCorrection } from "./correction";
 import { type Arrow, type Box, hasEdge, type Picture } from "./picture";
 import { dualPart, oneLine, type Reading, reading, word, write } from "./readings";
 
@@ -22,6 +22,8 @@ export class Painter {
     this.at = at;
     const { picture, timeline } = this;
     const { steps } = timeline.trace;
+    // The same picture may have been painted for a run with a fault.
+    if (from === undefined) eraseCorrections(picture.svg);
     // At the last step "not yet" becomes "not reached", on nodes that no step names.
     if (from === undefined || Math.max(from, at) >= steps.length - 1) {
       for (const box of picture.boxes) this.paintBox(box, at);
@@ -50,11 +52,11 @@ export class Painter {
     const isKnown = timeline.hasValue(shown, at);
     writeRow(element, "value", (cells) => (isKnown ? reading(value, cells) : word("not yet")));
     writeRow(element, "grad", (cells) => (isKnown ? this.derivative(shown, at, cells) : word("")));
-    paintCorrection(box, timeline, this.correct, at);
+    if (this.correct) paintCorrection(box, timeline, this.correct, at);
   }
 
   private derivative(id: number, at: number, cellCount: number): Reading {
-    const { nodes, steps } = this.timeline.trace;
+    const { nodes, steps, output } = this.timeline.trace;
     const node = nodes[id];
     if (node && "tangent" in node) {
       return node.tangent === null ? word("none") : dualPart(node.tangent, cellCount);
@@ -62,7 +64,9 @@ export class Painter {
     const { total } = this.timeline.gradient(id, at);
     if (total !== undefined) return reading(total, cellCount);
     if (!node?.requires_grad || !("grad" in node)) return word("none");
-    return word(at >= steps.length - 1 ? "not reached" : "not yet");
+    if (at < steps.length - 1) return word("not yet");
+    // A run that failed part-way says nothing about what it would have reached.
+    return word(output ? "not reached" : "unknown");
   }
 
   private paintArrow(arrow: Arrow, at: number): void {

@@ -24,6 +24,7 @@ export interface Box {
 export interface Arrow {
   element: SVGGElement;
   edges: Edge[];
+  rect: Pick<Rect, "x" | "width">;
 }
 
 const numbersIn = (text: string | null | undefined): number[] =>
@@ -64,7 +65,9 @@ export class Picture {
         const [node = 0, operand = 0] = edge.split(".").map(Number);
         return { node, operand };
       });
-      const arrow = { element, edges };
+      const wire = numbersIn(element.querySelector(".wire")?.getAttribute("d"));
+      const [start = 0, end = 0] = [wire[0], wire.at(-2)];
+      const arrow = { element, edges, rect: { x: start - left, width: end - start } };
       for (const { node } of edges) append(this.arrowsByNode, node, arrow);
       return arrow;
     });

@@ -61,7 +61,7 @@ export function runStage(sheet: HTMLElement, camera: Camera): () => void {
       const shut = drawnOpen.find((entry) => !opened.includes(entry));
       drawnOpen = opened;
       const changed = newest ?? shut;
-      const isResized = camera.frame(picture.size, changed !== undefined);
+      const isResized = camera.frame(picture, changed !== undefined);
       const [first, last] = String(changed).split("-").map(Number);
       // A fold that was clicked stays in view. One that the step opened leaves that to the step.
       const clicked = first !== last && picture.boxesOf(first)[0];

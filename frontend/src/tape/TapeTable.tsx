@@ -29,6 +29,7 @@ export function TapeTable() {
   const [rowHeight] = useState(
     () => ROW_REM * parseFloat(getComputedStyle(document.documentElement).fontSize),
   );
+  const mustScroll = useRef(false);
   const [top, setTop] = useState(0);
   const [height, setHeight] = useState(0);
   const nodes = trace.value?.nodes ?? [];
@@ -50,9 +51,14 @@ export function TapeTable() {
       wanted = Math.max(0, Math.min(Math.max(wanted, lowest), highest));
     }
     if (wanted === top) return;
-    scroller.current.scrollTop = wanted;
+    mustScroll.current = true;
     setTop(wanted);
   }
+  // Only once the new rows are in, since scrolling lays the page out.
+  useLayoutEffect(() => {
+    if (mustScroll.current) scroller.current?.scrollTo(scroller.current.scrollLeft, top);
+    mustScroll.current = false;
+  }, [top]);
   const { node: current, target } = currentStep.value ?? {};
   const [selected, pointed] = [selectedNode.value, pointedNode.value];
   useLayoutEffect(() => reveal(target, current), [step.value, nodes.length, height]);
