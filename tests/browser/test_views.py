@@ -58,7 +58,7 @@ def test_check_names_a_wrong_rule_and_passes_the_mended_one(visit, look):
     expect(app.view.get_by_role("status")).to_contain_text("The derivative rule of f is wrong")
     assert cells(app.view.get_by_role("table"))[1:] == [["x[0]", "6", "12"], ["x[1]", "3", "3"]]
     app.assert_accessible()
-    app.view.get_by_role("button", name="Hide the (2,) array").press("Enter")
+    app.view.get_by_role("button", name="Hide (2,) array").press("Enter")
     expect(app.view.locator("tbody tr")).to_have_count(1)
     app.write(custom("x ** 3", "g * 3 * x ** 2") + use)
     expect(app.view.get_by_role("status")).to_contain_text("The gradients agree")
@@ -119,6 +119,20 @@ def test_a_fault_gives_two_curves_and_xor_still_trains(visit):
     assert faulty != right and all(float(x.replace("−", "-")) < 1e-3 for x in (faulty, right))
     expect(app.view.locator("[aria-label=line] path")).to_have_count(2)
     expect(app.open_tab("Check")).to_contain_text("The check fails. With the fault overwrite")
+
+
+def test_gradients_that_pile_up_show_in_training_and_spoil_no_other_view(visit):
+    app = visit(link("x = 1\nloss = x * x", options={"fault": "no_zero_grad"}, tab="train"))
+    train(app, rate="0.25", steps="3")  # x goes to 0.5, −0.25, −0.875, and not on to 0.125
+    expect(app.view).to_contain_text("from 1 to 0.7656, and without the fault to 0.01563")
+    expect(app.open_tab("Check")).to_contain_text("The gradients agree")
+
+
+def test_trained_arrays_go_into_the_program(visit):
+    app = visit(link("w = ones(2) * 4\nloss = sum(w * w)", tab="train"))
+    train(app, rate="0.25", steps="1")
+    app.button("Put the trained values into the program").press("Enter")
+    assert app.settled().text() == "w = [2, 2]\nloss = sum(w * w)"
 
 
 def test_training_shows_progress_and_can_be_stopped(visit):

@@ -4,6 +4,7 @@ import type { Note } from "../api/types";
 import type { Answer } from "../api/useReply";
 import { error, pointedNode, trace } from "../state/store";
 import { ErrorMessage } from "../ui/ErrorMessage";
+import { Prose } from "../ui/Prose";
 import "./views.css";
 
 /** Long enough that a view follows a slider without flashing, and too short to be read. */
@@ -56,7 +57,7 @@ export function ViewNotes({ notes }: { notes: Note[] }) {
             onPointerLeave={() => (pointedNode.value = null)}
           >
             {span && <strong>Line {span.line}: </strong>}
-            {message}
+            <Prose text={message} />
           </p>
         ))}
     </>

@@ -72,6 +72,10 @@ function Settings() {
 
 function Results({ steps, curve, correct }: Run) {
   const done = Math.max(curve.losses.length - 1, 0);
+  const plotted = Math.max(
+    curve.diverged_at ?? steps,
+    correct ? (correct.diverged_at ?? steps) : 1,
+  );
   const loss = (at: number, of = curve) => (
     <span class="value">{formatNumber(of.losses.at(at))}</span>
   );
@@ -86,14 +90,14 @@ function Results({ steps, curve, correct }: Run) {
             {correct?.diverged_at === null && <>, and without the fault to {loss(-1, correct)}</>}.{" "}
             {correct?.diverged_at != null &&
               `Without the fault it diverged at step ${correct.diverged_at}. `}
-            {!running.value && done > 0 && (
+            {!running.value && done > 0 && curve.diverged_at === null && (
               <button type="button" class="link" onClick={() => putIntoProgram(curve)}>
                 Put the trained values into the program
               </button>
             )}
           </p>
           <div class="charts">
-            <LossChart steps={steps} curve={curve} correct={correct} />
+            <LossChart steps={plotted} curve={curve} correct={correct} />
             {curve.path.length > 0 && !running.value && (
               <ContourChart curve={curve} correct={correct} />
             )}

@@ -79,9 +79,9 @@ export function ContourChart({ curve, correct }: Omit<Run, "steps">) {
     marks: [
       reply && !loading ? contours(reply) : null,
       Plot.frame({ stroke: "var(--border)" }),
-      Plot.line(near(correct?.path ?? []), { stroke: "var(--text)", strokeDasharray: DASHED }),
-      Plot.line(near(curve.path), { stroke: GRADIENT, strokeWidth: 2 }),
+      Plot.line(near(curve.path), { stroke: GRADIENT, strokeWidth: 1 }),
       Plot.dot(near(curve.path).slice(0, 60), { r: 2, fill: GRADIENT }),
+      Plot.line(near(correct?.path ?? []), { stroke: "var(--text)", strokeDasharray: DASHED }),
       Plot.dot([start], { r: 5, stroke: "var(--text)" }),
       Plot.dot(near([end]), { r: 4, fill: "var(--text)" }),
     ],

@@ -105,8 +105,8 @@ class Verdicts:
             return self.note_on(probe.name, "not_finite", message)
         if outcome == "undefined":
             message = (
-                f"The program has no finite value on one side of {place}, as at the edge of a "
-                "function's domain, so there is no central difference to compare with."
+                f"Just to one side of {place} the program fails, changes shape or is not finite, "
+                "as at the edge of a function's domain. So there is no central difference."
             )
             return self.note_on(probe.name, "not_finite", message)
         if outcome != "blurred" and (stop := self._after_stop.get(input.node)) is not None:
