@@ -1,16 +1,12 @@
 """Keeps what happened on each edge of a backward pass, within the limit on memory."""
 
-from typing import Final
-
 from tapewalk.engine.backward import Flow, Watcher
 from tapewalk.limits import Limits
-
-_TAPES: Final = 2.5  # most nodes have one or two edges, and each edge carries an array
 
 
 def keeping(flows: list[Flow], limits: Limits) -> Watcher:
     """A small tape can have large flows: each `x[i]` sends back an array of the size of `x`."""
-    bytes_left = _TAPES * limits.max_tape_bytes
+    bytes_left = limits.max_tape_bytes
 
     def keep(flow: Flow) -> None:
         nonlocal bytes_left
