@@ -59,8 +59,9 @@ def sample(population: Any, k: Whole) -> list[Any]:
 def shuffle(x: Any) -> None:
     if type(x) not in (list, Tensor):
         raise TapewalkError("type", "shuffle needs a list.")
-    order = list(range(len(convert.sequence(x))))
-    current().allowance.items(len(order))
+    size = len(convert.sequence(x))
+    current().allowance.step(2 * size)
+    order = list(range(size))
     current().python_random.shuffle(order)
     if type(x) is list:
         x[:] = [x[i] for i in order]

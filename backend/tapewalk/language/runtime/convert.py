@@ -31,7 +31,7 @@ from tapewalk.ops.array.joining import stack_
 
 _TRAITS: Final = {bool: 0, int: NOT_MASK, float: REAL, complex: REAL}
 _ENGINE_VALUES: Final = (Box, np.ndarray, np.generic)
-_STATEMENTS_A_ROW: Final = 5  # taking it is an operation, and so is what is done with it
+STATEMENTS_A_ROW: Final = 5  # taking it is an operation, and so is what is done with it
 _SEQUENCES: Final = (list, tuple, range, Items)
 
 
@@ -238,7 +238,7 @@ def listed(value: Any) -> list[Any]:
     items = sequence(value)
     current().allowance.items(length(items))
     if type(value) is Tensor:
-        current().allowance.step(_STATEMENTS_A_ROW * len(items))
+        current().allowance.step(STATEMENTS_A_ROW * len(items))
     return list(items)
 
 

@@ -91,7 +91,7 @@ _joining("r_", lambda arrays: xp.concatenate([_with_axes(x, 1) for x in arrays])
 
 def pieces(x: Value, cuts: Sequence[int], axis: int) -> list[Value]:
     """The parts of `x` before, between and after the `cuts`."""
-    current().allowance.step(len(cuts))
+    current().allowance.step(convert.STATEMENTS_A_ROW * len(cuts))
     return [getitem(x, along(axis, slice(*ends))) for ends in pairwise([0, *cuts, None])]
 
 

@@ -114,7 +114,8 @@ def chunk(input: Array, chunks: Whole, dim: Whole = 0) -> Any:
 
 @_moving
 def unbind(input: Array, dim: Whole = 0) -> tuple[Value, ...]:
-    current().allowance.step(input.shape[axis := one_axis("unbind", dim, input.shape)])
+    axis = one_axis("unbind", dim, input.shape)
+    current().allowance.step(convert.STATEMENTS_A_ROW * input.shape[axis])
     return tuple(getitem(input, along(axis, i)) for i in range(input.shape[axis]))
 
 

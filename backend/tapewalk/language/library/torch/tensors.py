@@ -175,11 +175,11 @@ def is_leaf(x: Any) -> bool:
 @torch_methods.define(is_property=True)
 def grad_fn(x: Any) -> Any:
     machine, found = current(), parameters.as_tensor(x)
-    node = machine.recorder.node_of(machine.read(found))
-    made = None if node is None else machine.recorder.records[node]
-    if made is None or made.op is None or not made.live:
+    if found.leaf or not found.traits & FROM_INPUT or not machine.survey.has_marks:
         return None
-    return record(f"the backward rule of {made.op.name}")
+    node = machine.recorder.node_of(machine.read(found))
+    op = None if node is None else machine.recorder.records[node].op
+    return record(f"the backward rule of {op.name if op else 'an operation'}")
 
 
 # Types and devices. There is one of each.
