@@ -167,8 +167,9 @@ def handlers(it):
 
 def second_derivative(it):
     third = it.then("curvature = grad(slope, x)")
-    elsewhere = third.edit("x = 2", "x = 7")
-    return [it.value("slope"), it.grad("x"), same(third.grad("x"), elsewhere.grad("x"))]
+    found = [it.value("slope"), it.grad("x"), third.grad("x")]
+    assert found == pytest.approx([math.cos(1), -math.sin(1), -math.cos(1)])
+    return found
 
 
 def functions(it):

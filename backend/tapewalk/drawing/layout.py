@@ -30,6 +30,7 @@ _POINTS_AN_INCH = 72
 # Graphviz cannot be interrupted, so a plan that might take it long is set out in columns instead.
 _MOST_GRAPHVIZ_BOXES = 500
 _MOST_GRAPHVIZ_RANKS_CROSSED = 1200
+_STRAIGHTENING_BUDGET = 320_000
 _COLUMN_GAP, _ROW_GAP, _HEAD_LENGTH = 40, 20, 10
 
 
@@ -96,9 +97,10 @@ def _by_graphviz(plan: Plan) -> Layout:
 
 
 def _graph(plan: Plan) -> "pygraphviz.AGraph":
-    graph = pygraphviz.AGraph(
-        directed=True, strict=False, rankdir="LR", ranksep=0.3, nodesep=0.3, nslimit=4, mclimit=0.5
-    )
+    # Straightening takes time in the square of the size, so a large plan gets fewer rounds of it.
+    effort = min(4, _STRAIGHTENING_BUDGET / (len(plan.boxes) + len(plan.arrows)) ** 2)
+    graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="LR", ranksep=0.3, nodesep=0.3)
+    graph.graph_attr.update(nslimit=f"{effort:.2f}", mclimit=0.5)
     graph.node_attr.update(shape="box", fixedsize="true", label="")
     # A head at each end: the arrow turns round when a gradient has gone back along it.
     graph.edge_attr.update(dir="both")

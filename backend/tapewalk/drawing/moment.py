@@ -46,7 +46,7 @@ class Moment:
         self.nodes = nodes
         self.is_dual = has_tangents(nodes)
         taken = steps if step is None else steps[: step + 1]
-        self.is_finished = len(taken) == len(steps)
+        self.reached = {s.get("target", s["node"]) for s in steps if s["kind"] != "forward"}
         self.current = taken[-1] if taken and step is not None else None
         self.computed: set[int] = set()
         self.totals: dict[int, Numbers] = {}
@@ -89,7 +89,7 @@ class Moment:
             return _reading(self.totals[node["id"]], face)
         if not node["requires_grad"] or "grad" not in node:
             return _NONE
-        return _NOT_REACHED if self.is_finished else _NOT_YET
+        return _NOT_YET if node["id"] in self.reached else _NOT_REACHED
 
 
 def has_tangents(nodes: Sequence[Node]) -> bool:

@@ -22,10 +22,9 @@ export class Painter {
     this.at = at;
     const { picture, timeline } = this;
     const { steps } = timeline.trace;
-    // The same picture may have been painted for a run with a fault.
-    if (from === undefined) eraseCorrections(picture.svg);
-    // At the last step "not yet" becomes "not reached", on nodes that no step names.
-    if (from === undefined || Math.max(from, at) >= steps.length - 1) {
+    if (from === undefined) {
+      // The same picture may have been painted for a run with a fault.
+      eraseCorrections(picture.svg);
       for (const box of picture.boxes) this.paintBox(box, at);
       for (const arrow of picture.arrows) this.paintArrow(arrow, at);
       return;
@@ -56,15 +55,15 @@ export class Painter {
   }
 
   private derivative(id: number, at: number, cellCount: number): Reading {
-    const { nodes, steps, output } = this.timeline.trace;
+    const { nodes, output } = this.timeline.trace;
     const node = nodes[id];
     if (node && "tangent" in node) {
       return node.tangent === null ? word("none") : dualPart(node.tangent, cellCount);
     }
-    const { total } = this.timeline.gradient(id, at);
+    const { total, expected } = this.timeline.gradient(id, at);
     if (total !== undefined) return reading(total, cellCount);
     if (!node?.requires_grad || !("grad" in node)) return word("none");
-    if (at < steps.length - 1) return word("not yet");
+    if (expected > 0) return word("not yet");
     // A run that failed part-way says nothing about what it would have reached.
     return word(output ? "not reached" : "unknown");
   }

@@ -11,6 +11,7 @@ import {
   selectedNode,
   step,
   timeline,
+  trace,
 } from "../state/store";
 import { Timeline } from "../state/timeline";
 import type { Camera } from "./camera";
@@ -19,6 +20,8 @@ import { lightCells, lightEdges, lightNode, markAsked } from "./lights";
 import { Painter } from "./paint";
 import type { Box, Picture, Rect } from "./picture";
 import { shownPicture } from "./shown";
+
+const MOST_OPERANDS_SHOWN = 3;
 
 const painter = computed(() => {
   const [picture, run, correct] = [shownPicture.value, timeline.value, correctTrace.value];
@@ -40,8 +43,15 @@ export function stepRects(picture: Picture): Rect[] {
   if (!current || !own) return [];
   const distance = ({ rect }: Box) =>
     Math.hypot(rect.x - own.rect.x, rect.y - own.rect.y) + (rect.x > own.rect.x ? 1e9 : 0);
-  const [target] = picture.boxesOf(current.target).toSorted((a, b) => distance(a) - distance(b));
-  return target ? [target.rect, own.rect] : [own.rect];
+  const nearest = (node: number | undefined) =>
+    picture
+      .boxesOf(node)
+      .toSorted((a, b) => distance(a) - distance(b))
+      .slice(0, 1)
+      .map(({ rect }) => rect);
+  if (current.kind !== "forward") return [...nearest(current.target), own.rect];
+  const operands = trace.peek()?.nodes[current.node]?.inputs.slice(0, MOST_OPERANDS_SHOWN) ?? [];
+  return [own.rect, ...operands.flatMap(nearest)];
 }
 
 /** Returns the function that stops it. */
