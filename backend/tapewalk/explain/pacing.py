@@ -18,7 +18,7 @@ class Clock:
     def __init__(self, limits: Limits, limit: str = "timeout_seconds") -> None:
         self._limits, self._limit = limits, limit
         self.seconds: float = getattr(limits, limit)
-        self._end = monotonic() + USABLE_SHARE * self.seconds
+        self._end: float = monotonic() + USABLE_SHARE * self.seconds
 
     def left(self) -> float:
         return self._end - monotonic()

@@ -132,8 +132,8 @@ class Training:
             self.notes.append({"code": "diverging", "message": message})
 
     def _note_own_updates(self, given: dict[str, Value], result: Run) -> None:
-        used = {name: input.value for name, input in result.inputs.items()}
-        if not all(np.array_equal(x, used.get(name, x)) for name, x in given.items()):
+        used = given | {name: input.value for name, input in result.inputs.items()}
+        if not all(np.array_equal(x, used[name]) for name, x in given.items()):
             message = (
                 "The program updates its own parameters, and each step here runs all of its "
                 "rounds again. To watch one update a step, keep only the lines that give the loss."
