@@ -9,7 +9,10 @@ from tests.handouts.printing import differences, ran
 from tests.language.library.calls import HERE, calls
 
 ANSWERS = json.loads((HERE / "answers.json").read_text())
-CALLS = [pytest.param(*call, id=f"{call[0]}: {call[2]}") for call in calls()]
+CALLS = [  # Python needs `import random`, and a program here needs none
+    pytest.param(library, prelude.replace("import random\n", ""), line, id=f"{library}: {line}")
+    for library, prelude, line in calls()
+]
 
 
 @pytest.mark.parametrize(("library", "prelude", "line"), CALLS)

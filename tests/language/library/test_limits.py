@@ -7,7 +7,7 @@ import pytest
 from tapewalk.errors import TapewalkError
 from tests.handouts.printing import ran
 
-PRELUDE = "import random\nfrom micrograd.nn import MLP\nN = 10**9\nv = ones(5000)\nc = v[:, None]\n"
+PRELUDE = "from micrograd.nn import MLP\nN = 10**9\nv = ones(5000)\nc = v[:, None]\n"
 
 
 @pytest.mark.parametrize(

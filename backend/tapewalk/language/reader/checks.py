@@ -7,8 +7,9 @@ from tapewalk.language.reader.places import Places
 from tapewalk.language.reader.tokens import ReadError, shorten
 from tapewalk.language.reader.trees import children
 
-LIBRARIES = ("numpy", "math", "random", "torch", "jax", "autograd", "scipy", "micrograd")
+LIBRARIES = ("numpy", "math", "torch", "jax", "autograd", "scipy", "micrograd")
 _WITHOUT = {
+    "random": "Delete this line: `random.uniform` and the like work with no import.",
     "functools": "Delete this line, and write `lambda x: f(x, n=2)` for `partial(f, n=2)`.",
     "itertools": "Delete this line, and write the loops out.",
     "matplotlib": "Delete this line and those that plot. `print` shows the numbers.",
