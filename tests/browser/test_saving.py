@@ -36,6 +36,21 @@ def test_the_address_follows_the_work(app, visit):
     expect(visit(app.page.url).gradient("x")).to_have_text("10")
 
 
+def test_the_address_ends_at_the_newest_step_when_packing_is_slow(visit):
+    hold_packing = """window.held = [];
+        const real = Blob.prototype.arrayBuffer;
+        Blob.prototype.arrayBuffer = async function () {
+            const bytes = await real.call(this);
+            await new Promise(go => held.push(go));
+            return bytes;
+        }"""
+    app = visit(link(MINE), before=hold_packing)
+    for count, button in enumerate(["Last", "← Back"], 1):
+        app.click(button).page.wait_for_function(f"() => held.length >= {count}")
+    app.page.evaluate("held.forEach(go => go())")
+    app.page.wait_for_url(lambda url: session_in(url).get("step") == 3)
+
+
 @pytest.mark.parametrize("source", ["link", "autosave"])
 def test_what_the_first_release_saved_still_opens(visit, source):
     stored = f"Object.assign(localStorage, {json.dumps(FROZEN['storage'])})"

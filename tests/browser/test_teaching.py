@@ -97,7 +97,7 @@ def test_practice_hides_the_gradient_judges_the_answer_and_hints_in_stages(visit
     app.press("Enter")
     expect(app.card).to_contain_text("gradient of x")
     app.page.keyboard.type("17/3\n")  # One contribution of two.
-    expect(app.card.locator(".error")).to_contain_text("add")
+    expect(app.card.locator(".error")).to_contain_text("sum of all its contributions")
     app.click("Hint: the rule")
     expect(app.card.locator(".katex").first).not_to_contain_text("17")
     app.click("Hint: the numbers")

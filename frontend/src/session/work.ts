@@ -38,6 +38,7 @@ let borrowed: string | null = null;
 let ownSaved: string | null = null;
 /** The session as it was on arrival. The address is left alone until that changes. */
 let arrival = "";
+let addressUpdates = 0;
 
 function shelve(session: Session): boolean {
   if (!session.program.trim() || session.program === STARTER.program) return true;
@@ -61,9 +62,11 @@ function save(): void {
 
 /** Puts the session into the address, and returns the fragment. */
 export async function updateAddress(): Promise<string> {
-  const before = location.hash;
+  const [before, update] = [location.hash, ++addressUpdates];
   const fragment = await toFragment(snapshot());
-  if (location.hash === before) history.replaceState(null, "", fragment);
+  // Packing takes time, in which the work may have moved on or another link been pasted.
+  if (update === addressUpdates && location.hash === before)
+    history.replaceState(null, "", fragment);
   arrival = "";
   return fragment;
 }
