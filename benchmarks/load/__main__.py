@@ -7,8 +7,10 @@ import locust  # noqa: F401  Its gevent patches must come before every other imp
 
 # isort: split
 import argparse
+import logging
 import signal
 import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -22,9 +24,14 @@ SCRIPTS = 16
 
 
 def lecture(options):
-    return not _measure(
-        f"{options.students} students", {Student: options.students}, options
-    ).failures
+    tally = _measure(f"{options.students} students", {Student: options.students}, options)
+    return _kept_up(tally, options)
+
+
+def _kept_up(tally, options):
+    """A student who waits over a second sends less, so a server that lags shows in the count."""
+    sent = options.students * options.seconds
+    return not tally.failures and len(tally.milliseconds) > 0.95 * sent
 
 
 def saturation(options):
@@ -36,7 +43,7 @@ def neighbour(options):
     tally = _measure(title, {Student: options.students, Looper: options.loops}, options)
     median, p99 = np.percentile(tally.milliseconds, [50, 99])
     print(f"  {tally.loops_stopped} loops stopped; p99 / median = {p99 / median:.1f} (target < 10)")
-    return not tally.failures and p99 < 10 * median
+    return _kept_up(tally, options) and p99 < 10 * median
 
 
 def memory(options):
@@ -86,10 +93,23 @@ def failover(options):
 def _measure(title, counts, options):
     with running_server(workers=options.workers) as server, crowd(server.url, counts) as tally:
         time.sleep(WARM_UP_SECONDS)
+        before = _cpu_seconds(server)
         tally.milliseconds.clear()
         time.sleep(options.seconds)
+        each = 1000 * (_cpu_seconds(server) - before) / len(tally.milliseconds)
     _report(title, tally, options.seconds)
+    print("  CPU ms a request: workers {:.2f}, event loop {:.2f}, Locust {:.2f}".format(*each))
     return tally
+
+
+def _cpu_seconds(server):
+    """A worker that has ended is counted in its parent's time."""
+    workers = 0
+    for process in server.descendants():
+        with suppress(psutil.NoSuchProcess):
+            workers += sum(process.cpu_times()[:4])
+    loop = sum(psutil.Process(server.process.pid).cpu_times()[:2])
+    return np.array([workers, loop, time.process_time()])
 
 
 def _report(title, tally, seconds):
@@ -114,6 +134,7 @@ def main():
     parser.add_argument("--requests", type=int, default=100_000, help="for the memory scenario")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
+    logging.getLogger("locust").setLevel(logging.ERROR)  # It warns that 300 start at once.
     missed = [name for name in options.only if not scenarios[name](options)]
     if missed:
         raise SystemExit(f"Missed: {', '.join(missed)}")
