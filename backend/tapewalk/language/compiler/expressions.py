@@ -53,7 +53,14 @@ def items(nodes: Sequence[ast.expr], context: Context) -> Items:
 
 @expression.register
 def _list(node: ast.List, context: Context) -> Code:
-    return items(node.elts, context)
+    if (numbers := context.source.arrays.get(node)) is None:
+        return items(node.elts, context)
+
+    def copy(scope: Scope, rows: list[Any] = numbers) -> list[Any]:
+        scope.machine.allowance.items(len(rows) + 1)
+        return [copy(scope, item) if type(item) is list else item for item in rows]
+
+    return copy
 
 
 @expression.register

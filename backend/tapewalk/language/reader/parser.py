@@ -5,6 +5,7 @@ Python parses the rewritten tokens one to a line, so a node's line numbers name 
 
 import ast
 from dataclasses import replace
+from typing import Any
 
 from tapewalk.language.reader import long_sums
 from tapewalk.language.reader.arrays import with_commas
@@ -24,6 +25,7 @@ class Parser:
         self._functions = functions
         self._reads_pi = "π" in places.text and "π" not in functions.assigned
         self.carets: set[ast.AST] = set()
+        self.arrays: dict[ast.AST, list[Any]] = {}
         self.statements: list[list[Token]] = []
         """The tokens of each statement and f-string field, as they were read."""
 
@@ -43,7 +45,8 @@ class Parser:
         cut = [Statement(level, long_sums.cut(tokens)) for level, tokens in statements]
         tokens = [token for statement in cut for token in statement.tokens]
         python = "".join(
-            " " * level + " \\\n".join([token.text for token in line]) + "\n" for level, line in cut
+            " " * level + " \\\n".join(["[]" if t.kind == "array" else t.text for t in line]) + "\n"
+            for level, line in cut
         )
         try:
             tree = ast.parse(python, feature_version=(3, 11))
@@ -75,7 +78,9 @@ class Parser:
             if depth > _DEEPEST_TREE:
                 raise _too_deep([first, last])
             self._places.place(node, first.start, last.end)
-            if first.parts is not None and isinstance(node, ast.Constant):
+            if first.numbers is not None and isinstance(node, ast.List):
+                self.arrays[node] = first.numbers
+            elif first.parts is not None and isinstance(node, ast.Constant):
                 node.value = "".join(part for part in first.parts if isinstance(part, str))
             elif first.parts is not None and isinstance(node, ast.JoinedStr):
                 node.values = self._string_values(first.parts, node)

@@ -6,7 +6,7 @@ Python's own tokenizer stops at `3x` and `x²`, and changes from one version to 
 import keyword
 import re
 
-from tapewalk.language.reader import characters, strings
+from tapewalk.language.reader import characters, literals, strings
 from tapewalk.language.reader.characters import INVISIBLE, SUBSCRIPTS, SUPERSCRIPTS, TRANSPOSE
 from tapewalk.language.reader.pasted import Margin
 from tapewalk.language.reader.tokens import (
@@ -103,10 +103,27 @@ class Scanner:
             kind, text = "name", "inf"
         elif group != "bracket":
             return self._scan_other(group, tokens, start, spaced)
+        elif text == "[" and self._array(tokens, start, spaced):
+            return True
         token = Token(kind, text, self._typed[start:end], start, end, spaced)
         if group == "bracket":
             self._bracket(token)
         tokens.append(token)
+        return True
+
+    def _array(self, tokens: list[Token], start: int, spaced: bool) -> bool:
+        """Only as the whole value of `x = […]` or the first argument of `f([…])`."""
+        opens = [
+            token.text for token in tokens[-1:] if len(tokens) > 1 and tokens[-2].kind == "name"
+        ]
+        if opens != ["("] and (opens != ["="] or len(tokens) > 2):
+            return False
+        deepest = self._limits.max_bracket_depth - len(self._open)
+        if not (found := literals.array_at(self._typed, start, deepest)):
+            return False
+        numbers, self._position = found
+        text = self._typed[start : self._position]
+        tokens.append(Token("array", text, text, start, self._position, spaced, numbers=numbers))
         return True
 
     def _scan_other(self, group: str, tokens: list[Token], start: int, spaced: bool) -> bool:

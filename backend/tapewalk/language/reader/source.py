@@ -2,7 +2,9 @@
 
 import ast
 from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.reader.checks import check_tree
@@ -27,6 +29,8 @@ class Source:
     notes: list[Note]
     _places: Places
     _carets: set[ast.AST]
+    arrays: Mapping[ast.AST, list[Any]]
+    """The numbers of each list that was read whole. In the tree it has no items."""
 
     def span(self, node: ast.AST) -> Span:
         return self._places.of_node(node)
@@ -57,7 +61,7 @@ def read(text: str, limits: Limits) -> Source:
         error.reason.span = places.span(error.start, error.end)
         raise error.reason from None
     notes = readings(scanner.remarks, parser.statements, places)
-    return Source(text, tree, notes, places, parser.carets)
+    return Source(text, tree, notes, places, parser.carets, parser.arrays)
 
 
 def decode(data: bytes) -> str:

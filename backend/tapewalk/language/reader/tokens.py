@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tapewalk.errors import ErrorCode, TapewalkError
 
-Kind: TypeAlias = Literal["name", "keyword", "number", "string", "symbol"]
+Kind: TypeAlias = Literal["name", "keyword", "number", "string", "array", "symbol"]
 
 CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
 CLOSERS = frozenset(CLOSER_OF.values())
@@ -31,10 +31,12 @@ class Token:
     """The contents of a string."""
     raised: bool = False
     """Whether it belongs to a superscript."""
+    numbers: list[Any] | None = None
+    """The contents of an array."""
 
     @property
     def starts_value(self) -> bool:
-        return self.kind in ("name", "number", "string")
+        return self.kind in ("name", "number", "string", "array")
 
     @property
     def ends_value(self) -> bool:
