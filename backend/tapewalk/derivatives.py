@@ -1,16 +1,13 @@
 """The engine's transforms for Python callers, who get arrays that are theirs to change."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from tapewalk.engine import transforms
+from tapewalk.engine.transforms import Argnums, Function
 from tapewalk.engine.trees import Tree, tree_map
 from tapewalk.ops import jacobians
-
-Function = Callable[..., Any]
-Argnums = int | Sequence[int]
 
 
 def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
@@ -19,13 +16,7 @@ def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     `argnums` picks the argument, or a tuple of them. With `has_aux`, `f` returns `(number, aux)`
     and the result is `(gradient, aux)`.
     """
-    both = value_and_grad(f, argnums, has_aux)
-
-    def gradient(*args: Any, **kwargs: Any) -> Any:
-        value, found = both(*args, **kwargs)
-        return (found, value[1]) if has_aux else found
-
-    return gradient
+    return transforms.gradient_only(value_and_grad(f, argnums, has_aux), has_aux)
 
 
 def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:

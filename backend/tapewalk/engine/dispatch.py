@@ -29,7 +29,7 @@ class Handler(ABC):
     # Each nested handler is one level deeper, so none mistakes another's boxes for its own.
     # Outside its block the level is infinite: boxes that outlive it are simply opened first.
     level = math.inf
-    muted = False
+    muted = False  # true under `no_grad`
     follows_masks = False  # comparisons pass most handlers by
 
     @abstractmethod
@@ -62,6 +62,7 @@ def dispatch(op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value:
         if op.check:
             op.check(*values, **params)
         return op.compute(*values, **params)
+    # A handler that has finished, or that has no use for a comparison, only opens its boxes.
     if innermost.level == math.inf or not (op.recorded or innermost.follows_masks):
         return dispatch(op, [innermost.unbox(arg) for arg in args], params)
     return innermost.handle(op, args, params)

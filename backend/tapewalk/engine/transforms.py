@@ -60,9 +60,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> 
 
     def run(*args: Any, **kwargs: Any) -> tuple[Tree, Tree]:
         value, pull = pullback(*of_chosen_arguments(f, argnums, args, kwargs))
-        if has_aux and not (isinstance(value, tuple | list) and len(value) == 2):
-            raise TapewalkError("type", "With has_aux=True the function must return a pair.")
-        output = value[0] if has_aux else value
+        output = without_aux(value, has_aux)
         if isinstance(output, list | tuple | dict) or output is None or shape_of(output):
             raise _not_a_scalar(output)
         return value, pull((1.0, tree_map(lambda _: None, value[1])) if has_aux else 1.0)
@@ -71,13 +69,22 @@ def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> 
 
 
 def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
-    both = value_and_grad(f, argnums, has_aux)
+    return gradient_only(value_and_grad(f, argnums, has_aux), has_aux)
 
+
+def gradient_only(both: Function, has_aux: bool) -> Function:
     def run(*args: Any, **kwargs: Any) -> Tree:
         value, gradient = both(*args, **kwargs)
         return (gradient, value[1]) if has_aux else gradient
 
     return run
+
+
+def without_aux(result: Tree, has_aux: bool) -> Tree:
+    """The part of a function's result that is differentiated."""
+    if has_aux and not (isinstance(result, tuple | list) and len(result) == 2):
+        raise TapewalkError("type", "With has_aux=True the function must return a pair.")
+    return result[0] if has_aux else result
 
 
 def of_chosen_arguments(

@@ -18,9 +18,7 @@ Axes: TypeAlias = tuple[int, ...]
 Array: TypeAlias = Annotated[Any, "array"]
 Arrays: TypeAlias = Annotated[Any, "arrays"]
 Whole: TypeAlias = Annotated[Any, "whole"]  # axes, shapes and counts, which record nothing
-Target: TypeAlias = Annotated[
-    Any, "target"
-]  # an array if shaped like the first, else class numbers
+Target: TypeAlias = Annotated[Any, "target"]  # class numbers, unless shaped like the first array
 
 SIGNATURES: dict[tuple[str, str], Callable[..., Any]] = {}
 _LARGEST_WHOLE = 2**53  # past it, floats skip whole numbers

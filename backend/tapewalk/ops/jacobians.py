@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tapewalk.engine.budget import reserve
-from tapewalk.engine.transforms import Argnums, Function, of_chosen_arguments, pullback
+from tapewalk.engine.transforms import Argnums, Function, of_chosen_arguments, pullback, without_aux
 from tapewalk.engine.trees import Tree, leaves, tree_map
 from tapewalk.engine.values import Value, as_value, is_complex
 from tapewalk.errors import TapewalkError
@@ -23,9 +23,7 @@ def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Functi
     def run(*args: Any, **kwargs: Any) -> Tree:
         partial, x = of_chosen_arguments(f, argnums, args, kwargs)
         value, pull = pullback(partial, x)
-        if has_aux and not (isinstance(value, tuple | list) and len(value) == 2):
-            raise TapewalkError("type", "With has_aux=True the function must return a pair.")
-        x, outputs = tree_map(as_value, x), tree_map(as_value, value[0] if has_aux else value)
+        x, outputs = tree_map(as_value, x), tree_map(as_value, without_aux(value, has_aux))
         if outputs is None:
             raise TapewalkError("type", "jacobian needs a function that returns a value.")
         for y in leaves(outputs):
