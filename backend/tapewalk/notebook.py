@@ -21,8 +21,6 @@ from tapewalk.explain.walk import Walk
 from tapewalk.language.result import Input, Origin, Run
 from tapewalk.ops import as_array
 
-_MOST_CELLS_DRAWN = 16
-
 
 class Trace:
     """`value` is the output, and `gradients` holds each input's by name, or None if it was not
@@ -37,7 +35,7 @@ class Trace:
     def steps(self) -> list[str]:
         """One line for each node on the way forward, then one for each edge on the way back."""
         lines = []
-        for step in self._walk.steps(Corners(_MOST_CELLS_DRAWN)):
+        for step in self._walk.steps(Corners()):
             if working := step.get("rule") or step.get("working"):
                 parts = (working["subject"], working["formula"], working["numbers"])
                 lines.append(" = ".join(dict.fromkeys(part["text"] for part in parts)))
@@ -48,8 +46,7 @@ class Trace:
 
     def svg(self, step: int | None = None) -> str:
         """The drawing after `steps[step]`, or of the finished pass."""
-        corners = Corners(_MOST_CELLS_DRAWN)
-        nodes, steps = self._walk.nodes(corners), self._walk.steps(corners, explained=False)
+        nodes, steps = self._walk.for_drawing()
         if step is not None and not -len(steps) <= step < len(steps):
             raise IndexError(f"There is no step {step}: the last one is {len(steps) - 1}.")
         step = None if step is None else step % len(steps)

@@ -63,8 +63,10 @@ def correct_steps(steps: Sequence[Step], faulty: Run, right: Run, corners: Corne
 
 
 def why_harmless(fault: str, mode: str) -> Note:
+    if notes := without_effect(fault, mode):
+        return notes[0]
     why, example = _HARMLESS[fault]
-    return [*without_effect(fault, mode), _harmless(fault, why, f"Try it on: {example}")][0]
+    return _harmless(fault, why, f"Try it on: {example}")
 
 
 def without_effect(fault: str | None, mode: str) -> list[Note]:

@@ -15,6 +15,8 @@ from tapewalk.explain.narrator import Narrator
 from tapewalk.language.result import Run
 from tapewalk.schema.trace import Node, Step
 
+_MOST_CELLS_DRAWN = 16
+
 
 class Walk:
     """`run` was made with `record` and `watch`. It may have stopped part-way."""
@@ -44,8 +46,18 @@ class Walk:
         with np.errstate(all="ignore"):
             return [self._node(id, corners) for id in range(len(self.records))]
 
-    def steps(self, corners: Corners, *, explained: bool = True) -> list[Step]:
-        """A drawing needs no sentences and formulas, and can leave them out."""
+    def steps(self, corners: Corners) -> list[Step]:
+        steps = self._bare_steps(corners)
+        with using_rules(self.run.rules), np.errstate(all="ignore"):
+            self._explain(steps)
+        return steps
+
+    def for_drawing(self) -> tuple[list[Node], list[Step]]:
+        """A drawing shows only a few cells of an array, and no sentences or formulas."""
+        corners = Corners(_MOST_CELLS_DRAWN)
+        return self.nodes(corners), self._bare_steps(corners)
+
+    def _bare_steps(self, corners: Corners) -> list[Step]:
         steps: list[Step] = [{"kind": "forward", "node": id} for id in range(len(self.records))]
         if self.is_seeded and (output := self.run.output_node) is not None:
             steps.append({"kind": "seed", "node": output})
@@ -53,9 +65,6 @@ class Walk:
         steps += [_backward(flow, corners) for flow in self.run.flows]
         if self.mode == "effects":
             self._count_handlers(steps)
-        if explained:
-            with using_rules(self.run.rules), np.errstate(all="ignore"):
-                self._explain(steps)
         return steps
 
     def _node(self, id: int, corners: Corners) -> Node:

@@ -8,8 +8,12 @@ from tapewalk.explain.check.report import Report
 from tapewalk.explain.encoding import to_json
 from tapewalk.explain.pacing import Clock
 from tapewalk.explain.replay import resumed
-from tapewalk.jobs.numbers import numbers_in, require_reply_fits
 from tapewalk.jobs.options import options_for, require_derivatives
+from tapewalk.jobs.replies import (
+    numbers_in,
+    numbers_in_inputs,
+    require_reply_fits,
+)
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.language.reader import read
 from tapewalk.language.run import run
@@ -26,8 +30,7 @@ def check(request: ProgramRequest, limits: Limits) -> CheckReply:
         run(source, options)  # so that an error is the one that forward mode gives
     right = replace(options, mode="reverse", tangents=None, parts=CORRECT)
     base = run(source, right)
-    inputs = numbers_in(input.value for input in base.inputs.values())
-    require_reply_fits(2 * inputs + numbers_in([base.value]), limits)
+    require_reply_fits(2 * numbers_in_inputs(base) + numbers_in([base.value]), limits)
     if options.seed is None and base.value.shape:
         # Under a bare sum, a rule that forgets or shuffles its gradient would pass.
         base = run(source, replace(right, seed=random_weights(base.value)))

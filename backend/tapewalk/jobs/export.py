@@ -7,7 +7,6 @@ from pydantic import ConfigDict, Field
 
 from tapewalk.drawing import draw
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.corners import Corners
 from tapewalk.explain.export import SCRIPTS, SOLUTIONS
 from tapewalk.explain.replay import resumed
 from tapewalk.explain.walk import Walk
@@ -59,6 +58,5 @@ def _require_meaning(request: ExportRequest) -> None:
 
 
 def _dot(result: Run, options: Options) -> str:
-    walk, corners = Walk(result, options.mode, options.parts), Corners(most=16)
-    nodes, steps = walk.nodes(corners), walk.steps(corners, explained=False)
+    nodes, steps = Walk(result, options.mode, options.parts).for_drawing()
     return draw(nodes, steps, result.groups, result.output_node).dot

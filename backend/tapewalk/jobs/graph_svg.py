@@ -4,15 +4,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tapewalk.drawing import draw
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.corners import Corners
 from tapewalk.explain.walk import Walk
 from tapewalk.jobs.requests import Fault, Mode, ProgramRequest
 from tapewalk.jobs.trace import tracing_options
 from tapewalk.language.reader import read
 from tapewalk.language.run import run
 from tapewalk.limits import Limits
-
-_MOST_CELLS_DRAWN = 16
 
 
 class GraphRequest(BaseModel):
@@ -31,8 +28,7 @@ def graph_svg(request: GraphRequest, limits: Limits) -> str:
     """The drawing of a program at one step, as SVG."""
     options = tracing_options(ProgramRequest(**request.model_dump(exclude={"step"})), limits)
     result = run(read(request.program, limits), options)
-    walk, corners = Walk(result, options.mode, options.parts), Corners(_MOST_CELLS_DRAWN)
-    nodes, steps = walk.nodes(corners), walk.steps(corners, explained=False)
+    nodes, steps = Walk(result, options.mode, options.parts).for_drawing()
     if request.step is not None and request.step >= len(steps):
         message = f"There is no step {request.step}: this program's last is {len(steps) - 1}."
         raise TapewalkError("bad_request", message, "Leave `step` out for the finished pass.")

@@ -12,8 +12,13 @@ from tapewalk.explain.jacobian import Jacobian, gradient_nodes
 from tapewalk.explain.notes import kink_notes
 from tapewalk.explain.pacing import Clock
 from tapewalk.explain.replay import resumed
-from tapewalk.jobs.numbers import numbers_in, require_reply_fits
 from tapewalk.jobs.options import idle_fault_notes, options_for, require_derivatives
+from tapewalk.jobs.replies import (
+    numbers_in,
+    numbers_in_inputs,
+    output_of,
+    require_reply_fits,
+)
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.language.reader import read
 from tapewalk.language.result import Options, Run
@@ -31,14 +36,14 @@ def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
     result.notes = [note for note in result.notes if note["code"] != "seed"]  # no pass uses ones
     result.notes += idle_fault_notes(request)
     assert result.tape and result.output_node is not None
-    outputs, inputs = numbers_in([result.value]), _numbers_in_inputs(result)
+    outputs, inputs = numbers_in([result.value]), numbers_in_inputs(result)
     require_reply_fits(outputs * inputs, limits)
     matrix = Jacobian(result.tape, [result.output_node], leaves, options.parts)
     with resumed(result, limits):
         (row,) = matrix.blocks(options.mode, clock, "Jacobian")
     return {
         "jacobian": dict(zip(result.inputs, map(to_json, row), strict=True)),
-        **_shared(result, matrix, _notes(result, [result.value], "output") + _nan_notes(row)),
+        **_matrix_reply(result, matrix, _notes(result, [result.value], "output") + _nan_notes(row)),
     }
 
 
@@ -48,7 +53,7 @@ def hessian(request: ProgramRequest, limits: Limits) -> HessianReply:
     clock, options = Clock(limits), options_for(request, limits)
     result, leaves = _record(request.program, options)
     assert result.tape and result.output_node is not None
-    require_reply_fits(_numbers_in_inputs(result) ** 2, limits)
+    require_reply_fits(numbers_in_inputs(result) ** 2, limits)
     # The notes read the tape before the backward pass lands on it.
     notes = _notes(result, [input.value for input in result.inputs.values()], "gradient")
     with resumed(result, limits):
@@ -60,7 +65,7 @@ def hessian(request: ProgramRequest, limits: Limits) -> HessianReply:
     by_input = [dict(zip(result.inputs, map(to_json, row), strict=True)) for row in rows]
     return {
         "hessian": dict(zip(result.inputs, by_input, strict=True)),
-        **_shared(result, matrix, notes + _nan_notes(chain.from_iterable(rows))),
+        **_matrix_reply(result, matrix, notes + _nan_notes(chain.from_iterable(rows))),
     }
 
 
@@ -71,10 +76,6 @@ def _record(program: str, options: Options) -> tuple[Run, list[int]]:
         run(source, options)  # so that an error is the one that this mode gives
     result = run(source, replace(options, mode="reverse", tangents=None))
     return result, [input.node for input in result.inputs.values() if input.node is not None]
-
-
-def _numbers_in_inputs(result: Run) -> int:
-    return numbers_in(input.value for input in result.inputs.values())
 
 
 def _notes(result: Run, rows: list[Value], what: str) -> list[Note]:
@@ -98,10 +99,9 @@ def _nan_notes(blocks: Iterable[Value]) -> list[Note]:
     return [{"code": "nan", "message": message}]
 
 
-def _shared(result: Run, matrix: Jacobian, notes: list[Note]) -> MatrixReply:
-    value = result.value
+def _matrix_reply(result: Run, matrix: Jacobian, notes: list[Note]) -> MatrixReply:
     return {
-        "output": {"name": result.output_name, "shape": list(value.shape), "value": to_json(value)},
+        "output": output_of(result),
         "shapes": {name: list(input.value.shape) for name, input in result.inputs.items()},
         "passes": matrix.passes(),
         "notes": notes,

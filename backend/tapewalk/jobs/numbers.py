@@ -1,17 +1,16 @@
-"""The numbers in a request, and how many a reply may hold."""
+"""The numbers in a request, as NumPy values."""
 
-from collections.abc import Iterable
 from itertools import chain
 
 import numpy as np
 
+from tapewalk.engine.budget import MAX_AXES
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.encoding import NON_FINITE, count_numbers
+from tapewalk.explain.encoding import NON_FINITE
 from tapewalk.limits import Limits
 from tapewalk.schema.common import Numbers
 
-MOST_AXES = 32
 _WHAT_TO_SEND = (
     'Send a number, nested lists of numbers, "NaN", "Infinity", "-Infinity" or {"re": 3, "im": 4}.'
 )
@@ -25,8 +24,8 @@ def from_json(numbers: Numbers, field: str, limits: Limits) -> Value:
         if len(kinds) > 1 or len(set(map(len, cells))) > 1:
             message = f"`{field}` is not an array: its rows differ in length."
             raise TapewalkError("bad_request", message, "Give each row as many numbers.")
-        if len(shape) == MOST_AXES:
-            raise TapewalkError("bad_request", f"`{field}` has more than {MOST_AXES} axes.")
+        if len(shape) == MAX_AXES:
+            raise TapewalkError("bad_request", f"`{field}` has more than {MAX_AXES} axes.")
         shape.append(len(cells[0]))
         if len(cells) * shape[-1] > limits.max_array_elements:
             raise limits.exceeded("max_array_elements", f"`{field}` has too many elements.")
@@ -59,15 +58,3 @@ def _kind(cell: object) -> str:
         return f"the text {cell[:40]!r}, which is not a number"
     kinds = {bool: "a boolean", dict: "an object", list: "a list", type(None): "null"}
     return f"{kinds.get(type(cell), 'something else')} where a number belongs"
-
-
-def require_reply_fits(count: int, limits: Limits) -> None:
-    """Call before building a reply with `count` numbers in it."""
-    if count > limits.max_reply_numbers:
-        what = f"The reply would hold {count:,} numbers."
-        hint = "Use smaller arrays, or mark with const(…) the inputs that need no gradient."
-        raise limits.exceeded("max_reply_numbers", what, hint)
-
-
-def numbers_in(values: Iterable[Value | None]) -> int:
-    return sum(map(count_numbers, values))

@@ -18,11 +18,11 @@ def options_for(request: ProgramRequest, limits: Limits, *, training: bool = Fal
     """Use `dataclasses.replace` on the result to set `record`, `watch` or another mode."""
     tangents = request.tangents
     return Options(
-        inputs=_by_name(request.inputs, "inputs", limits),
+        inputs=_values(request.inputs, "inputs", limits),
         output=None if request.output is None else as_name(request.output),
         seed=None if request.seed is None else from_json(request.seed, "seed", limits),
         mode=request.mode,
-        tangents=None if tangents is None else _by_name(tangents, "tangents", limits),
+        tangents=None if tangents is None else _values(tangents, "tangents", limits),
         families=request.rules,
         parts=_parts(request, training),
         limits=limits,
@@ -47,7 +47,7 @@ def as_name(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
-def _by_name(values: Mapping[str, Numbers], field: str, limits: Limits) -> dict[str, Value]:
+def _values(values: Mapping[str, Numbers], field: str, limits: Limits) -> dict[str, Value]:
     return {
         as_name(name): from_json(numbers, f"{field}.{name[:80]}", limits)
         for name, numbers in values.items()

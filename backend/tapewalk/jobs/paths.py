@@ -13,8 +13,11 @@ from tapewalk.explain.encoding import to_json
 from tapewalk.explain.names import node_names
 from tapewalk.explain.paths import Paths, local_derivative
 from tapewalk.explain.replay import resumed
-from tapewalk.jobs.numbers import numbers_in, require_reply_fits
 from tapewalk.jobs.options import as_name, options_for
+from tapewalk.jobs.replies import (
+    numbers_in,
+    require_reply_fits,
+)
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.language.reader import read
 from tapewalk.language.result import Run

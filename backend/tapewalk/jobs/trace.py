@@ -11,9 +11,14 @@ from tapewalk.explain.corners import CORNER_SIZES, Corners
 from tapewalk.explain.faults import correct_steps, why_harmless, without_effect
 from tapewalk.explain.notes import notes_on
 from tapewalk.explain.walk import Walk
-from tapewalk.jobs.grad import by_name, grad_reply, numbers_in_grad_reply
-from tapewalk.jobs.numbers import numbers_in, require_reply_fits
 from tapewalk.jobs.options import options_for
+from tapewalk.jobs.replies import (
+    by_name,
+    grad_reply,
+    numbers_in,
+    numbers_in_grad_reply,
+    require_reply_fits,
+)
 from tapewalk.jobs.requests import ProgramRequest, TraceRequest
 from tapewalk.language.reader import read
 from tapewalk.language.result import Options, Run, RunError

@@ -9,9 +9,13 @@ from tapewalk.errors import TapewalkError
 from tapewalk.explain.optimizers import OPTIMIZERS, Memory, without_zero_grad
 from tapewalk.explain.pacing import Clock
 from tapewalk.explain.training import Training
-from tapewalk.jobs.grad import by_name
-from tapewalk.jobs.numbers import from_json, numbers_in, require_reply_fits
+from tapewalk.jobs.numbers import from_json
 from tapewalk.jobs.options import idle_fault_notes, options_for, require_derivatives
+from tapewalk.jobs.replies import (
+    by_name,
+    numbers_in_inputs,
+    require_reply_fits,
+)
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.language.reader import read
 from tapewalk.language.result import Run
@@ -54,7 +58,7 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
     if options.mode == "forward":
         run(source, options)  # so that an error is the one that forward mode gives
     first = training.evaluate({})
-    inputs = numbers_in(input.value for input in first.inputs.values())
+    inputs = numbers_in_inputs(first)
     copies = 1 + MOST_MEMORIES if request.state else 1
     require_reply_fits(inputs * copies + (request.steps + 1) * (3 if inputs == 2 else 1), limits)
     if request.state:
