@@ -4,26 +4,21 @@ import argparse
 import io
 import json
 import sys
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
-import numpy as np
 from pydantic import ValidationError
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.reader import decode
 from tapewalk.limits import Limits
-from tapewalk.schema.common import GradReply, Numbers, Span
 from tapewalk.server.answer import Call, answer
 from tapewalk.server.replies import Error, Reply, error_reply
 from tapewalk.server.routes import ROUTES
 from tapewalk.server.settings import Settings, limits_from_environment
 from tapewalk.server.stack import start_with_deep_stack
-
-CONTEXT_CHARACTERS = 60
-"""How much of a long line is shown on each side of an error's start."""
+from tapewalk.terminal import print_gradients, underlined
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -90,7 +85,7 @@ def _grad(options: argparse.Namespace, limits: Limits) -> int:
     if options.json:
         sys.stdout.buffer.write(reply.body + b"\n")
     else:
-        _print_gradients(json.loads(reply.body))
+        print_gradients(json.loads(reply.body))
     return 0
 
 
@@ -131,30 +126,6 @@ def _ask(name: str, limits: Limits, body: bytes = b"", query: bytes = b"") -> Re
     return replies[0]
 
 
-def _print_gradients(reply: GradReply) -> None:
-    print(reply["printed"], end="")
-    name = reply["output"]["name"]
-    print(_equation(name, reply["output"]["value"]))
-    for input_name, gradient in reply.get("gradients", {}).items():
-        label = f"d{name}/d{input_name}"
-        print(f"{label}: not reached" if gradient is None else _equation(label, gradient))
-    for note in reply["notes"]:
-        print(f"note: {note['message']}", file=sys.stderr)
-
-
-def _equation(label: str, numbers: Numbers) -> str:
-    def written(number: Numbers) -> str:
-        if isinstance(number, dict):
-            return str(complex(float(number["re"]), float(number["im"])))
-        return str(number)
-
-    prefix = f"{label} = "
-    array = np.array(numbers, dtype=object)
-    return prefix + np.array2string(
-        array, prefix=prefix, separator=", ", formatter={"all": written}, threshold=sys.maxsize
-    )
-
-
 def _fail(reply: Reply, options: argparse.Namespace, text: str = "") -> int:
     if options.json:
         sys.stdout.buffer.write(reply.body + b"\n")
@@ -162,24 +133,8 @@ def _fail(reply: Reply, options: argparse.Namespace, text: str = "") -> int:
     lines = [f"error: {error['message']}"]
     if span := error.get("span"):
         name = "<stdin>" if options.file == "-" else options.file
-        lines = [f"{name}:{span['line']}:{span['column']}: {lines[0]}", *_underlined(text, span)]
+        lines = [f"{name}:{span['line']}:{span['column']}: {lines[0]}", *underlined(text, span)]
     if "hint" in error:
         lines.append(f"hint: {error['hint']}")
     print(*lines, sep="\n", file=sys.stderr)
     return 1
-
-
-def _underlined(text: str, span: Span) -> list[str]:
-    """The span's first line, and carets under the span."""
-    start = span["start"]
-    before = text[start - min(span["column"] - 1, CONTEXT_CHARACTERS) : start]
-    rest = text[start : start + CONTEXT_CHARACTERS].replace("\r", "\n").partition("\n")[0]
-    carets = "^" * max(1, _width(rest[: span["end"] - start]))
-    return [f"  {before}{rest}".replace("\t", " "), "  " + " " * _width(before) + carets]
-
-
-def _width(text: str) -> int:
-    """In terminal cells: a full-width letter takes two, and a combining accent none."""
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
-    unseen = sum(unicodedata.category(character) in ("Mn", "Cf") for character in text)
-    return len(text) + wide - unseen
