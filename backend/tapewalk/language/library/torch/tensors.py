@@ -137,7 +137,6 @@ def uniform_like(x: Any, a: float = 0.0, b: float = 1.0) -> Value:
 
 # Questions
 
-_question = define(torch, torch_methods)
 share(
     numpy,
     "isnan isinf isfinite isclose allclose count_nonzero bincount unique equal=array_equal "
