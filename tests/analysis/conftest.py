@@ -5,7 +5,7 @@ import pytest
 from tapewalk.explain import pacing
 from tapewalk.explain.check import report
 from tapewalk.limits import Limits
-from tests.analysis.asking import PATIENT
+from tests.asking import PATIENT
 
 
 @pytest.fixture(autouse=True)

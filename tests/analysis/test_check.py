@@ -6,7 +6,7 @@ import pytest
 
 from tapewalk.engine.faults import FAULTS
 from tapewalk.ops import core
-from tests.analysis.asking import MODES, PATIENT, XOR, array, ask, codes, custom, message, refusal
+from tests.asking import MODES, PATIENT, XOR, array, ask, codes, custom, message, refusal
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tapewalk.jobs.examples import examples
-from tests.analysis.asking import MODES, ask, codes, custom
+from tests.asking import MODES, ask, codes, custom
 
 TESTS = Path(__file__).parents[1]
 PROGRAMS = {

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.analysis.asking import MODES, array, ask, codes, custom, refusal
+from tests.asking import MODES, array, ask, codes, custom, refusal
 
 each_mode = pytest.mark.parametrize("mode", MODES)
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from tests.analysis.asking import XOR, array, ask, refusal
+from tests.asking import MODES, XOR, array, ask, refusal
 
 SHARED = "x = 2\ny = 3\na = x * y\nb = sin(x)\ns = a + b\nloss = s * s"
 
@@ -25,7 +25,7 @@ def test_the_products_along_the_paths_sum_to_the_gradient():
     assert (reply["count"], reply["backward_steps"]) == ("4", 7)
 
 
-@pytest.mark.parametrize("mode", ["reverse", "forward", "effects"])
+@pytest.mark.parametrize("mode", MODES)
 def test_the_edges_are_those_of_the_trace(mode):
     nodes = ask("trace", SHARED, mode=mode)["nodes"]
     paths = ask("paths", SHARED, input="y", mode=mode)["paths"]

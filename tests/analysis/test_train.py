@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tapewalk.engine.faults import FAULTS
-from tests.analysis.asking import MODES, PATIENT, XOR, array, ask, codes, message, refusal
+from tests.asking import MODES, PATIENT, XOR, array, ask, codes, message, refusal
 
 BOWL = "a = -2\nb = 1\nloss = (a - 1) ** 2 + 5 * b ** 2"
 MIXED = "w = [1.5, -0.5]\nz = 1+2j\nloss = sum(sin(w) * flip(w)) + abs(z * z - w[0])"

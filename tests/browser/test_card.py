@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from tapewalk.explain.formulas import fillers
 from tapewalk.jobs.ops import ops
+from tests.asking import traced
 from tests.browser.driver import LOOKS, PHONE, ROOT, link
-from tests.explain.asking import traced
 from tests.explain.sampled import DIFFERENTIABLE, sampled
 
 BIAS = "b = [1, 2]\nM = const([[1, 2], [3, 4], [5, 6]])\ny = sum(M * b)"

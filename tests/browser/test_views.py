@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.analysis.asking import XOR, custom
+from tests.asking import XOR, custom
 from tests.browser.driver import LOOKS, link
 
 SHARED = "x = 2\ny = 3\na = x * y\nb = sin(x)\ns = a + b\nloss = s * s"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.handouts.printing import ran
+from tests.language.running import ran
 
 TEXT = (Path(__file__).parents[2] / "docs/libraries.md").read_text(encoding="utf-8")
 TABLE = TEXT.partition("## Names")[2].partition("\n## ")[0]

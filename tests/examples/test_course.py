@@ -12,11 +12,9 @@ import pytest
 
 from tapewalk.errors import TapewalkError
 from tapewalk.jobs.examples import examples
-from tapewalk.limits import Limits
-from tapewalk.server.routes import ROUTES, request_model
+from tests.asking import ask
 
 LESSONS = {example["id"]: example for example in examples(None)}
-JOBS = {route.name: route.job for route in ROUTES}
 
 
 class Lesson:
@@ -36,8 +34,7 @@ class Lesson:
         return Lesson(self.program, **self.request | request)
 
     def ask(self, route, **fields):
-        request = request_model(JOBS[route])(program=self.program, **self.request | fields)
-        return JOBS[route](request, Limits())
+        return ask(route, self.program, **self.request | fields)
 
     def node(self, name):
         [node] = [node for node in self.ask("trace")["nodes"] if node["name"] == name]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tapewalk.explain.formulas.spelling import latex_name
-from tests.explain.asking import backward_steps, traced
+from tests.asking import backward_steps, traced
 from tests.explain.sampled import DIFFERENTIABLE, sampled
 from tests.ops.calls import OPS
 

@@ -4,11 +4,10 @@ import pytest
 
 from tapewalk.jobs import grad as grad_job
 from tapewalk.limits import Limits
-from tests.explain.asking import XOR, differentiated, traced
+from tests.asking import MODES, XOR, differentiated, traced
 
 HANDOUTS = sorted((Path(__file__).parents[1] / "handouts/programs").glob("*.txt"))
 HANDOUTS = [path for path in HANDOUTS if "\nclass " not in path.read_text(encoding="utf-8")]
-MODES = ["reverse", "forward", "effects"]
 UNTAKEN = "x = -1\ny = where(x > 0, sqrt(x), 0)"
 
 
@@ -44,7 +43,7 @@ def source_of(note, program):
         ("x = [0, 0]; y = norm(x)", "kink", "norm(x)", "corner"),
         ("x = 2; y = floor(x)", "kink", "floor(x)", "jumps"),
         ("w = -1; x = 2; y = 3 * relu(w * x)", "dead_relu", "relu(w * x)", "leaky_relu"),
-        (XOR.replace("b1)", "b1 - 9)"), "dead_relu", "relu(X @ W1 + b1 - 9)", "all of"),
+        (XOR.replace("relu(z)", "relu(z - 9)"), "dead_relu", "relu(z - 9)", "all of"),
         (XOR.replace("0.2, -0.2, 0.6, -0.2", "-9, -9, 1, -9"), "dead_relu", None, "3 dead units"),
         (loop(12, "sigmoid(h)"), "vanishing", None, "relu"),
         (loop(30, "0.5 * h"), "vanishing", None, "30 are below 1"),

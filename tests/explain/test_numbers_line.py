@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from tapewalk.jobs.ops import ops
-from tests.explain.asking import traced
+from tests.asking import array, traced
 
 
 def softmax(x, axis=None):
@@ -63,12 +63,6 @@ def worked_out(text):
     return eval(ast.unparse(OnArrays().visit(ast.parse(text))), WORDS)
 
 
-def as_array(numbers):
-    if isinstance(numbers, dict):
-        return complex(numbers["re"], numbers["im"])
-    return np.array([as_array(x) for x in numbers]) if isinstance(numbers, list) else float(numbers)
-
-
 def uneven(shape):
     return (np.arange(math.prod(shape)) * 0.75 - 1.5).reshape(shape).tolist()
 
@@ -94,4 +88,4 @@ def test_the_numbers_give_the_answer(name):
     assert lines
     for text, answer in lines:
         if "NaN" not in str(answer):
-            np.testing.assert_allclose(worked_out(text), as_array(answer), 3e-3, 2e-3, err_msg=text)
+            np.testing.assert_allclose(worked_out(text), array(answer), 3e-3, 2e-3, err_msg=text)

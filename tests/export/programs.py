@@ -1,15 +1,14 @@
 """The programs that exports are tried on: the gallery, the cases, and some of their own."""
 
-import json
 from dataclasses import replace
-from pathlib import Path
 
 from tapewalk.jobs.examples import examples
-from tapewalk.jobs.export import ExportRequest, export
+from tapewalk.jobs.export import ExportRequest
 from tapewalk.jobs.options import options_for
 from tapewalk.language.reader import read
 from tapewalk.language.run import run
-from tapewalk.limits import Limits
+from tests.asking import PATIENT, ask
+from tests.cases import stored
 
 _KEPT = ("inputs", "output", "seed")  # an export is of the correct backward pass
 
@@ -99,17 +98,16 @@ def _request(program, fields):
 
 GALLERY = {e["id"]: _request(e["program"], e["request"]) for e in examples(None)}
 CASES = {
-    f"{path.stem}-{i}": _request(case["program"], case.get("request", {}))
-    for path in sorted((Path(__file__).parents[1] / "cases").glob("*.json"))
-    for i, case in enumerate(json.loads(path.read_text(encoding="utf-8")))
+    case["id"]: _request(case["program"], case.get("request", {}))
+    for case in stored.CASES
     if "error" not in case and case.get("request", {}).get("mode") != "evaluate"
 }
 
 
-def exported(format, limits=None, **request):
-    return export(ExportRequest(format=format, **request), limits or Limits())["text"]
+def exported(format, limits=PATIENT, **request):
+    return ask("export", limits=limits, format=format, **request)["text"]
 
 
 def run_of(**request):
-    options = replace(options_for(ExportRequest(**request), Limits()), record=True)
-    return run(read(request["program"], Limits()), options)
+    options = replace(options_for(ExportRequest(**request), PATIENT), record=True)
+    return run(read(request["program"], PATIENT), options)

@@ -1,24 +1,14 @@
-"""Runs a program, and compares the numbers in two printed texts however they are laid out."""
+"""Compares the numbers in two printed texts however they are laid out."""
 
 import re
 
 import numpy as np
 
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options
-from tapewalk.language.run import run
-from tapewalk.limits import Limits
-
-LIMITS = Limits(timeout_seconds=120)  # no test may depend on the machine's speed
 NUMBER = r"(?<![\w.])-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf|nan)"
 WORD = r"\b(?:True|False|None)\b"
 PYTORCH_REMARK = re.compile(
     r",\s+(grad_fn=<\w+>|requires_grad=True|weak_type=True|dtype=torch\.\w+)"
 )
-
-
-def ran(program, **options):
-    return run(read(program, LIMITS), Options(limits=LIMITS, **options))
 
 
 def tokens(text, brackets):

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tapewalk.jobs.grad import grad
-from tapewalk.jobs.requests import ProgramRequest
-from tests.handouts.printing import LIMITS, differences
+from tests.asking import (
+    differentiated,
+)
+from tests.handouts.printing import differences
 
 HERE = Path(__file__).parent
 PRINTED = json.loads((HERE / "printed.json").read_text())
@@ -20,7 +21,7 @@ FLOAT32 = 2e-5  # PyTorch and JAX compute in it, and a training loop adds its er
 
 def reply_to(name):
     program = (HERE / "programs" / f"{name}.txt").read_text()
-    return grad(ProgramRequest(program=program), LIMITS)
+    return differentiated(program)
 
 
 def test_each_handout_has_its_answer():

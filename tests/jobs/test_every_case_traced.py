@@ -1,20 +1,17 @@
 """What holds for the trace of any program, tried on every case in every mode."""
 
-import json
-from pathlib import Path
+from dataclasses import replace
 
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tapewalk.limits import Limits
-from tests.explain.asking import backward_steps, differentiated, traced
+from tests.asking import EVERY_MODE, PATIENT, backward_steps, differentiated, traced
+from tests.cases.stored import CASES
 
-FILES = sorted((Path(__file__).parents[1] / "cases").glob("*.json"))
-CASES = [case for path in FILES for case in json.loads(path.read_text(encoding="utf-8"))]
-QUICK = Limits(max_trace_nodes=200, max_statements=5000)
+QUICK = replace(PATIENT, max_trace_nodes=200, max_statements=5000)
 
 
-@pytest.mark.parametrize("mode", ["reverse", "forward", "effects", "evaluate"])
+@pytest.mark.parametrize("mode", EVERY_MODE)
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_a_trace_is_well_formed_and_agrees_with_grad(case, mode):
     program, fields = case["program"], case.get("request", {}) | {"mode": mode}

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tapewalk.jobs.grade import GradeRequest, grade
-from tapewalk.jobs.problem import ProblemRequest, problem
-from tapewalk.limits import Limits
+from tests.asking import (
+    ask,
+)
 from tests.jobs.by_hand import Worksheet
 
 MISTAKES = [
@@ -23,7 +23,7 @@ CHAIN = "x = 2\ny = 3\na = x * y\nb = a * a\nloss = 5 * b"
 
 
 def graded(program, answers, **fields):
-    return grade(GradeRequest(program=program, answers=answers, **fields), Limits())["results"]
+    return ask("grade", program, answers=answers, **fields)["results"]
 
 
 def mistakes(program, answers, **fields):
@@ -38,7 +38,7 @@ def planted_problems(how_many):
         mistake, changed = MISTAKES[i % len(MISTAKES)], []
         while not changed:
             number += 1
-            made = problem(ProblemRequest(number=number, level=dice.randint(1, 5)), Limits())
+            made = ask("problem", number=number, level=dice.randint(1, 5))
             sheet = Worksheet(made["program"])
             right, wrong = (
                 sheet.gradients(),

@@ -4,17 +4,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tapewalk.jobs.grad import grad
-from tapewalk.jobs.problem import ProblemRequest, problem
-from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.limits import Limits
+from tests.asking import (
+    ask,
+    codes,
+    differentiated,
+)
 from tests.jobs.by_hand import Worksheet
 
 LEVELS = range(1, 6)
 
 
 def made(number, level):
-    return problem(ProblemRequest(number=number, level=level), Limits())
+    return ask("problem", number=number, level=level)
 
 
 def test_released_problems_never_change():
@@ -39,7 +40,7 @@ def test_problems_can_be_worked_by_hand_and_rest_on_no_kink(level):
         for value in [*sheet.values.values(), *gradients.values()]:
             assert np.allclose(value, np.round(value, 4), rtol=0, atol=1e-12)
             assert np.all(np.abs(value) < 5000)
-        reply = grad(ProgramRequest(program=program), Limits())
-        assert "kink" not in {note["code"] for note in reply["notes"]}
+        reply = differentiated(program)
+        assert "kink" not in codes(reply)
         for name, gradient in reply["gradients"].items():
             assert np.allclose(gradient, gradients[name])

@@ -5,12 +5,11 @@ import pytest
 
 from tapewalk.errors import TapewalkError
 from tapewalk.jobs import trace as trace_module
-from tapewalk.jobs.graph_svg import GraphRequest, graph_svg
 from tapewalk.jobs.ops import ops
 from tapewalk.jobs.trace import PartialTraceError
 from tapewalk.limits import Limits
 from tapewalk.ops import FUNCTIONS
-from tests.explain.asking import XOR, backward_steps, differentiated, traced
+from tests.asking import EVERY_MODE, XOR, ask, backward_steps, differentiated, traced
 
 FAN_OUT = "x = 2; y = 3; a = x * y; b = sin(x); s = a + b; loss = s * s"
 S = 6 + math.sin(2)
@@ -37,7 +36,7 @@ def test_steps_follow_the_tape_there_and_back():
     assert reply["passes"] == {"forward": 2, "reverse": 1}
 
 
-@pytest.mark.parametrize("mode", ["reverse", "forward", "effects", "evaluate"])
+@pytest.mark.parametrize("mode", EVERY_MODE)
 def test_trace_holds_all_that_grad_gives(mode):
     short, long = differentiated(XOR, mode=mode), traced(XOR, mode=mode)
     assert short == {key: long[key] for key in short}
@@ -87,13 +86,13 @@ def test_big_arrays_are_cut_to_a_corner_unless_asked_for_whole():
 
 def test_corners_shrink_before_a_reply_is_refused():
     assert np.shape(traced(BIG, Limits(max_reply_numbers=2400))["nodes"][0]["value"]) == (8, 8)
-    for ask in (traced, differentiated):
+    for job in (traced, differentiated):
         with pytest.raises(TapewalkError) as caught:
-            ask(BIG, Limits(max_reply_numbers=1600))
+            job(BIG, Limits(max_reply_numbers=1600))
         assert caught.value.details == {"limit": "max_reply_numbers"}
 
 
-@pytest.mark.parametrize("mode", ["reverse", "forward", "effects", "evaluate"])
+@pytest.mark.parametrize("mode", EVERY_MODE)
 def test_a_failure_keeps_what_ran_before_it(mode):
     with pytest.raises(PartialTraceError) as caught:
         traced("A = ones((2, 3))\nB = 2 * A\nB @ A", mode=mode)
@@ -153,8 +152,8 @@ def test_a_harmless_fault_offers_a_program_that_it_harms(fault):
     [("forward", "overwrite"), ("evaluate", "swap_operands"), ("effects", "wrong_order")],
 )
 def test_a_fault_that_a_mode_cannot_have_gets_a_note(mode, fault):
-    for ask in (differentiated, traced):
-        [note] = ask("x = 3; h = x * x; y = h + h", mode=mode, fault=fault)["notes"]
+    for job in (differentiated, traced):
+        [note] = job("x = 3; h = x * x; y = h + h", mode=mode, fault=fault)["notes"]
         assert (note["code"], "reverse mode" in note["message"]) == ("fault_harmless", True)
 
 
@@ -184,7 +183,7 @@ def test_no_zero_grad_belongs_to_train():
 
 def test_graph_svg_draws_any_step():
     def at(step):
-        return graph_svg(GraphRequest(program=FAN_OUT, step=step), Limits())
+        return ask("graph.svg", FAN_OUT, step=step)
 
     assert at(None) == traced(FAN_OUT)["svg"]
     assert "35.71" in at(12)

@@ -7,9 +7,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.reader import read
 from tapewalk.language.result import Options
 from tapewalk.language.run import run
-from tapewalk.limits import Limits
-
-PATIENT = Limits(timeout_seconds=120)
+from tests.asking import PATIENT
 
 
 def ran(program, limits=PATIENT, **options):

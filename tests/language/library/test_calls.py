@@ -5,8 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from tests.handouts.printing import differences, ran
+from tests.handouts.printing import differences
 from tests.language.library.calls import HERE, calls
+from tests.language.running import ran
 
 ANSWERS = json.loads((HERE / "answers.json").read_text())
 CALLS = [  # Python needs `import random`, and a program here needs none

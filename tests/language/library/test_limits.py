@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tests.handouts.printing import ran
+from tests.language.running import ran
 
 PRELUDE = "from micrograd.nn import MLP\nN = 10**9\nv = ones(5000)\nc = v[:, None]\n"
 

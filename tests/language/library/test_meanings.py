@@ -3,7 +3,8 @@
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tests.handouts.printing import differences, ran
+from tests.handouts.printing import differences
+from tests.language.running import ran
 
 NUMPY = "import numpy as np\n"
 TORCH = "import torch\nx = torch.tensor(1.5, requires_grad=True)\n"

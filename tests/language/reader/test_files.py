@@ -4,7 +4,7 @@ import pytest
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.reader import decode
-from tests.handouts.printing import ran
+from tests.language.running import ran
 
 TEXT = (
     '# café\nθ = 2\ndef f(x):\n    """Two\n    lines."""\n    return x * \\\n        x\ny = f(θ)\n'
