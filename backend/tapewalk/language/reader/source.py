@@ -1,8 +1,8 @@
 """A program that has been read, and the steps of reading it."""
 
 import ast
-from contextlib import suppress
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
