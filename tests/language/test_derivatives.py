@@ -52,12 +52,20 @@ def test_a_tape_is_installed_only_when_the_text_asks_for_one(mode):
     assert ran("x = 2; y = x * x; y.backward(); print(x.grad)", mode=mode).printed == "4.0\n"
 
 
-def test_an_op_may_not_hide_an_input():
+def test_an_op_sends_nothing_to_what_it_only_reads():
     program = "k = 2; x = 1\n@op\ndef f(t): return k * t\n@f.vjp\ndef b(g, t): return g * k\nf(x)"
-    assert "`k`" in failure(program).message
+    result = ran(program)
+    assert (result.value, result.gradients) == (2, {"k": None, "x": 2})
+    assert ["`k`" in n["message"] for n in result.notes if n["code"] == "hidden_input"] == [True]
+    assert ran(program, mode="forward").tangent == 0
     assert ran(program.replace("k = 2", "k = const(2)")).gradients == {"x": 2}
 
 
 @pytest.mark.parametrize("direction", ["[v]", "{'a': v}", "(v, v)"])
 def test_a_direction_must_be_laid_out_like_its_value(direction):
     assert failure(f"v = [1, 2]; jvp(sin, v, {direction})").code == "shape"
+
+
+def test_a_rule_of_the_wrong_form_is_pointed_at():
+    program = "@op\ndef f(a, b): return a * b\n@f.vjp\ndef back(g, a, b): return g\nx = 1; f(x, x)"
+    assert failure(program).span["line"] == 3

@@ -8,7 +8,10 @@ INPUTS = {
     "W = randn(2, 3) * 0.5; sum(W)": ["W"],
     "a, b = 2, 3; a * b": ["a", "b"],
     "a, b = randn(2); a * b": ["a", "b"],
-    "a = b = 2; a * b": ["a"],
+    "a = b = 2; a * b": ["a", "b"],
+    "a = b = ones(2); a @ b": ["a", "b"],
+    "a = b = param(2); a * b": ["a"],
+    "x = 2; x = 3; x * x": ["x"],
     "x: float = 2; x * x": ["x"],
     "x = sqrt(2) + pi; y = x * x": ["x"],
     "x = [sqrt(2), 1]; sum(x)": ["x"],
@@ -36,6 +39,16 @@ INPUTS = {
     "def f(x, n):\n  for i in range(n): x = x * x\n  return x\nn = 2; x = 2; f(x, n)": ["x"],
     "x = [1, 2]; n = 2; sum(x[:n]) / n": ["x", "n"],
     "x = [1, 2]; c = [5, 6]; c[argmax(x)]": ["x", "c"],
+    "ns = [2, 3, 1]; W = [ones((a, b)) for a, b in zip(ns, ns[1:])]; W[0] @ W[1]": ["W[0]", "W[1]"],
+    "ns = (2, 1); b = [zeros(n) for n in ns]; sum(b[0] + b[1])": ["b[0]", "b[1]"],
+    "ns = (2, 1); b = [ones(n) * n for n in ns]; x = 1; x * sum(b[0])": ["x"],
+    "X = [[1, 2]]; w = ones(len(X[0])); X @ w": ["X", "w"],
+    "k = 1; A = diag([1, 2], k); sum(A)": ["A"],
+    "k = 0; x = ones((2, 2)).sum(k); sum(x)": ["x"],
+    "k = 0; x = stack([ones(2), ones(2)], k); sum(x)": ["x"],
+    "s = 7; x = np.random.RandomState(s).randn(2); sum(x)": ["x"],
+    "x = [1, 2]; scale = sqrt(len(x)); sum(x) / scale": ["x"],
+    "x = [1, 2]; n = np.prod(x.shape); sum(x) / n": ["x"],
     # Never inputs
     "on = True; s = 'a'; t = (1, 2); no = None; e = []; m = [True]; x = 1; x * x": ["x"],
     "m = arange(3) > 1; x = ones(3); sum(x * m)": ["x"],
@@ -60,6 +73,13 @@ INPUTS = {
     "n = 2; t = 1\nfor i in range(n): t *= 3": ["t"],
     "x = 2; out = zeros(2)\nfor i in range(len(out)): out[i] = x\nsum(out)": ["x"],
     "x = 2; b = zeros(2); y = sum(b) * x; b[0] = 1; y": ["x", "b"],
+    "x = 2; s = t = 0\nfor i in range(2): s += x; t += x\ns * t": ["x"],
+    "x = 2; a = zeros(2); a[0], a[1] = x, x * x; sum(a)": ["x"],
+    "x = 2; a, b = zeros(2), zeros(2); a[0] = b[1] = x; a @ b": ["x"],
+    "x = 2; a = zeros(2); print(a); a[0] = x; sum(a)": ["x"],
+    "x = 2; a = zeros(4).reshape(2, 2); a[0, 0] = x; sum(a)": ["x"],
+    "x = 2; a = zeros(3)\nfor i in (1, 2): v = x * a[i - 1]; a[i] = a[i - 1] + v\nsum(a)": ["x"],
+    "x = 2; w = zeros(2)\nfor i in (0, 1): y = sum(w) * x; w[i] = w[i] - 1\ny": ["x", "w"],
     # Marks
     "w = param(2); x = 3; w * x": ["w"],
     "w = 2; c = const(3); w * c": ["w"],
@@ -171,3 +191,36 @@ def test_every_missing_name_is_listed():
 )
 def test_the_text_that_a_new_value_may_replace(program, text):
     assert typed(program, ran(program).inputs["x"].span) == text
+
+
+def test_each_name_of_a_chained_assignment_has_its_own_gradient():
+    assert gradients("a = b = 2; a * b ** 2") == {"a": 4, "b": 8}
+    assert value("a = b = 2; a * b", inputs={"b": 5}) == 10
+    assert value("a = b = []; a.append(3); b[0]") == 3
+
+
+def test_a_new_number_for_an_input_is_a_new_node():
+    result = ran("x = 2; x = 3; y = x * x", record=True)
+    assert [origin.name for origin in result.origins] == ["x", "x#2", "y"]
+    assert (result.value, result.gradients) == (9, {"x": None})
+
+
+@pytest.mark.parametrize(
+    ("program", "noted"),
+    [
+        ("n = 4; W = randn(n, n) / sqrt(n); sum(W)", True),
+        ("n = 4; W = param(randn(n, n) / sqrt(n)); sum(W)", False),
+        ("n = 4; x = 1; y = x + randn(n); sum(y)", False),
+    ],
+)
+def test_weights_scaled_by_their_count_are_no_input_and_a_note_says_so(program, noted):
+    assert ("not_input" in [note["code"] for note in ran(program).notes]) == noted
+
+
+def test_the_first_tangent_skips_an_input_that_is_switched_off():
+    program = "x = array(2.0); w = array(3.0); x.requires_grad_(False); x * w"
+    assert ran(program, mode="forward").tangent == 2
+
+
+def test_a_printed_dtype_needs_no_prefix():
+    assert gradients("x = array([1., 2.], dtype=float32); x @ x") == {"x": [2, 4]}

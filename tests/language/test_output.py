@@ -17,6 +17,12 @@ from tests.language.running import failure, gradients, ran, value
         ("x = 3; print(x * x)", "out", 9),
         ("x = 3; print(f'y is {x * x:.2f}')", "out", 9),
         ("def main():\n  print(4)\nif __name__ == '__main__':\n  main()", "out", 4),
+        ("x = 3; print('y is ' + str(x * x))", "out", 9),
+        ("x = [3, 4]; k = 1; print(2 * x[k])", "out", 8),
+        ("ps = [param(3), param(4)]; print(ps[0] * ps[1])", "out", 12),
+        ("p = {'w': 3, 'b': 4}; print(p['w'] * p['b'])", "out", 12),
+        ("x = 3; cache = {}; cache['y'] = x * x", "out", 9),
+        ("x = 3; cache = {'y': x}; cache['y'] *= x", "out", 9),
         ("x = 3", "x", 3),
         ("x = 3; y = [x, 2 * x]", "y", [3, 6]),
         ("x = 3; v, t = jvp(lambda a: a * a, x, 1)", "t", 6),
@@ -64,3 +70,16 @@ def test_an_output_that_depends_on_no_input(program, mode):
 )
 def test_no_output(program, hint):
     assert hint in failure(program).hint
+
+
+@pytest.mark.parametrize(
+    ("program", "words"),
+    [
+        ("def f(t): t * t\nx = 2; y = f(x)", "`return`"),
+        ("def f(t): t * t\nx = 2; h = 2 * x; y = f(h)", "`return`"),
+        ("f(x) = x^2\nx = 3", "`f(x)`"),
+    ],
+)
+def test_a_forgotten_return_or_call_gets_a_note(program, words):
+    [note] = [note for note in ran(program).notes if note["code"] == "output"]
+    assert words in note["message"]

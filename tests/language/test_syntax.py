@@ -30,6 +30,7 @@ PYTHON = [
     "x = 2.5; print(f'{x:.3f} {x!r} {x:>{6}} {2 * x}', '%d|%5.1f' % (3, x), '{}'.format(x))",
     "def twice(f): return lambda v: f(f(v))\n@twice\ndef inc(v): return v + 1\nprint(inc(0))",
     "n = 3; print('-' * n, n, n / 2, n * n, end='!')",
+    "def f():\n a = [[1, -2.5e0],\n [3, 4]]; a[0][0] += 1\n return a\nprint(f(), f(), list([1]))",
     "a = 1; b = 2; a, b = b, a; print(a, b)",
 ]
 
@@ -71,6 +72,14 @@ def test_indexing(program, expected):
         ("x = 1\ny = np.sine(x)", "unknown_name", "np.sine", "`sin`"),
         ("x = 1\ny = x(2)", "type", "x(2)", "*"),
         ("x = 1; y = 2\nz = xy", "missing_input", "xy", "x*y"),
+        ("x = 1\nz = 2πx", "missing_input", "πx", "π*x"),
+        ("x = 1\nz = sinx", "missing_input", "sinx", "sin(x)"),
+        ("x = 1; y = x * x\ndy/dx", "missing_input", "dy", "grad(y, x)"),
+        ("A = eye(2)\nA^T", "missing_input", "T", "A.T"),
+        ("x = 1\nx if true else 0", "missing_input", "true", "`True`"),
+        ("x = tensor([1.0])", "unknown_name", "tensor", "torch.tensor"),
+        ("x = 1\nsin(x, x)", "type", "sin(x, x)", "at most 1"),
+        ("x = 1\ngrad(sin, x)", "type", "grad(sin, x)", "grad(f)(x)"),
         ("weight = 1\nz = wieght", "missing_input", "wieght", "`weight`"),
         ("y = x * x\nx = 1", "missing_input", "x", "earlier"),
         ("a, b = 1, 2, 3", "shape", "a, b", "3"),

@@ -70,6 +70,10 @@ def test_each_leaf_of_a_loop_keeps_its_own_grad():
         "a = [[1, 2]]; row = a[0]; a[0, 0] = 5; sum(row)",
         "a = [[1, 2]]; row = a[0]; row[0] = 5; sum(a)",
         "a = [1, 2]; ps = [a]\nfor p in ps: p -= 1\nsum(a)",
+        "a = [[1, 2]]; b = a.T; b[0, 0] = 5; sum(a)",
+        "a = [[1, 2]]; b = a.reshape(2); a[0, 0] = 5; sum(b)",
+        "a = ones(2); b = broadcast_to(a, (2, 2)); a[0] = 5; sum(b)",
+        "a = b = ones(2); a[0] = 5; sum(b)",
         "def f(v): v *= 2\na = [1, 2]; f(a); sum(a)",
     ],
 )
@@ -81,6 +85,11 @@ def test_a_change_that_numpy_would_show_elsewhere_is_refused(program):
     ("program", "expected"),
     [
         ("a = 1; b = a; a += 1; b", 1),
+        ("a = [1, 2, 3]\nfor i, v in enumerate(a): a[i] = v * v\nsum(a)", 14),
+        ("a = [[1, 2], [3, 4]]\nfor i, row in enumerate(a): a[i] = row * 2\nsum(a)", 20),
+        ("a = [1, 2]; t = 0\nfor v in a: a[1] = 5; t += v\nt", 6),
+        ("import math; a = [1, 2]; b = a[:]; b[0] = 5; sum(a)", 3),
+        ("import numpy as np; a = [1, 2]; b = np.ravel(a); b[0] = 5; sum(a)", 3),
         ("a = [1, 2]; b = a.copy(); a += 1; sum(b)", 3),
         ("a = [1, 2]; b = a; a = a + 1; sum(b)", 3),
         ("a = [1, 2]; b = a; a += 1; sum(a)", 5),
@@ -90,3 +99,8 @@ def test_a_change_that_numpy_would_show_elsewhere_is_refused(program):
 )
 def test_a_change_that_no_second_name_sees(program, expected):
     assert value(program) == expected
+
+
+def test_the_refusal_names_the_array_that_was_read():
+    assert failure("a = [1, 2]; b = a; a += 1; sum(b)").message.startswith("`b`")
+    assert failure("ps = [ones(2)]\nfor p in ps: p -= 1\nps[0]").message.startswith("This array")

@@ -60,6 +60,7 @@ class Attempt:
         self._tape = Tape(options.node_limit) if taped else None
         self._recorder = Recorder(self._tape, options.record)
         leaves = Leaves(options, self._recorder, self._handler)
+        leaves.first_input = plan.first_input
         self._machine = Machine(survey, options, plan, rules, allowance, self._recorder, leaves)
 
     def run(self, code: Code) -> Run | Plan:
@@ -138,6 +139,8 @@ class Attempt:
         better = replace(plan, counts=plan.counts | counts)
         if found.keys() <= counts and machine.running_totals and not machine.survey.has_marks:
             better = replace(better, only_input=plan.only_input or machine.running_totals[0])
+        elif not counts and machine.leaves.first_input not in (None, *found):
+            better = replace(better, first_input=next(iter(found), None))
         if better != plan:
             raise _StartOver(better)
 

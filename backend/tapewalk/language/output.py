@@ -17,10 +17,12 @@ def choose_output(machine: Machine) -> Ending:
     if machine.last_backward:
         return machine.last_backward
     last, printed = machine.last, machine.last_printed
-    if last is None or _is_bare_input(last):
+    if last is None or _is_bare_input(machine, last):
         last = printed or last
     if last is None:
         raise _no_output(machine)
+    if last is not printed:
+        _note_surprise(machine, last)
     try:
         return _as_tensor(machine, last)
     except TapewalkError as error:
@@ -28,16 +30,41 @@ def choose_output(machine: Machine) -> Ending:
         if earlier is None or error.code == "limit" or is_callable(last.value):
             raise
     machine.site = Site(last.span)
-    which = f"`{earlier.name}`" if earlier.name else f"the value on line {earlier.span['line']}"
-    message = (
-        f"The last value is {describe(last.value)} and not one array, so the output is {which}."
-    )
-    machine.note("output", message)
+    what = f"The last value is {describe(last.value)} and not one array"
+    machine.note("output", f"{what}, so the output is {_which(earlier)}.")
     return _as_tensor(machine, earlier)
 
 
-def _is_bare_input(ending: Ending) -> bool:
-    return type(ending.value) is Tensor and ending.value.leaf is not None
+def _is_bare_input(machine: Machine, ending: Ending) -> bool:
+    """Or a count, or a list of inputs: it was typed, and not computed."""
+    if ending.name in machine.counts:
+        return ending.value is machine.counts[ending.name]
+    items = ending.value.values() if type(ending.value) is dict else ending.value
+    if type(ending.value) not in (list, dict):
+        items = [items]
+    return all(type(item) is Tensor and item.leaf is not None for item in items)
+
+
+def _note_surprise(machine: Machine, last: Ending) -> None:
+    """A forgotten `return` or call leaves an earlier value as the output."""
+    functions = [value for value in machine.variables.values() if isinstance(value, Function)]
+    if nothing := machine.got_nothing:
+        machine.site = Site(nothing.span)
+        why = f"This call returned nothing, so `{nothing.name}` is None. Is a `return` missing?"
+    elif functions and last.name and _is_bare_input(machine, last):
+        machine.site = Site(last.span)
+        why = f"To differentiate a function, end with a call: `{_call_of(functions[-1])}`."
+    else:
+        return
+    machine.note("output", f"The output is {_which(last)}. {why}")
+
+
+def _which(ending: Ending) -> str:
+    return f"`{ending.name}`" if ending.name else f"the value on line {ending.span['line']}"
+
+
+def _call_of(function: Function) -> str:
+    return f"{function.name}({', '.join(function.positional)})"[:80]
 
 
 def _requested(machine: Machine, name: str) -> Ending:
@@ -53,7 +80,10 @@ def _as_tensor(machine: Machine, ending: Ending) -> Ending:
         value = as_value(convert.array(ending.value))
     except TapewalkError as error:
         error.span = error.span or ending.span
-        if type(ending.value) is not Tensor and type(ending.value) not in NUMBERS:
+        if is_callable(ending.value):
+            error.message = f"The output is {describe(ending.value)}, and not a number or an array."
+            error.hint = "End with a call, such as `f(x)`, `x.sum()` or `grad(f)(x)`."
+        elif type(ending.value) is not Tensor and type(ending.value) not in NUMBERS:
             error.message = f"This cannot be the output. {error.message}"
         raise
     machine.recorder.place(machine.site)
@@ -64,8 +94,7 @@ def _no_output(machine: Machine) -> TapewalkError:
     functions = [value for value in machine.variables.values() if isinstance(value, Function)]
     hint = "End it with the value to differentiate, as in `x = 2; y = x * x`."
     if functions:
-        call = f"{functions[-1].name}({', '.join(functions[-1].positional)})"
-        hint = f"Give its arguments values, and end with a call: `{call[:80]}`."
+        hint = f"Give its arguments values, and end with a call: `{_call_of(functions[-1])}`."
     message = "The program computes no number or array."
     return TapewalkError("syntax", message, hint, machine.survey.whole_text)
 

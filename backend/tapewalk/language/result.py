@@ -51,6 +51,8 @@ class Plan:
     """Numbers that served as counts and nothing else."""
     only_input: str | None = None
     """It looks like a running total, but the program has no other input."""
+    first_input: str | None = None
+    """It gets forward mode's tangent, since the program switches an earlier one on or off."""
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -9,11 +10,12 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.arithmetic import combining
 from tapewalk.language.compiler.context import Code, Context, expression, located, statement
 from tapewalk.language.compiler.places import holder_of, place
-from tapewalk.language.runtime import convert, inputs, operators, parameters
-from tapewalk.language.runtime.machine import Scope
+from tapewalk.language.runtime import aliasing, convert, inputs, operators, parameters
+from tapewalk.language.runtime.machine import Ending, Scope
 from tapewalk.language.runtime.values import NUMBERS, Tensor, describe
 from tapewalk.language.survey.definitions import definition
 from tapewalk.language.survey.uses import paired
+from tapewalk.schema.common import Span
 
 Store = Callable[[Scope, Any], Any]
 
@@ -36,8 +38,12 @@ def _assignment(targets: list[ast.expr], value: ast.expr, context: Context) -> C
         machine = scope.machine
         made, result = machine.leaves.made, code(scope)
         machine.made_leaves = machine.leaves.made != made
-        for store in stores:
-            result = store(scope, result)
+        bound = stores[0](scope, result)
+        for store in stores[1:]:  # in `a = b = 2`, each name gets a leaf of its own
+            if type(bound) is not Tensor or bound is result:
+                bound = store(scope, bound)
+            elif type(other := store(scope, result)) is Tensor and other.value.shape:
+                other.view = replace(aliasing.view_of(bound))
 
     return assign
 
@@ -66,10 +72,19 @@ def storing(target: ast.expr, context: Context, text: ast.expr | None = None) ->
             if machine.made_leaves:
                 whole = machine.variables[root]
                 inputs.name_marked_leaves(machine, root, whole, None, context.span)
-            machine.offer(machine.variables[root], root, span)
+            _offer_changed(scope, root, value, span)
         return value
 
     return store_part
+
+
+def _offer_changed(scope: Scope, root: str, item: Any, span: Span) -> None:
+    """A changed array may be the output. A dict cannot be, so its new item stands in."""
+    whole = scope.machine.variables[root]
+    if type(whole) is dict:
+        scope.machine.offer(item, None, span)
+    else:
+        scope.machine.offer(whole, root, span)
 
 
 def _root(target: ast.expr) -> str:
@@ -88,8 +103,15 @@ def _storing_globally(target: ast.Name, store: Store, context: Context, text: as
         if machine.made_leaves:
             inputs.name_marked_leaves(machine, name, value, defined(), context.span)
         computed = type(value) is Tensor and not inputs.is_fresh(value)
-        if not (context.in_loop or computed or name in scope.names):
-            value = inputs.Definer(machine, defined(), context.span).define(name, value, span)
+        if not context.in_loop and name not in scope.names:
+            if not computed:
+                value = inputs.Definer(machine, defined(), context.span).define(name, value, span)
+            if type(value) is not Tensor or value.leaf is None:
+                inputs.note_scaled_by_count(machine, name, defined(), span)
+        elif not context.in_loop:
+            value = inputs.reassigned(machine, name, value, span)
+        if value is None and isinstance(text, ast.Call):
+            machine.got_nothing = Ending(None, name, span)
         store(scope, value)
         machine.offer(value, name, span)
         return value
@@ -151,13 +173,14 @@ def _augmented(node: ast.AugAssign, context: Context) -> Code:
             raise TapewalkError("type", message, f"Pass it in, or declare `global {local}`.")
         if adds and type(old) is list and type(operand) in (list, tuple):
             _extend(scope, old, operand)
+            new = old
         else:
             updates = machine.no_grad and parameters.is_parameter(old)
             new = combine(machine, parameters.data_of(old) if updates else old, operand)
             machine.site = site
             spot.change(scope, at, old, new)
         if root in machine.variables:
-            machine.offer(machine.variables[root], root, site.span)
+            _offer_changed(scope, root, new, site.span)
 
     return update
 

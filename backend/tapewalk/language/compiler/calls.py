@@ -1,6 +1,7 @@
 """Calls, with the methods that change their receiver."""
 
 import ast
+import re
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -40,7 +41,7 @@ def _call(node: ast.Call, context: Context) -> Code:
 
 
 def _keywords(node: ast.Call, context: Context) -> Callable[[Scope], dict[str, Any]]:
-    codes = [(keyword.arg, expression(keyword.value, context)) for keyword in node.keywords]
+    codes = [(k.arg, expression(_with_dtype_named(k, context), context)) for k in node.keywords]
 
     def keywords(scope: Scope) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -52,6 +53,15 @@ def _keywords(node: ast.Call, context: Context) -> Callable[[Scope], dict[str, A
         return found
 
     return keywords
+
+
+def _with_dtype_named(keyword: ast.keyword, context: Context) -> ast.expr:
+    """NumPy and JAX print `dtype=float32` with no prefix."""
+    match keyword:
+        case ast.keyword("dtype", ast.Name(name)) if name not in context.survey.assigned:
+            if re.fullmatch(r"(u?int|float|complex)\d+", name):
+                return ast.Constant(name)
+    return keyword.value
 
 
 def _growing(

@@ -7,6 +7,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Code, Context, expression, statement
 from tapewalk.language.library.advice import advice
 from tapewalk.language.library.spaces import LIBRARIES, bare
+from tapewalk.language.reader.products import MATHS_FUNCTIONS
 from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.calls import did_you_mean
 from tapewalk.language.runtime.machine import Machine, Scope
@@ -18,6 +19,14 @@ from tapewalk.schema.common import Span
 _OUT_OF_REACH: Final = {
     *("eval", "exec", "compile", "open", "input", "globals", "locals", "vars", "dir"),
     *("getattr", "setattr", "delattr", "hasattr", "__import__", "__builtins__", "exit", "quit"),
+}
+_IN_OTHER_WORDS: Final = {
+    **{word.lower(): f"Did you mean `{word}`?" for word in ("True", "False", "None")},
+    "T": "For a transpose, write `A.T`.",
+    "sec": "Write `1 / cos(x)`.",
+    "csc": "Write `1 / sin(x)`.",
+    "cot": "Write `1 / tan(x)`.",
+    "Σ": "Did you mean `sum`?",
 }
 
 
@@ -89,7 +98,7 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
     if role is Role.CALLED:
         if error := advice(name):
             return error
-        guess = _with_prefix(name) or guess
+        guess = _IN_OTHER_WORDS.get(name) or _with_prefix(name) or guess
         hint = guess or f"Define it with `def {shown}(x):`, or write `{shown} * (…)` to multiply."
         return TapewalkError("unknown_name", f"There is no function called `{shown}`.", hint, span)
     missing = [
@@ -101,12 +110,13 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
     listed = ", ".join(f"`{other[:80]}`" for other in missing[:10])
     message = f"{listed} {'has' if len(missing) == 1 else 'have'} no value."
     cure = f"Assign one first, as in `{shown} = 2`, or send it in `inputs`."
-    hint = " ".join(filter(None, [guess or _as_product(name, machine), cure]))
+    guess = _IN_OTHER_WORDS.get(name) or _run_together(name, machine) or guess
+    hint = " ".join(filter(None, [guess, cure]))
     return TapewalkError("missing_input", message, hint, span, names=missing)
 
 
 def _with_prefix(name: str) -> str | None:
-    for prefix in ("np", "np.linalg", "np.random", "math", "F", "torch", "jax", "jax.lax"):
+    for prefix in ("np", "np.linalg", "np.random", "math", "torch", "F", "jax", "jax.lax"):
         first, *rest = prefix.split(".")
         if _member(".".join([bare.find(first).name, *rest, name])) is not MISSING:
             return f"Did you mean `{prefix}.{name}`?"
@@ -117,9 +127,15 @@ def _other_case(name: str, machine: Machine) -> str | None:
     return did_you_mean(name, [other for other in machine.variables if len(other) == len(name)])
 
 
-def _as_product(name: str, machine: Machine) -> str | None:
-    if 1 < len(name) < 5 and all(letter in machine.variables for letter in name):
+def _run_together(name: str, machine: Machine) -> str | None:
+    """A name is never split, so `xy`, `πx`, `sinx` and `dy/dx` each hold names with no value."""
+    first, last, known = name[:-1], name[-1], machine.variables
+    if 1 < len(name) < 5 and all(letter in known or letter == "π" for letter in name):
         return f"Did you mean `{'*'.join(name)}`?"
+    if first in MATHS_FUNCTIONS and last in known:
+        return f"Did you mean `{first}({last})`?"
+    if name[0] in "d∂" and name[1:] in known:
+        return "For a derivative such as dy/dx, write `grad(y, x)`."
     return None
 
 

@@ -36,6 +36,7 @@ class CustomOp:
     def __init__(self, machine: Machine, body: Function) -> None:
         self._machine, self._body, self._name = machine, body, body.name
         self._rules: dict[str, Any] = {}
+        self._defined_at = machine.site.span
         self._op = Op(self._name, "custom", self._compute)
         self._computed: tuple[Sequence[Value], Any] | None = None
         self._pulled: tuple[Value, Sequence[Value], Params, list[Value]] | None = None
@@ -51,7 +52,7 @@ class CustomOp:
                 if families is None or "custom" in families:
                     self._machine.rules.register(earlier, both)
                     self._machine.rules.register(self._op, both)
-            self._rules[kind] = rule
+            self._rules[kind], self._defined_at = rule, self._machine.site.span
             return rule
 
         return register
@@ -156,9 +157,9 @@ class CustomOp:
                     value = value.value
                 elif value.handler not in outside:
                     break  # of a derivative that was started in here
-                elif strict and _is_differentiated(value):
-                    raise self._closes_over(tensor.name)
                 else:
+                    if strict and _is_differentiated(value):
+                        self._note_hidden(tensor.name)
                     value = value.value
             return value
 
@@ -167,16 +168,18 @@ class CustomOp:
         try:
             with machine.running():
                 return read(call(function, *map(convert.from_tree, args)))
+        except TapewalkError as error:  # a rule runs when no line of the program does
+            error.span = error.span or (None if is_body else self._defined_at)
+            raise
         finally:
             machine.admit, machine.recorder.paused, machine.traits = saved
 
-    def _closes_over(self, name: str | None) -> TapewalkError:
+    def _note_hidden(self, name: str | None) -> None:
         what = f"`{name}`" if name else "a value"
-        return TapewalkError(
-            "unsupported",
-            f"The operation `{self._name}` reads {what}, which is differentiated but is not one "
-            "of its inputs, so that gradient would be lost.",
-            "Pass it as an argument, or make it a constant with `const(…)`.",
+        self._machine.note(
+            "hidden_input",
+            f"The operation `{self._name}` reads {what}, which is not one of its inputs, so it "
+            "sends no gradient there. Pass it as an argument, or put `const(…)` around it.",
         )
 
 

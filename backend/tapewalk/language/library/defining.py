@@ -47,12 +47,16 @@ def _converter(parameter: inspect.Parameter) -> Converter:
     return converter
 
 
+def _one_too_many(value: Any) -> Any:
+    raise TypeError  # which the caller words
+
+
 def converting(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function`, taking a program's values. None stays None where it is the default."""
     parameters = inspect.signature(function).parameters.values()
     named = {p.name: _converter(p) for p in parameters}
     leading = [named[p.name] for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
-    rest = next((named[p.name] for p in parameters if p.kind is p.VAR_POSITIONAL), _CONVERTERS[Any])
+    rest = next((named[p.name] for p in parameters if p.kind is p.VAR_POSITIONAL), _one_too_many)
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:

@@ -10,10 +10,13 @@ from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.values import NOT_MASK, REAL, Builtin
 
 # These sets only refine how results print and alias. An operation needs no entry here.
-_VIEWS: Final = {"reshape", "ravel", "transpose", "swapaxes", "squeeze", "expand_dims", "flip"}
+_VIEWS: Final = {
+    *("reshape", "ravel", "transpose", "swapaxes", "squeeze", "expand_dims", "flip"),
+    "broadcast_to",
+}
 _MOVES: Final = {
     *_VIEWS,
-    *("roll", "tile", "repeat", "stack", "concatenate", "broadcast_to"),
+    *("roll", "tile", "repeat", "stack", "concatenate"),
     *("tril", "triu", "diag", "where", "stop_gradient"),
 }
 _WHOLE: Final = {

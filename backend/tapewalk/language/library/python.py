@@ -40,7 +40,7 @@ def set_printoptions(precision: Any = None, *, suppress: Any = None, **others: A
         options["suppress"] = convert.truth(suppress)
 
 
-bare.define("str")(lambda object="": text.show(object))
+bare.define("str")(lambda object="": text.formatted(object, ""))
 bare.define("repr")(lambda object: text.represent(object))
 bare.define("format")(lambda value, spec="": text.formatted(value, text.show(spec)))
 bare.define("list")(lambda items=(): convert.listed(items))

@@ -91,7 +91,7 @@ def explain_syntax_error(
     tokens: list[Token], culprit: Token, complaint: str, functions: Functions
 ) -> ReadError:
     """`culprit` is the token at which Python gave up, and `complaint` is what it said."""
-    for find in (_foreign_line, _bars, _foreign_pairs, _keyword_as_name):
+    for find in (_foreign_line, _bars, _foreign_pairs, _keyword_as_name, _several_assignments):
         for error in find(tokens):
             return error
     for error in _missing_operator(tokens, functions):
@@ -158,6 +158,9 @@ def _bars(tokens: list[Token]) -> Iterator[ReadError]:
 
 def _foreign_pairs(tokens: list[Token]) -> Iterator[ReadError]:
     for pair in pairwise(tokens):
+        if (pair[0].text, pair[1].text) == ("grad_fn", "="):
+            message = "PyTorch prints `grad_fn=<…>` with a tensor, and it is no argument."
+            yield ReadError.at(pair, message, "Delete it, and keep the numbers.")
         if hint := _FOREIGN_PAIRS.get((pair[0].text, pair[1].text)):
             yield ReadError.at(pair, f"`{as_typed(pair)}` is not part of this language.", hint)
     if len(tokens) == 3 and tokens[1].text == tokens[2].text and tokens[1].text in ("+", "-"):
@@ -189,6 +192,21 @@ def _keyword_as_name(tokens: list[Token]) -> Iterator[ReadError]:
                 f"`{token.text}` is a word of the language, so it cannot be a name.",
                 f"Call it `{token.text}_`.",
             )
+
+
+def _several_assignments(tokens: list[Token]) -> Iterator[ReadError]:
+    """`x = 2, y = 3`, as a worksheet has it."""
+    names = [index - 1 for index in outside_brackets(tokens, "=")]
+    if len(names) < 2 or names[0] != 0 or any(tokens[at].kind != "name" for at in names):
+        return
+    parts = [tokens[start:end] for start, end in pairwise([*names, len(tokens)])]
+    parts = [part[:-1] if part[-1].typed in (",", "and", "") else part for part in parts]
+    if all(len(part) > 2 and part[-1].ends_value for part in parts):
+        yield ReadError.at(
+            tokens,
+            "Each assignment needs a line of its own, or a `;` before the next.",
+            f"Write `{'; '.join(map(as_typed, parts))}`.",
+        )
 
 
 def _missing_operator(tokens: list[Token], functions: Functions) -> Iterator[ReadError]:

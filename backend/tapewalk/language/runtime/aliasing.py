@@ -87,11 +87,22 @@ def retire(tensor: Tensor) -> None:
 
 def share(result: Tensor, original: Tensor, key: tuple[Any, ...] | None = None) -> None:
     """`result` is `original[key]`, or with no key all of `original` in some other layout."""
-    copied = original.was_list and key is None
-    if _has_memory(original) and not copied and (result.value.shape or not original.value.shape):
+    if _has_memory(original) and (result.value.shape or not original.value.shape):
         view = view_of(original)
         exact = view.exact and key is not None
         result.view = View(view.memory, view.part(key), view.seen, exact)
+
+
+def as_it_is_now(tensor: Tensor) -> Tensor:
+    """For a loop over an array that its body writes to: NumPy takes each item as it then is."""
+    if (view := tensor.view) is None or view.seen == len(view.memory.changes):
+        return tensor
+    region, value, traits = view.memory.latest or (None, None, 0)
+    if not view.exact or region is not view.region:
+        return tensor
+    now = Tensor(value, traits)
+    now.view = View(view.memory, region, len(view.memory.changes))
+    return now
 
 
 def overwrite(old: Tensor, new: Tensor, key: tuple[Any, ...] | None = None) -> None:

@@ -9,6 +9,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import aliasing, parameters
 from tapewalk.language.runtime.convert import truth, wrap
 from tapewalk.language.runtime.machine import Machine, Scope, current
+from tapewalk.language.runtime.operators import is_list_in_python
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.values import (
     FROM_VARIABLE,
@@ -128,7 +129,8 @@ def _call_builtin(
     if type(result) is Tensor:
         if builtin.blocks:
             result.traits &= REAL | FROM_VARIABLE
-        if builtin.view and machine.survey.changes_in_place and args and type(args[0]) is Tensor:
+        shares = builtin.view and machine.survey.changes_in_place
+        if shares and args and type(args[0]) is Tensor and not is_list_in_python(args[0]):
             aliasing.share(result, args[0])
     if requires_grad is not None:
         return parameters.new_leaf(result, differentiated=truth(requires_grad))

@@ -223,7 +223,7 @@ def sequence(value: Any) -> Any:
 
         def row(position: int) -> Tensor:
             machine = current()
-            found = element(machine, value, position)
+            found = element(machine, aliasing.as_it_is_now(value), position)
             machine.recorder.place(site)
             return found
 

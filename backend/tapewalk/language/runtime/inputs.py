@@ -11,6 +11,7 @@ from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.allowance import Walk
 from tapewalk.language.runtime.leaves import Leaf, is_whole
 from tapewalk.language.runtime.machine import Machine
+from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.values import (
     FROM_VARIABLE,
     NOT_MASK,
@@ -18,6 +19,7 @@ from tapewalk.language.runtime.values import (
     Namespace,
     Record,
     Tensor,
+    is_int,
 )
 from tapewalk.language.survey.definitions import Definition, numbers_in
 from tapewalk.schema.common import Span
@@ -33,6 +35,34 @@ def from_request(machine: Machine, name: str, span: Span) -> Tensor:
     return tensor
 
 
+def note_scaled_by_count(machine: Machine, name: str, text: Definition, span: Span) -> None:
+    """`W = randn(n, n) / sqrt(n)` looks like an input, and by the rules it is none."""
+    read = {other for other in text.reads if other in machine.variables}
+    sizes = read <= text.also_counts and all(is_int(machine.variables[other]) for other in read)
+    if read and sizes and text.constructs and not machine.survey.has_marks:
+        machine.site = Site(span)
+        machine.note(
+            "not_input",
+            f"`{name[:80]}` computes with the value of `{min(read)[:80]}`, so it is not an input. "
+            "To differentiate it, put `param(…)` around it, and around each other parameter.",
+        )
+
+
+def reassigned(machine: Machine, name: str, value: Any, span: Span) -> Any:
+    """A new number for an input's name is a node of its own, and a constant."""
+    earlier = machine.leaves.named.get(name)
+    if not (earlier and earlier.differentiated and is_fresh(value)):
+        return value
+    machine.traits = 0
+    tensor = machine.tensor(convert.array(value), 0)
+    if not tensor.traits & NOT_MASK:
+        return value
+    leaf = Leaf(False, span)
+    machine.leaves.expect(tensor, leaf)
+    machine.leaves.place(leaf, name, listed=False)
+    return tensor
+
+
 class Definer:
     """Handles one first assignment outside any def or loop."""
 
@@ -43,7 +73,8 @@ class Definer:
         """`value`, with a leaf in the place of each part that is an input."""
         if type(value) is tuple or not self._is_from_nothing():
             return value
-        if type(value) in NUMBERS and self._text.measures:
+        single = type(value) is Tensor and not value.value.shape and not self._text.constructs
+        if self._text.measures and (single or type(value) in NUMBERS):
             return value
         return self._with_leaves(name, value, self._text.value, span, Walk(self._machine.allowance))
 
@@ -67,12 +98,16 @@ class Definer:
         if not isinstance(value, list | tuple | dict):
             return value
         walk.enter(len(value), depth)
-        items = []
+        items, same = [], True
         for key, path, item, part in parts(name, value, text):
+            new = item
             if type(value) is not tuple or type(item) not in NUMBERS:
                 place = self._span_of(part) if part else span
-                item = self._with_leaves(path, item, part, place, walk, depth + 1)
-            items.append((key, item))
+                new = self._with_leaves(path, item, part, place, walk, depth + 1)
+            items.append((key, new))
+            same &= new is item
+        if same:  # another name may hold it too
+            return value
         return dict(items) if type(value) is dict else type(value)(item for _, item in items)
 
     def _is_one_array(self, value: Any) -> bool:
@@ -113,6 +148,7 @@ def _leaf(
         value = concrete(tensor.value) if requested is None else requested
         if is_whole(value):
             tensor.value, tensor.traits = value, tensor.traits | FROM_VARIABLE
+            machine.counts[name] = tensor
             return tensor
     is_total = name in survey.running_totals and name != machine.plan.only_input
     if is_total:

@@ -55,7 +55,8 @@ class Leaves:
         self._options, self._recorder, self._handler = options, recorder, handler
         self._names = UniqueNames()
         self._next_trait = FIRST_FREE_TRAIT
-        self._first_input: str | None = None
+        self.first_input: str | None = None
+        """Which input gets the tangent that the request leaves out."""
         self.named: dict[str, Leaf] = {}
         self.waiting: dict[Leaf, Tensor] = {}
         self.at_node: dict[int, Leaf] = {}
@@ -154,8 +155,8 @@ class Leaves:
 
     def _tangent(self, leaf: Leaf, value: Value) -> Value | None:
         if self._options.tangents is None:
-            self._first_input = self._first_input or leaf.name
-            return ones_like(value) if leaf.name == self._first_input else None
+            self.first_input = self.first_input or leaf.name
+            return ones_like(value) if leaf.name == self.first_input else None
         tangent = self._options.tangents.get(leaf.name or "")
         return None if tangent is None else fitted(f"The tangent of `{leaf.name}`", tangent, value)
 

@@ -90,6 +90,8 @@ class Machine:
         self.differentiated = 0
         """The traits of everything that the program itself has differentiated."""
         self.running_totals: list[str] = []
+        self.counts: dict[str | None, Tensor] = {}
+        """The numbers that would be inputs if they were not counts."""
         self.no_grad = False
         self.deriving = 0
         """How many of the program's own derivatives are under way."""
@@ -102,6 +104,8 @@ class Machine:
         self.last_array: Ending | None = None
         self.last_printed: Ending | None = None
         self.last_backward: Ending | None = None
+        self.got_nothing: Ending | None = None
+        """An assignment, after the last value, of a call that returned nothing."""
         self.printed: list[str] = []
         self.printed_length = 0
         self.print_options: dict[str, Any] = {}
@@ -132,6 +136,7 @@ class Machine:
         """A value of a statement outside any def. The last one is the output."""
         if type(value) is Tensor or type(value) in NUMBERS:
             self.last = self.last_array = Ending(value, name, span)
+            self.got_nothing = None
         elif value.items if type(value) is Record else type(value) in _CONTAINERS and value:
             self.last = Ending(value, name, span)
 
@@ -141,11 +146,17 @@ class Machine:
             self.leaves.place_at_first_use(tensor, tensor.leaf)
         if tensor.view is not None and not tensor.view.is_current(tensor):
             if not self.survey.jax:
-                raise changed_elsewhere(tensor.name)
+                raise changed_elsewhere(self._name_of(tensor))
             tensor.view = None
             self.note("differs", _UNCHANGED_IN_JAX)
         self.traits |= tensor.traits
         return tensor.value if self.admit is None else self.admit(tensor)
+
+    def _name_of(self, tensor: Tensor) -> str | None:
+        """Its own name may have passed to the array that took its place."""
+        if tensor.name not in self.variables:
+            return tensor.name
+        return next((name for name, held in self.variables.items() if held is tensor), None)
 
     def tensor(self, value: Value, adds: int = REAL) -> Tensor:
         """The result of an operation on what has been read."""

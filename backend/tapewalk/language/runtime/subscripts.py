@@ -26,6 +26,8 @@ def get_item(machine: Machine, container: Any, key: Any) -> Any:
         machine.allowance.step(0)
         part = element(machine, container, count(key))
         part.was_list = container.was_list and bool(part.value.shape)
+        if part.was_list and machine.survey.is_python and len(container.value.shape) == 1:
+            part.view = None  # Python copies a slice of a list
         return part
     if type(container) is dict:
         if (key := key_of(key)) not in container:

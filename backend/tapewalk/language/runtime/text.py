@@ -83,6 +83,8 @@ def _array(tensor: Tensor, quoted: bool) -> str:
     whole = not tensor.traits & NOT_WHOLE and value.dtype.kind == "f" and is_whole(value)
     if whole and np.all(np.abs(value) < 2**53):
         value = value.astype(np.int64)
+    if tensor.was_list and machine.survey.is_python:
+        return represent(value.tolist())
     with np.printoptions(**machine.print_options):
         return repr(value) if quoted else str(value)
 

@@ -34,13 +34,21 @@ def running_totals(outline: Outline) -> frozenset[str]:
 
 
 def filled(outline: Outline) -> frozenset[str]:
-    """Arrays of zeros whose first use writes to them by index."""
+    """Arrays of zeros that are written by index: at their first use, or else in some way other
+    than a parameter's update, such as `w[i] -= step`."""
     return frozenset(
         name
         for name, value, uses in _first_uses(outline)
-        if isinstance(value, ast.Call) and last_name(value.func) in _BLANK
-        if any(_is_written(use) for use in uses)
+        if _is_blank(value)
+        if any(map(_is_written, uses)) or _is_overwritten(outline.uses[name])
     )
+
+
+def _is_blank(value: ast.expr) -> bool:
+    match value:
+        case ast.Call(ast.Attribute(ast.Call() as array, "reshape" | "view" | "astype")):
+            value = array
+    return isinstance(value, ast.Call) and last_name(value.func) in _BLANK
 
 
 def _first_uses(outline: Outline) -> Iterator[tuple[str, ast.expr, list[Use]]]:
@@ -68,11 +76,38 @@ def _grows(use: Use, operators: tuple[type, ...]) -> bool:
 
 def _is_written(use: Use) -> bool:
     match use.place.statement:
-        case ast.Assign([ast.Subscript() as target]) | ast.AugAssign(ast.Subscript() as target):
-            inner: ast.expr = target
-            while isinstance(inner, ast.Subscript):
-                inner = inner.value
-            return inner is use.node
         case ast.Assign(_, ast.Call(ast.Attribute(ast.Subscript(ast.Attribute(array, "at"))))):
             return array is use.node
+    return _written_item(use) is not None
+
+
+def _is_overwritten(uses: list[Use]) -> bool:
+    """Whether an item gets a value that does not come from its old one, before any line outside a
+    loop has computed with the array."""
+    for use in uses:
+        statement = use.place.statement
+        if isinstance(statement, ast.Assign) and (item := _written_item(use)):
+            read = (node for node in ast.walk(statement.value) if isinstance(node, ast.Subscript))
+            whole = isinstance(item.slice, ast.Slice)
+            return not whole and ast.unparse(item) not in map(ast.unparse, read)
+        if not use.place.in_loop and use.role not in (Role.SHOWN, Role.MEASURED):
+            return False
     return False
+
+
+def _written_item(use: Use) -> ast.Subscript | None:
+    """The `a[i]` of `a[i] = v`, if this use is its `a`."""
+    match use.place.statement:
+        case ast.Assign(targets):
+            places = [part for target in targets for part in getattr(target, "elts", [target])]
+        case ast.AugAssign(target):
+            places = [target]
+        case _:
+            return None
+    for place in places:
+        inner = place
+        while isinstance(inner, ast.Subscript):
+            inner = inner.value
+        if inner is use.node and isinstance(place, ast.Subscript):
+            return place
+    return None

@@ -8,6 +8,7 @@ from tapewalk.language.survey.uses import Place, Role, last_name, walk
 
 _MEASURES: Final = {"len", "shape", "ndim", "size", "numel", "dim"}
 _CONSTRUCTORS: Final = {"array", "tensor", "randn", "rand", "normal", "uniform", "zeros", "ones"}
+_NOT_VALUES: Final = (Role.COUNT, Role.NEAR_COUNT, Role.MEASURED)
 _WRAPPERS: Final = {"param", "const", "Value", "tensor", "Tensor", "array", "Parameter"}
 
 
@@ -17,6 +18,8 @@ class Definition:
     reads: frozenset[str]
     """The names whose numbers it uses, as against their shapes or their use as counts."""
     mentions: frozenset[str]
+    also_counts: frozenset[str]
+    """Those that it reads and uses as counts too, as in `randn(n) / sqrt(n)`."""
     measures: bool
     """It takes a length or a shape."""
     constructs: bool
@@ -25,19 +28,41 @@ class Definition:
 
 
 def definition(value: ast.expr) -> Definition:
-    reads, mentions, names = set(), set(), set()
+    reads, counts, names = set[str](), set[str](), set[str]()
     has_function = False
-    for node, role, place in walk(value, Place(value)):
+    found = list(walk(value, Place(value)))
+    sizes = _sources_of_sizes(found)
+    for node, role, place in found:
         names.add(last_name(node))
         has_function |= isinstance(node, ast.Lambda)
         if isinstance(node, ast.Name) and node.id not in place.local:
-            mentions.add(node.id)
-            if role not in (Role.COUNT, Role.NEAR_COUNT, Role.MEASURED):
-                reads.add(node.id)
-    measures, constructs = bool(names & _MEASURES), bool(names & _CONSTRUCTORS)
+            (counts if role in _NOT_VALUES or node in sizes else reads).add(node.id)
     return Definition(
-        value, frozenset(reads), frozenset(mentions), measures, constructs, has_function
+        value,
+        frozenset(reads),
+        frozenset(reads | counts),
+        frozenset(reads & counts),
+        measures=bool(names & _MEASURES),
+        constructs=bool(names & _CONSTRUCTORS),
+        has_function=has_function,
     )
+
+
+def _sources_of_sizes(found: list[tuple[ast.AST, Role, Place]]) -> set[ast.AST]:
+    """What a comprehension goes over only for counts: the `sizes` of `[ones(n) for n in sizes]`."""
+    roles = [
+        (node.id, role)
+        for node, role, _ in found
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    ]
+    values = {name for name, role in roles if role not in _NOT_VALUES}
+    return {
+        source
+        for loop, _, _ in found
+        if isinstance(loop, ast.comprehension)
+        if not values & set(map(last_name, ast.walk(loop.target)))
+        for source in ast.walk(loop.iter)
+    }
 
 
 def numbers_in(value: ast.expr | None, marked: bool) -> ast.expr | None:

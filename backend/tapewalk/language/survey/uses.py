@@ -26,6 +26,12 @@ _MAY_TAKE_COUNTS: Final = {
     *("zeros_like", "ones_like", "empty_like", "full_like", "randn_like", "rand_like"),
     *("normal", "uniform", "randint", "integers", "random", "standard_normal", "bernoulli"),
     *("permutation", "randperm", "choice", "one_hot", "tril", "triu", "expand_dims"),
+    *("logspace", "RandomState", "default_rng"),
+}
+_ARRAY_THEN_COUNTS: Final = {
+    *("sum", "mean", "prod", "var", "std", "cumsum", "cumprod", "sort", "softmax", "sum_to"),
+    *("diag", "roll", "pad", "flip", "stack", "concatenate", "cat", "transpose", "swapaxes"),
+    *("squeeze", "unsqueeze", "round", "fft", "ifft", "rfft", "irfft"),
 }
 _COUNT_KEYWORDS: Final = {"axis", "axes", "dim", "shape", "size", "num"}
 _ARITHMETIC: Final = (ast.BinOp, ast.UnaryOp, ast.Tuple, ast.List, ast.Slice, ast.Starred)
@@ -78,10 +84,11 @@ class Outline:
         match node:
             case ast.Call():
                 self.calls.append(node)
-            case ast.Assign([target, *_], value):
-                if isinstance(target, ast.Attribute):
+            case ast.Assign(targets, value):
+                if isinstance(targets[0], ast.Attribute):
                     self.attribute_assignments.append(node)
-                self._note_values(target, value, place)
+                for target in targets:
+                    self._note_values(target, value, place)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self._note_values(target, value, place)
             case ast.AugAssign() | ast.Subscript(ctx=ast.Store()):
@@ -177,18 +184,21 @@ def _roles(node: ast.AST, role: Role) -> list[tuple[ast.AST, Role]]:
     match node:
         case ast.Call(function, args, keywords):
             name = last_name(function)
-            given = _argument_role(name, deeper)
+            first = _argument_role(name, deeper)
+            later = Role.NEAR_COUNT if name in _ARRAY_THEN_COUNTS else first
+            if isinstance(function, ast.Attribute) and isinstance(function.value, ast.Call):
+                first = later  # the array stands before the dot
             return [
                 (function, Role.CALLED),
-                *((arg, given) for arg in args),
-                *((k.value, Role.COUNT if k.arg in _COUNT_KEYWORDS else given) for k in keywords),
+                *((arg, later if position else first) for position, arg in enumerate(args)),
+                *((k.value, Role.COUNT if k.arg in _COUNT_KEYWORDS else later) for k in keywords),
             ]
         case ast.Attribute(owner, name):
             if name in _MEASURES:
                 return [(owner, Role.MEASURED)]
             return [(owner, Role.PREFIX if deeper is Role.VALUE else deeper)]
         case ast.Subscript(container, key):
-            return [(container, deeper), (key, Role.COUNT)]
+            return [(container, role if role is Role.MEASURED else deeper), (key, Role.COUNT)]
         case ast.Compare() | ast.FormattedValue():
             return [(child, Role.SHOWN) for child in children(node)]
         case ast.AnnAssign(target, _, value):
