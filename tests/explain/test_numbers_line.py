@@ -5,6 +5,7 @@ A missing bracket or sign in the text would give another number.
 
 import ast
 import math
+import re
 
 import numpy as np
 import pytest
@@ -58,6 +59,7 @@ class OnArrays(ast.NodeTransformer):
 
 
 def worked_out(text):
+    text = re.sub(r"\|([^|]*)\|", r"abs(\1)", text)
     for written, python in IN_PYTHON.items():
         text = text.replace(written, python)
     return eval(ast.unparse(OnArrays().visit(ast.parse(text))), WORDS)
