@@ -62,6 +62,7 @@ def test_indexing(program, expected):
     ("program", "code", "where", "words"),
     [
         ("x = 1\ny = 2 * (x @ x)", "shape", "x @ x", "matmul"),
+        ("A = ones((2, 3)); B = A\ny = (2 * B) @ A", "shape", "(2 * B) @ A", "(2 * B) @ A.T"),
         ("x = [1, 2]\ny = 1 + x[2]", "index", "x[2]", "2"),
         ("x = [1, 2]\nif x > 0: y = 1", "type", "x > 0", "where"),
         ("x = [1, 2]\ny = 0 < x < 1", "type", "0 < x < 1", "&"),
@@ -80,6 +81,9 @@ def test_indexing(program, expected):
         ("x = tensor([1.0])", "unknown_name", "tensor", "torch.tensor"),
         ("x = 1\nsin(x, x)", "type", "sin(x, x)", "at most 1"),
         ("x = 1\ngrad(sin, x)", "type", "grad(sin, x)", "grad(f)(x)"),
+        ("x = [[1, 2][3, 4]]", "index", "[1, 2][3, 4]", "comma"),
+        ("x = [1, 2]\nx.shape()", "type", "x.shape()", "no round brackets"),
+        ("sum = 0; x = [1, 2]\nsum(x)", "type", "sum(x)", "hides the function"),
         ("weight = 1\nz = wieght", "missing_input", "wieght", "`weight`"),
         ("y = x * x\nx = 1", "missing_input", "x", "earlier"),
         ("a, b = 1, 2, 3", "shape", "a, b", "3"),

@@ -1,6 +1,7 @@
 """Operators and comparisons."""
 
 import ast
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
@@ -79,12 +80,25 @@ def combining(
                 check(a, b)
             result = binary(machine, how, a, b)
         except TapewalkError as error:
+            if how is operators.MATMUL and error.hint:
+                error.hint = _with_operands(error.hint, left, right, context)
             raise located(error, site.span) from None
         if type(result) is Tensor:
             machine.recorder.place(site, (a, b))
         return result
 
     return combine
+
+
+def _with_operands(hint: str, left: ast.expr, right: ast.expr, context: Context) -> str:
+    """A hint such as "Did you mean A @ B.T?", with the program's own text for A and B."""
+
+    def operand(letter: re.Match[str]) -> str:
+        node = left if letter[0] == "A" else right
+        text = context.label(context.span(node))
+        return f"({text})" if isinstance(node, ast.BinOp | ast.UnaryOp | ast.IfExp) else text
+
+    return re.sub(r"\b[AB]\b", operand, hint) if " @ " in hint else hint
 
 
 def _ambiguity(
