@@ -196,6 +196,7 @@ def test_the_text_that_a_new_value_may_replace(program, text):
 def test_each_name_of_a_chained_assignment_has_its_own_gradient():
     assert gradients("a = b = 2; a * b ** 2") == {"a": 4, "b": 8}
     assert value("a = b = 2; a * b", inputs={"b": 5}) == 10
+    assert [x.span for x in ran("a = b = 2; a * b").inputs.values()] == [None, None]
     assert value("a = b = []; a.append(3); b[0]") == 3
 
 
@@ -224,3 +225,13 @@ def test_the_first_tangent_skips_an_input_that_is_switched_off():
 
 def test_a_printed_dtype_needs_no_prefix():
     assert gradients("x = array([1., 2.], dtype=float32); x @ x") == {"x": [2, 4]}
+
+
+def test_a_reassigned_number_can_be_marked():
+    assert gradients("x = 2; x = 3; x.requires_grad_(); x * x") == {"x#2": 6}
+
+
+@pytest.mark.parametrize("make", ["Value({})", "torch.tensor({}., requires_grad=True)"])
+def test_lists_of_parameters_join_with_no_import(make):
+    program = f"ws = [{make.format(2)}]; bs = [{make.format(3)}]; sum(p * p for p in ws + bs)"
+    assert gradients(program) == {"ws[0]": 4, "bs[0]": 6}

@@ -42,10 +42,18 @@ def _assignment(targets: list[ast.expr], value: ast.expr, context: Context) -> C
         for store in stores[1:]:  # in `a = b = 2`, each name gets a leaf of its own
             if type(bound) is not Tensor or bound is result:
                 bound = store(scope, bound)
-            elif type(other := store(scope, result)) is Tensor and other.value.shape:
-                other.view = replace(aliasing.view_of(bound))
+            elif type(other := store(scope, result)) is Tensor:
+                _make_twins(bound, other)
 
     return assign
+
+
+def _make_twins(first: Tensor, second: Tensor) -> None:
+    """They share NumPy's memory, and a text over which neither one's new value could be written."""
+    if second.value.shape:
+        second.view = replace(aliasing.view_of(first))
+    for leaf in filter(None, (first.leaf, second.leaf)):
+        leaf.value_span = None
 
 
 def storing(target: ast.expr, context: Context, text: ast.expr | None = None) -> Store:

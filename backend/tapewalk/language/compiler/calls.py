@@ -11,11 +11,12 @@ from tapewalk.language.compiler.expressions import as_dict, items
 from tapewalk.language.compiler.places import holder_of
 from tapewalk.language.library import attributes
 from tapewalk.language.library.methods import IN_PLACE
+from tapewalk.language.library.spaces import bare
 from tapewalk.language.runtime import aliasing, convert, inputs, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.values import MISSING, Method, Tensor
+from tapewalk.language.runtime.values import MISSING, Method, Tensor, is_callable
 
 _GROWING: Final = ("append", "extend", "insert", "pop")
 
@@ -32,12 +33,24 @@ def _call(node: ast.Call, context: Context) -> Code:
     function = expression(node.func, context)
 
     def call(scope: Scope) -> Any:
+        callee = MISSING
         try:
-            return call_at(scope.machine, site, function(scope), arguments(scope), keywords(scope))
+            callee = function(scope)
+            return call_at(scope.machine, site, callee, arguments(scope), keywords(scope))
         except TapewalkError as error:
+            if not (error.span or callee is MISSING or is_callable(callee)):
+                error.hint = _why_no_function(node.func) or error.hint
             raise located(error, site.span) from None
 
     return call
+
+
+def _why_no_function(called: ast.expr) -> str | None:
+    if isinstance(called, ast.Attribute):
+        return f"`.{called.attr[:80]}` is no method, so write it with no round brackets after it."
+    if isinstance(called, ast.Name) and is_callable(bare.find(called.id)):
+        return f"The variable `{called.id}` hides the function of that name. Rename the variable."
+    return None
 
 
 def _keywords(node: ast.Call, context: Context) -> Callable[[Scope], dict[str, Any]]:

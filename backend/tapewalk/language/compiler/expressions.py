@@ -115,6 +115,8 @@ def _subscript(node: ast.Subscript, context: Context) -> Code:
         try:
             found = get_item(machine, owner, index)
         except TapewalkError as error:
+            if isinstance(node.value, ast.List) and type(index) is tuple:
+                error.hint = "Is a comma missing between two rows? Write `[[1, 2], [3, 4]]`."
             raise located(error, site.span) from None
         machine.recorder.place(site, (owner,))
         return found

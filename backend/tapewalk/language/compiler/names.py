@@ -23,6 +23,8 @@ _OUT_OF_REACH: Final = {
 _IN_OTHER_WORDS: Final = {
     **{word.lower(): f"Did you mean `{word}`?" for word in ("True", "False", "None")},
     "T": "For a transpose, write `A.T`.",
+    "Np": "Did you mean `np`?",
+    "backward": "Write `y.backward()`.",
     "sec": "Write `1 / cos(x)`.",
     "csc": "Write `1 / sin(x)`.",
     "cot": "Write `1 / tan(x)`.",

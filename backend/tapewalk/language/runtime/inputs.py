@@ -49,9 +49,8 @@ def note_scaled_by_count(machine: Machine, name: str, text: Definition, span: Sp
 
 
 def reassigned(machine: Machine, name: str, value: Any, span: Span) -> Any:
-    """A new number for an input's name is a node of its own, and a constant."""
-    earlier = machine.leaves.named.get(name)
-    if not (earlier and earlier.differentiated and is_fresh(value)):
+    """A new number for a leaf's name is a node of its own, and a constant."""
+    if name not in machine.leaves.named or not is_fresh(value):
         return value
     machine.traits = 0
     tensor = machine.tensor(convert.array(value), 0)

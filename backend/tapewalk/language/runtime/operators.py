@@ -98,7 +98,9 @@ def _as_in_python(how: Operator, a: Any, b: Any) -> Any:
     if how is MOD and type(a) is str:
         return text.percent(a, b)
     if how is ADD and type(a) is type(b):
-        if type(a) is list and not (current().survey.is_python or holds_no_numbers(a, b)):
+        survey = current().survey
+        pasted = survey.is_python or survey.torch or survey.jax or survey.micrograd
+        if type(a) is list and not (pasted or holds_no_numbers(a, b)):
             if only_numbers(a) and only_numbers(b):
                 return None
             raise ambiguous_join()
