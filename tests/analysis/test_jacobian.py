@@ -89,6 +89,7 @@ def test_a_fault_reaches_every_backward_pass():
         assert reply["jacobian"]["x"] == [[3, 0], [0, 1]]
     forward = ask("jacobian", program, mode="forward", fault="overwrite")
     assert forward["jacobian"]["x"] == [[6, 0], [0, 2]] and codes(forward) == ["fault_harmless"]
+    assert codes(ask("jacobian", program, mode="effects", fault="wrong_order")) == codes(forward)
 
 
 @pytest.mark.parametrize("route", ["jacobian", "hessian"])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tapewalk.engine.faults import FAULTS
 from tapewalk.engine.values import Value, concrete
 from tapewalk.explain.corners import Corners
 from tapewalk.language.result import Run
@@ -71,7 +72,7 @@ def why_harmless(fault: str, mode: str) -> Note:
 
 def without_effect(fault: str | None, mode: str) -> list[Note]:
     """A note, if the fault can do nothing in this mode, whatever the program."""
-    if fault and mode in ("forward", "evaluate"):
+    if fault in FAULTS and mode in ("forward", "evaluate"):
         why = f"{mode} mode has no backward pass"
     elif fault == "wrong_order" and mode == "effects":
         why = "handlers can only return newest first"

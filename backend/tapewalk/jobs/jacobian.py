@@ -8,11 +8,12 @@ import numpy as np
 
 from tapewalk.engine.values import Value, is_complex
 from tapewalk.explain.encoding import to_json
+from tapewalk.explain.faults import without_effect
 from tapewalk.explain.jacobian import Jacobian, gradient_nodes
 from tapewalk.explain.notes import kink_notes
 from tapewalk.explain.pacing import Clock
 from tapewalk.explain.replay import resumed
-from tapewalk.jobs.options import idle_fault_notes, options_for, require_derivatives
+from tapewalk.jobs.options import options_for, require_derivatives
 from tapewalk.jobs.replies import (
     numbers_in,
     numbers_in_inputs,
@@ -34,7 +35,7 @@ def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
     clock, options = Clock(limits), options_for(request, limits)
     result, leaves = _record(request.program, options)
     result.notes = [note for note in result.notes if note["code"] != "seed"]  # no pass uses ones
-    result.notes += idle_fault_notes(request)
+    result.notes += without_effect(request.fault, request.mode)
     assert result.tape and result.output_node is not None
     outputs, inputs = numbers_in([result.value]), numbers_in_inputs(result)
     require_reply_fits(outputs * inputs, limits)

@@ -11,7 +11,7 @@ from tapewalk.jobs.numbers import from_json
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.language.result import Options
 from tapewalk.limits import Limits
-from tapewalk.schema.common import Note, Numbers
+from tapewalk.schema.common import Numbers
 
 
 def options_for(request: ProgramRequest, limits: Limits, *, training: bool = False) -> Options:
@@ -33,13 +33,6 @@ def require_derivatives(request: ProgramRequest, route: str) -> None:
     if request.mode == "evaluate":
         message = f'{route} needs derivatives, and the mode "evaluate" gives values only.'
         raise TapewalkError("bad_request", message, 'Use "reverse", "forward" or "effects".')
-
-
-def idle_fault_notes(request: ProgramRequest) -> list[Note]:
-    if request.fault not in FAULTS or request.mode != "forward":
-        return []
-    message = f"The fault {request.fault} changes nothing: forward mode has no backward pass."
-    return [{"code": "fault_harmless", "message": message}]
 
 
 def as_name(text: str) -> str:

@@ -6,11 +6,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tapewalk.engine.values import Value, is_complex
 from tapewalk.errors import TapewalkError
+from tapewalk.explain.faults import without_effect
 from tapewalk.explain.optimizers import OPTIMIZERS, Memory, without_zero_grad
 from tapewalk.explain.pacing import Clock
 from tapewalk.explain.training import Training
 from tapewalk.jobs.numbers import from_json
-from tapewalk.jobs.options import idle_fault_notes, options_for, require_derivatives
+from tapewalk.jobs.options import options_for, require_derivatives
 from tapewalk.jobs.replies import (
     by_name,
     numbers_in_inputs,
@@ -70,7 +71,7 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
         "losses": training.losses,
         "inputs": by_name(training.values),
         "diverged_at": training.diverged_at,
-        "notes": training.notes + idle_fault_notes(request),
+        "notes": training.notes + without_effect(request.fault, request.mode),
     }
     if training.path:
         reply["path"] = training.path
