@@ -107,18 +107,18 @@ def backward(
     of numbers, so this pass lands on the tape too and can be differentiated in turn.
     """
     records = tape.records
-    read = tape.box if record else lambda id: records[id].value
     wanted = None if only is None else dependents(records, only, output)
     gradients = {output: as_value(seed)}
-    current, inputs = -1, []
+    current, result, inputs = -1, None, []
     for node, position in parts.order(records, output):
         entry = records[node]
         target = entry.inputs[position]
         if entry.op is None or (wanted is not None and target not in wanted):
             continue
         if node != current:
-            current, inputs = node, [read(id) for id in entry.inputs]
-        edge = Edge(node, position, target, entry.op, read(node), inputs, entry.params)
+            current, ids = node, (node, *entry.inputs)
+            result, *inputs = map(tape.box, ids) if record else [records[id].value for id in ids]
+        edge = Edge(node, position, target, entry.op, result, inputs, entry.params)
         gradients[target] = send(edge, gradients[node], gradients.get(target), parts, watch)
     return gradients
 

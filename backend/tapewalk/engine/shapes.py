@@ -46,10 +46,10 @@ def broadcasting(name: str) -> Callable[..., None]:
     """The check for an operation whose inputs stretch to one shape."""
 
     def check(first: Value, *others: Value, **_: object) -> None:
+        shape = first.shape
         for other in others:
-            if other.shape and other.shape != first.shape:
-                reserve(name, _stretched(name, first.shape, *[x.shape for x in others]))
-                return
+            if other.shape and other.shape != shape:
+                return reserve(name, _stretched(name, shape, *[x.shape for x in others]))
 
     return check
 

@@ -61,7 +61,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> 
     def run(*args: Any, **kwargs: Any) -> tuple[Tree, Tree]:
         value, pull = pullback(*of_chosen_arguments(f, argnums, args, kwargs))
         output = without_aux(value, has_aux)
-        if isinstance(output, list | tuple | dict) or output is None or shape_of(output):
+        if isinstance(output, (list, tuple, dict)) or output is None or shape_of(output):
             raise _not_a_scalar(output)
         return value, pull((1.0, tree_map(lambda _: None, value[1])) if has_aux else 1.0)
 

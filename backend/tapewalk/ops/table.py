@@ -4,13 +4,14 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from tapewalk.engine.family import Family
 from tapewalk.engine.op import Op
-from tapewalk.engine.values import Value
+from tapewalk.engine.values import Box, Value
 from tapewalk.errors import TapewalkError
 from tapewalk.ops.arguments import SIGNATURES, Array, Kind
 from tapewalk.ops.array import as_array, index, index_assign
@@ -43,6 +44,8 @@ def _function(op: Op) -> Function:
     }
     positions = [name for name, p in parameters.items() if p.kind is not p.KEYWORD_ONLY]
 
+    leading_arrays = len(list(takewhile(lambda name: kinds[name] == "array", positions)))
+
     def convert(name: str, value: Any) -> Any:
         kind = kinds.get(name)
         if kind == "array" and not (value is None and parameters[name].default is None):
@@ -51,12 +54,18 @@ def _function(op: Op) -> Function:
 
     @functools.wraps(body)
     def call(*args: Any, **kwargs: Any) -> Any:
+        if not kwargs and len(args) <= leading_arrays and all(map(_is_value, args)):
+            return body(*args)  # nothing to convert, as in most calls
         last = len(positions) - 1  # which may be *operands
         converted = [convert(positions[min(i, last)], arg) for i, arg in enumerate(args)]
         return body(*converted, **{name: convert(name, arg) for name, arg in kwargs.items()})
 
     call.__name__ = call.__qualname__ = op.name
     return Function(op.name, op.family, call, signature, kinds)
+
+
+def _is_value(x: Any) -> bool:
+    return isinstance(x, Box) or (type(x) is np.ndarray and x.dtype.char == "d" and x.ndim > 0)
 
 
 def _taking_arrays(op: Op) -> Callable[..., Value]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from tapewalk.engine.basics import add
 from tapewalk.engine.op import Op
-from tapewalk.engine.values import Box
+from tapewalk.engine.values import Box, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import text
 from tapewalk.language.runtime.allowance import Walk
@@ -31,6 +31,7 @@ from tapewalk.ops import core
 from tapewalk.ops.arguments import whole
 from tapewalk.ops.array import matmul
 
+_REALS: Final = (int, float, np.float64)
 _LARGEST_INT: Final = 2**1023  # past it float64 has only infinity
 
 
@@ -193,6 +194,10 @@ def compare(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
     kinds = {type(a), type(b)}
     if how.on_numbers and (kinds <= {bool, int, float} or kinds == {str}):
         return how.on_numbers(a, b)
+    if how.on_numbers and kinds <= {int, float, Tensor}:  # a loop's test, as a rule
+        left, right = (concrete(machine.read(x)) if type(x) is Tensor else x for x in (a, b))
+        if type(left) in _REALS and type(right) in _REALS and not machine.admit:
+            return how.on_numbers(float(left), float(right))
     ordering = how is not EQUAL and how is not NOT_EQUAL
     numeric = kinds <= {*NUMBERS, Tensor, list, tuple, range} and kinds & {*NUMBERS, Tensor}
     if not ordering and (not numeric or (is_list_in_python(a) and is_list_in_python(b))):

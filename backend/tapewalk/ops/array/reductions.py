@@ -38,8 +38,10 @@ def count(x: Value, axis: Axis) -> int:
 
 def lined_up(y: Value, axis: Axis = None, keepdims: bool = False) -> Value:
     """A reduction's result or gradient, with the axes that it needs to broadcast over the input."""
+    if keepdims or axis is None:
+        return y
     axes = listed(axis, ndim=0)
-    return y if keepdims or axes == tuple(range(len(axes))) else expand_dims(y, axis=axis)
+    return y if axes == tuple(range(len(axes))) else expand_dims(y, axis=axis)
 
 
 def over(axis: Axis) -> Params:
@@ -48,6 +50,8 @@ def over(axis: Axis) -> Params:
 
 
 def reducing(name: str, x: Value, axis: Any, keepdims: Any) -> Params:
+    if axis is None and keepdims is False:
+        return {}
     return given(axis=optional_axes(name, axis, x.shape), keepdims=flag(name, "keepdims", keepdims))
 
 

@@ -225,6 +225,8 @@ def _class_numbers(z: Value, target: Any, classes: int, ignore_index: int) -> Va
         hint = f"Give class numbers of shape {rows}, or probabilities of shape {z.shape}."
         raise TapewalkError("shape", message, hint)
     labels = whole_array("cross_entropy", "a class number", target).reshape(rows)
+    if rows and ignore_index < 0 <= labels.min(initial=0) and labels.max(initial=0) < classes:
+        return labels.copy()
     ignored = labels == ignore_index
     if (outside := labels[((labels < 0) | (labels >= classes)) & ~ignored]).size:
         message = f"cross_entropy: there is no class {outside[0]} among {classes} logits."
