@@ -25,11 +25,11 @@ from tapewalk.language.reader import Source
 from tapewalk.language.result import Input, Options, Plan, Run, RunError
 from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.allowance import Allowance
-from tapewalk.language.runtime.calls import did_you_mean
 from tapewalk.language.runtime.leaves import Leaf, Leaves
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.recorder import Recorder, Site, UniqueNames
 from tapewalk.language.runtime.values import FROM_INPUT
+from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey
 from tapewalk.schema.common import Span
 

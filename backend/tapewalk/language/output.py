@@ -3,11 +3,11 @@
 from tapewalk.engine.values import Value, as_value, ones_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.calls import did_you_mean
 from tapewalk.language.runtime.leaves import fitted
 from tapewalk.language.runtime.machine import Ending, Machine
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.values import NUMBERS, Function, Tensor, describe, is_callable
+from tapewalk.language.spelling import did_you_mean
 
 
 def choose_output(machine: Machine) -> Ending:

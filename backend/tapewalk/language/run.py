@@ -19,7 +19,7 @@ from tapewalk.language.compiler import Code, Context, block
 from tapewalk.language.reader import Source
 from tapewalk.language.result import Observer, Options, Plan, Run
 from tapewalk.language.runtime.allowance import SHARE_OF_TIMEOUT, Allowance
-from tapewalk.language.runtime.calls import did_you_mean
+from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey, survey
 from tapewalk.ops import FAMILIES
 

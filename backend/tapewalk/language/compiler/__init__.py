@@ -7,6 +7,7 @@ from tapewalk.language.compiler import (  # noqa: F401  (each registers its kind
     calls,
     expressions,
     functions,
+    imports,
     loops,
     names,
 )

@@ -18,8 +18,6 @@ Items = Callable[[Scope], list[Any]]
 
 @expression.register
 def _constant(node: ast.Constant, context: Context) -> Code:
-    if type(node.value) is bytes:
-        raise context.unsupported(node, "A string of bytes", "Drop the `b`.")
     value = in_range(node.value)
     return lambda scope: value
 

@@ -1,17 +1,18 @@
-"""Reading names, and the imports that add to them."""
+"""Reading a name, and saying why it has no value."""
 
 import ast
 from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.compiler.context import Code, Context, expression, statement
+from tapewalk.language.compiler.context import Code, Context, expression
+from tapewalk.language.compiler.imports import member_at
 from tapewalk.language.library.advice import advice
-from tapewalk.language.library.spaces import LIBRARIES, bare
+from tapewalk.language.library.spaces import bare
 from tapewalk.language.reader.products import MATHS_FUNCTIONS
 from tapewalk.language.runtime import inputs
-from tapewalk.language.runtime.calls import did_you_mean
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.values import MISSING, Namespace
+from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey
 from tapewalk.language.survey.uses import Role, Use
 from tapewalk.schema.common import Span
@@ -120,7 +121,7 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
 def _with_prefix(name: str) -> str | None:
     for prefix in ("np", "np.linalg", "np.random", "math", "torch", "F", "jax", "jax.lax"):
         first, *rest = prefix.split(".")
-        if _member(".".join([bare.find(first).name, *rest, name])) is not MISSING:
+        if member_at(".".join([bare.find(first).name, *rest, name])) is not MISSING:
             return f"Did you mean `{prefix}.{name}`?"
     return None
 
@@ -139,56 +140,3 @@ def _run_together(name: str, machine: Machine) -> str | None:
     if name[0] in "d∂" and name[1:] in known:
         return "For a derivative such as dy/dx, write `grad(y, x)`."
     return None
-
-
-@statement.register
-def _import(node: ast.Import, context: Context) -> Code:
-    found = {}
-    for alias in node.names:
-        path = alias.name if alias.asname else alias.name.partition(".")[0]
-        found[alias.asname or path] = path
-    return _binding(found, context.span(node))
-
-
-@statement.register
-def _import_from(node: ast.ImportFrom, context: Context) -> Code:
-    paths = {}
-    for alias in node.names:
-        names = [alias.name]
-        if alias.name == "*":
-            names = _everything_in(node.module or "")
-        paths.update({alias.asname or name: f"{node.module}.{name}" for name in names})
-    return _binding(paths, context.span(node))
-
-
-def _everything_in(path: str) -> list[str]:
-    """Any prefix takes the operations' names, but `from math import *` leaves `max` Python's."""
-    module = _member(path)
-    names = module.names() if isinstance(module, Namespace) else set()
-    is_array_library = path.endswith("numpy") or path == "torch"
-    return sorted(names if is_array_library else names - bare.members.keys())
-
-
-def _member(path: str) -> Any:
-    library, *names = path.split(".")
-    found: Any = LIBRARIES.get(library, MISSING)
-    for name in names:
-        found = found.find(name) if isinstance(found, Namespace) else MISSING
-    return found
-
-
-def _binding(paths: dict[str, str], span: Span) -> Code:
-    """What we lack is an error only when it is used: handouts import much that they never use."""
-    members = {name: _member(path) for name, path in paths.items()}
-
-    def bind(scope: Scope) -> None:
-        scope.machine.allowance.items(len(members))
-        for name, member in members.items():
-            if member is MISSING:
-                message = f"`{paths[name][:80]}` is not part of this language."
-                hint = "Write it out with operations, in a `def`."
-                member = advice(paths[name]) or TapewalkError("unsupported", message, hint, span)
-            scope.machine.imported[name] = member
-            scope.names.pop(name, None)
-
-    return bind

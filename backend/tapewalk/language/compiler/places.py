@@ -7,7 +7,7 @@ from typing import Any
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Context, expression
 from tapewalk.language.library.attributes import attribute
-from tapewalk.language.library.constructors import note_kept_fractions
+from tapewalk.language.library.dtypes import note_kept_fractions
 from tapewalk.language.runtime import aliasing, convert, parameters
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.operators import key_of

@@ -9,9 +9,11 @@ from tapewalk.language.library import (  # noqa: F401
     constructors,
     custom,
     derivatives,
+    marks,
     methods,
     operations,
     python,
+    seeds,
 )
 
 # isort: split

@@ -5,7 +5,7 @@ from typing import Any
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library import spaces
 from tapewalk.language.library.advice import advice
-from tapewalk.language.runtime.calls import call_at, did_you_mean
+from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.values import (
@@ -18,6 +18,7 @@ from tapewalk.language.runtime.values import (
     Tensor,
     describe,
 )
+from tapewalk.language.spelling import did_you_mean
 
 
 def attribute(machine: Machine, site: Site, owner: Any, name: str) -> Any:

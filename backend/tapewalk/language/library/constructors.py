@@ -1,80 +1,28 @@
-"""Arrays from nothing, constants, and the marks `param` and `const`."""
+"""Arrays from nothing, and the constants `pi`, `e`, `inf` and `nan`."""
 
 import math
-from typing import Any, Final
+from typing import Any
 
 import numpy as np
 
 from tapewalk.engine.basics import broadcast_to
 from tapewalk.engine.budget import reserve
-from tapewalk.engine.values import Box, Value, as_value, concrete
+from tapewalk.engine.values import Box, Value, as_value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.spaces import bare, common, micrograd_engine, numpy_random, torch
-from tapewalk.language.runtime import convert, parameters
-from tapewalk.language.runtime.leaves import is_whole
+from tapewalk.language.library.dtypes import typed
+from tapewalk.language.library.spaces import common
+from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.values import (
-    MICROGRAD,
     NOT_MASK,
     NOT_WHOLE,
     Builtin,
     Tensor,
-    describe,
 )
 from tapewalk.ops import core
 from tapewalk.ops.arguments import flag, whole
 
-_SEEDING_COST: Final = 20  # statements
-
 common.members.update(pi=math.pi, e=math.e, inf=math.inf, nan=math.nan, newaxis=None)
-
-
-@bare.define()
-def param(value: Any) -> Tensor:
-    return parameters.new_leaf(value, differentiated=True)
-
-
-@bare.define()
-def const(value: Any) -> Tensor:
-    return parameters.new_leaf(value, differentiated=False)
-
-
-@micrograd_engine.define("Value")
-def micrograd_value(data: Any, label: str = "") -> Tensor:
-    leaf = parameters.new_leaf(data, differentiated=not current().survey.has_marks, marked=False)
-    leaf.traits |= MICROGRAD
-    return leaf
-
-
-def kind_of(dtype: Any) -> str:
-    """NumPy's letter for a type, which may be spelt `np.int64`, `int` or "int64"."""
-    name = dtype.name if isinstance(dtype, Builtin) else dtype
-    if not isinstance(name, str):
-        message = f"A type such as `float` or `int` is needed here, and this is {describe(dtype)}."
-        raise TapewalkError("type", message)
-    return "b" if "bool" in name else "i" if "int" in name or "long" in name.lower() else "f"
-
-
-def typed(value: Value, dtype: Any) -> Value:
-    """A `dtype` changes no number, except that booleans index in another way than numbers."""
-    if dtype is None:
-        return value
-    if (kind := kind_of(dtype)) == "b":
-        return concrete(value) != 0
-    tensor = current().tensor(as_value(value))
-    if kind == "i" and not note_kept_fractions(tensor.value, "The `dtype` is of whole numbers"):
-        tensor.traits &= ~NOT_WHOLE
-    return tensor
-
-
-def note_kept_fractions(value: Value, reason: str) -> bool:
-    if kept := not is_whole(concrete(value)):
-        message = (
-            f"{reason}, so NumPy and PyTorch would drop these fractions. Here all arithmetic is "
-            "float64, and they are kept. To drop them, write `.astype(int)`."
-        )
-        current().note("differs", message)
-    return kept
 
 
 @common.define("array", "copy", adds=0)
@@ -110,15 +58,6 @@ def full(shape: Any, fill_value: Any, dtype: Any = None) -> Value:
     return typed(broadcast_to(convert.array(fill_value), convert.shape("full", shape)), dtype)
 
 
-def shape_of(value: Any) -> tuple[int, ...]:
-    """An array's shape. Asking for it is no use of the array's numbers."""
-    machine = current()
-    before = machine.traits
-    shape: tuple[int, ...] = convert.plain(value).shape
-    machine.traits = before
-    return shape
-
-
 def _type_of(a: Any) -> str | None:
     """Only a library's program can mean an array of ints by `array([1, 2])`."""
     if type(a) is not Tensor or a.traits & NOT_WHOLE or not current().survey.imports_arrays:
@@ -128,17 +67,17 @@ def _type_of(a: Any) -> str | None:
 
 @common.define("zeros_like", "empty_like")
 def zeros_like(a: Any, dtype: Any = None) -> Value:
-    return _filled("zeros_like", shape_of(a), 0.0, dtype or _type_of(a))
+    return _filled("zeros_like", convert.shape_of(a), 0.0, dtype or _type_of(a))
 
 
 @common.define()
 def ones_like(a: Any, dtype: Any = None) -> Value:
-    return _filled("ones_like", shape_of(a), 1.0, dtype or _type_of(a))
+    return _filled("ones_like", convert.shape_of(a), 1.0, dtype or _type_of(a))
 
 
 @common.define(adds=0)
 def full_like(a: Any, fill_value: Any, dtype: Any = None) -> Value:
-    return full(shape_of(a), fill_value, dtype or _type_of(a))
+    return full(convert.shape_of(a), fill_value, dtype or _type_of(a))
 
 
 @common.define("eye", "identity")
@@ -161,11 +100,9 @@ def arange(start: Any = None, stop: Any = None, step: Any = 1, dtype: Any = None
         whole_numbers = current().tensor(np.arange(size) * float(stride) + first, NOT_MASK)
         if dtype is not None:
             return typed(whole_numbers.value, dtype)
-        return (
-            whole_numbers
-            if all(type(x) is not float for x in (start, stop, step))
-            else (current().tensor(whole_numbers.value))
-        )
+        if any(type(x) is float for x in (start, stop, step)):
+            return current().tensor(whole_numbers.value)
+        return whole_numbers
     steps = np.arange(size) * convert.array(step)
     return typed(steps if type(start) is int and not start else convert.array(start) + steps, dtype)
 
@@ -181,19 +118,3 @@ def linspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True) -> Valu
         return np.linspace(as_value(first), as_value(last), size, closed)
     shares = np.linspace(0, 1, size, closed).reshape(size, *[1] * len(ends))
     return first + (last - first) * shares
-
-
-def seed_number(seed: Any) -> int:
-    """No seed is the seed 0, so that every run gives the same numbers."""
-    current().allowance.step(_SEEDING_COST)
-    number = convert.integer("seed", "the seed", 0 if seed is None else seed)
-    if not 0 <= number < 2**32:
-        raise TapewalkError("type", "A seed must be a whole number from 0 to 4,294,967,295.")
-    return number
-
-
-@bare.define("manual_seed")
-@torch.define("manual_seed")
-@numpy_random.define()
-def seed(seed: Any = 0) -> None:
-    current().random.seed(seed_number(seed))

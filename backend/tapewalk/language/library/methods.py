@@ -5,7 +5,7 @@ from typing import Any
 
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.constructors import kind_of, shape_of
+from tapewalk.language.library.dtypes import kind_of
 from tapewalk.language.library.operations import OPERATIONS
 from tapewalk.language.library.python import as_whole
 from tapewalk.language.library.spaces import array_methods, common, numpy
@@ -20,11 +20,11 @@ array_methods.members.update({name: common.members[name] for name in ("any", "al
 @numpy.define("shape")
 @define("shape", is_property=True)
 def shape(x: Any) -> tuple[int, ...]:
-    return shape_of(x)
+    return convert.shape_of(x)
 
 
-numpy.define("ndim")(define("ndim", is_property=True)(lambda x: len(shape_of(x))))
-numpy.define("size")(define("size", is_property=True)(lambda x: math.prod(shape_of(x))))
+numpy.define("ndim")(define("ndim", is_property=True)(lambda x: len(convert.shape_of(x))))
+numpy.define("size")(define("size", is_property=True)(lambda x: math.prod(convert.shape_of(x))))
 define("T", is_property=True, adds=0, view=True)(lambda x: OPERATIONS["transpose"](x))
 define("mT", is_property=True, adds=0, view=True)(lambda x: OPERATIONS["swapaxes"](x, -1, -2))
 define("real", is_property=True)(lambda x: OPERATIONS["real"](x))
@@ -129,8 +129,12 @@ def backward(
 # What `x.zero_()` and its kin store in `x`. Any other `x.name_(…)` stores `x.name(…)`.
 
 IN_PLACE = {
-    "zero_": Builtin("zero_", lambda x: OPERATIONS["broadcast_to"](0.0, shape_of(x))),
-    "fill_": Builtin("fill_", lambda x, value: OPERATIONS["broadcast_to"](value, shape_of(x))),
-    "fill": Builtin("fill", lambda x, value: OPERATIONS["broadcast_to"](value, shape_of(x))),
-    "copy_": Builtin("copy_", lambda x, src: OPERATIONS["broadcast_to"](src, shape_of(x))),
+    "zero_": Builtin("zero_", lambda x: OPERATIONS["broadcast_to"](0.0, convert.shape_of(x))),
+    "fill_": Builtin(
+        "fill_", lambda x, value: OPERATIONS["broadcast_to"](value, convert.shape_of(x))
+    ),
+    "fill": Builtin(
+        "fill", lambda x, value: OPERATIONS["broadcast_to"](value, convert.shape_of(x))
+    ),
+    "copy_": Builtin("copy_", lambda x, src: OPERATIONS["broadcast_to"](src, convert.shape_of(x))),
 }

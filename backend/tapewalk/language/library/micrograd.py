@@ -4,8 +4,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Final
 
-from tapewalk.language.library.constructors import micrograd_value
 from tapewalk.language.library.defining import define, record
+from tapewalk.language.library.marks import micrograd_value
 from tapewalk.language.library.spaces import common, micrograd
 from tapewalk.language.runtime import convert, operators
 from tapewalk.language.runtime.calls import call

@@ -4,8 +4,8 @@ from typing import Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library import spaces
-from tapewalk.language.library.constructors import seed_number
 from tapewalk.language.library.defining import define
+from tapewalk.language.library.seeds import seed_number
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.values import Tensor

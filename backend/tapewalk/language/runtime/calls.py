@@ -1,8 +1,7 @@
 """Calling a program's functions and the library's."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping, Sequence
-from difflib import get_close_matches
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
@@ -22,6 +21,7 @@ from tapewalk.language.runtime.values import (
     Tensor,
     describe,
 )
+from tapewalk.language.spelling import did_you_mean
 
 _SYNONYMS: Final = [
     ("axis", "dim", "dims", "axes"),
@@ -207,9 +207,3 @@ def _given_twice(function: str, name: str) -> TapewalkError:
 def _no_such_argument(function: str, name: str, names: Sequence[str]) -> TapewalkError:
     hint = _INSTEAD.get(name) or did_you_mean(name, names) or _usage(function, names)
     return TapewalkError("type", f"`{function}` has no argument called `{name[:80]}`.", hint)
-
-
-def did_you_mean(name: str, known: Collection[str]) -> str | None:
-    name, by_lower = name[:80].lower(), {word.lower(): word for word in sorted(known)}
-    close = get_close_matches(name, by_lower, n=1, cutoff=0.7)
-    return f"Did you mean `{by_lower[close[0]]}`?" if close else None

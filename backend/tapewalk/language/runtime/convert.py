@@ -162,6 +162,15 @@ def shape(name: str, value: Any) -> tuple[int, ...]:
     return lengths
 
 
+def shape_of(value: Any) -> tuple[int, ...]:
+    """An array's shape. Asking for it is no use of the array's numbers."""
+    machine = current()
+    before = machine.traits
+    shape: tuple[int, ...] = plain(value).shape
+    machine.traits = before
+    return shape
+
+
 def spread(values: tuple[Any, ...]) -> Any:
     """`f(2, 3)` and `f((2, 3))` mean the same shape."""
     return values[0] if len(values) == 1 else values

@@ -3,7 +3,6 @@
 from typing import Any
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime.calls import did_you_mean
 from tapewalk.language.runtime.convert import count, element, length, listed, wrap
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.operators import key_of
@@ -17,6 +16,7 @@ from tapewalk.language.runtime.values import (
     describe,
     is_callable,
 )
+from tapewalk.language.spelling import did_you_mean
 from tapewalk.ops.arguments import whole
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.constructors import seed_number
 from tapewalk.language.library.defining import Plain, define, note_other_draws, xp
 from tapewalk.language.library.numpy import draws
+from tapewalk.language.library.seeds import seed_number
 from tapewalk.language.library.spaces import jax_random
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current

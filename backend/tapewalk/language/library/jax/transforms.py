@@ -8,7 +8,6 @@ from tapewalk.engine.trees import tree_map
 from tapewalk.engine.values import as_value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library import derivatives
-from tapewalk.language.library.constructors import shape_of
 from tapewalk.language.library.defining import define, xp
 from tapewalk.language.library.jax.trees import map_leaves, tree_leaves
 from tapewalk.language.library.spaces import jax, transforms
@@ -87,7 +86,7 @@ def slices(name: str, axes: Any, tree: Any) -> Iterator[Any]:
     lengths = set()
 
     def measure(axis: Any, part: Any) -> None:
-        for shape in map(shape_of, tree_leaves(part) if axis is not None else []):
+        for shape in map(convert.shape_of, tree_leaves(part) if axis is not None else []):
             lengths.add(shape[one_axis(name, axis, shape)])
 
     _by_axis(measure, axes, tree)

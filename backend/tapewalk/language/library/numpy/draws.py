@@ -8,8 +8,8 @@ import numpy as np
 from tapewalk.engine.shapes import require_stretches
 from tapewalk.engine.values import Shape, Value, shape_of
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.constructors import seed_number
 from tapewalk.language.library.defining import Plain, define, fit, record, share, xp
+from tapewalk.language.library.seeds import seed_number
 from tapewalk.language.library.spaces import common, numpy_random
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.machine import current

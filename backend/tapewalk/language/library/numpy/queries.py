@@ -8,7 +8,6 @@ import numpy as np
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Value, as_value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.constructors import shape_of
 from tapewalk.language.library.defining import Plain, define, fit, record, xp
 from tapewalk.language.library.spaces import array_methods, numpy
 from tapewalk.language.runtime import convert
@@ -143,7 +142,7 @@ def ndindex(*shape: Whole) -> Items:
 @define(numpy)
 def nditer(op: Any, flags: Any = None, op_flags: Any = None) -> Record:
     """As gradient checks use it: `while not it.finished: … it.multi_index … it.iternext()`."""
-    places = iter(ndindex(shape_of(op)))
+    places = iter(ndindex(convert.shape_of(op)))
 
     def iternext() -> bool:
         place = next(places, None)

@@ -8,7 +8,6 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.constructors import shape_of
 from tapewalk.language.library.defining import define, record
 from tapewalk.language.library.spaces import torch, torch_functional, torch_nn
 from tapewalk.language.library.torch import tensors
@@ -226,7 +225,9 @@ _init = torch_nn.child("init")
 
 
 def _filled(tensor: Any, value: Value) -> Any:
-    parameters.update(parameters.require_tensor(tensor, "data"), np.full(shape_of(tensor), value))
+    parameters.update(
+        parameters.require_tensor(tensor, "data"), np.full(convert.shape_of(tensor), value)
+    )
     return tensor
 
 
@@ -246,7 +247,7 @@ def _uniform(tensor: Any, a: float = 0.0, b: float = 1.0) -> Any:
 
 
 def _xavier_std(tensor: Any, gain: float) -> float:
-    outputs, inputs, *window = shape_of(tensor)
+    outputs, inputs, *window = convert.shape_of(tensor)
     return gain * math.sqrt(2 / ((inputs + outputs) * math.prod(window)))
 
 

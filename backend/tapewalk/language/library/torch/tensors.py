@@ -6,9 +6,9 @@ from typing import Any, Final
 import numpy as np
 
 from tapewalk.engine.values import Value, as_value, concrete
-from tapewalk.language.library import constructors
-from tapewalk.language.library.constructors import shape_of
+from tapewalk.language.library import constructors, seeds
 from tapewalk.language.library.defining import Plain, define, note_other_draws, record, share
+from tapewalk.language.library.dtypes import kind_of, typed
 from tapewalk.language.library.methods import astype, dtype
 from tapewalk.language.library.numpy import draws, queries
 from tapewalk.language.library.python import as_whole
@@ -27,7 +27,7 @@ def tensor(data: Any, dtype: Any = None) -> Value:
         machine.detach(Tensor(value, machine.traits))
         machine.traits &= ~FROM_INPUT
         value = concrete(value)
-    return constructors.typed(value, dtype)
+    return typed(value, dtype)
 
 
 @define(torch, names="Tensor FloatTensor DoubleTensor")
@@ -80,8 +80,8 @@ def rand(*lengths: Whole, size: Whole = None, generator: Any = None) -> Value:
     return _source().random_sample(_asked_shape(lengths, size))[()]
 
 
-torch.define("randn_like")(lambda input: randn(shape_of(input)))
-torch.define("rand_like")(lambda input: rand(shape_of(input)))
+torch.define("randn_like")(lambda input: randn(convert.shape_of(input)))
+torch.define("rand_like")(lambda input: rand(convert.shape_of(input)))
 
 
 @define(torch)
@@ -115,7 +115,7 @@ def new_generator() -> Any:
     """All generators share the program's one stream."""
 
     def manual_seed(seed: Any) -> Any:
-        constructors.seed(seed)
+        seeds.seed(seed)
         return generator
 
     generator = record("a random generator", manual_seed)
@@ -127,12 +127,12 @@ def new_generator() -> Any:
 
 @define(torch_methods, names="normal")
 def normal_like(x: Any, mean: float = 0.0, std: float = 1.0) -> Value:
-    return normal(mean, std, shape_of(x))
+    return normal(mean, std, convert.shape_of(x))
 
 
 @define(torch_methods, names="uniform")
 def uniform_like(x: Any, a: float = 0.0, b: float = 1.0) -> Value:
-    return uniform(a, b, shape_of(x))
+    return uniform(a, b, convert.shape_of(x))
 
 
 # Questions
@@ -147,17 +147,17 @@ share(
 )
 share(numpy, "finfo where", torch)
 torch.define("is_tensor")(lambda obj: type(obj) is Tensor)
-torch_methods.define("dim", "ndimension")(lambda x: len(shape_of(x)))
+torch_methods.define("dim", "ndimension")(lambda x: len(convert.shape_of(x)))
 
 
 @define(torch, torch_methods, names="numel nelement")
 def numel(input: Any) -> int:
-    return math.prod(shape_of(input))
+    return math.prod(convert.shape_of(input))
 
 
 @define(torch_methods)
 def size(x: Any, dim: Whole = None) -> Any:
-    shape = shape_of(x)
+    shape = convert.shape_of(x)
     return shape if dim is None else shape[one_axis("size", dim, shape)]
 
 
@@ -212,7 +212,7 @@ def to(x: Any, *targets: Any, dtype: Any = None) -> Any:
     ]
     if not kinds:
         return x
-    return _as_float(x) if constructors.kind_of(kinds[0]) == "f" else astype(x, kinds[0])
+    return _as_float(x) if kind_of(kinds[0]) == "f" else astype(x, kinds[0])
 
 
 torch_methods.define("type_as")(lambda x, tensor: to(x, dtype(tensor)))
