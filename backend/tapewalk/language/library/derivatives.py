@@ -39,11 +39,8 @@ def differentiating(label: str) -> Iterator[None]:
     recorder, span = machine.recorder, machine.site.span
     recorder.place(machine.site)
     first = len(recorder.origins)
-    machine.deriving += 1
-    try:
+    with machine.in_derivative():
         yield
-    finally:
-        machine.deriving -= 1
     machine.traits |= FROM_VARIABLE
     _note_kinks(machine, range(first, len(recorder.origins)))
     recorder.place_derivative(span, label, range(first, len(recorder.origins)))
@@ -72,13 +69,9 @@ def arguments(value: Any) -> Tree:
     tree = tree_map(on_tape, convert.to_tree(value))
     machine.recorder.place(machine.site, [value])
     if machine.survey.jax and any(map(is_complex, leaves(tree))):
-        note_complex_gradient(machine)
+        message = "Complex gradients follow PyTorch's convention. JAX's are their conjugates."
+        machine.note("complex_gradient", message)
     return tree
-
-
-def note_complex_gradient(machine: Machine) -> None:
-    message = "Complex gradients follow PyTorch's convention. JAX's are their conjugates."
-    machine.note("complex_gradient", message)
 
 
 def on_trees(function: Any, has_aux: bool = False) -> Callable[..., Tree]:
@@ -191,11 +184,8 @@ def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
     if not isinstance(output, Taped) or not isinstance(tape := output.handler, Tape):
         return convert.from_tree(tree_map(zeros_like, sources))
     wanted = [source.id for source in leaves(sources) if tape.owns(source)]
-    machine.deriving += 1
-    try:
+    with machine.in_derivative():
         found = backward(tape, output.id, start, only=wanted, record=True)
-    finally:
-        machine.deriving -= 1
     nodes = {n for id in found if (n := machine.recorder.node_of(tape.box(id))) is not None}
     _note_kinks(machine, nodes)
     machine.recorder.place_derivative(machine.site.span, "grad", nodes)

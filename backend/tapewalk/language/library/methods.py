@@ -126,15 +126,14 @@ def backward(
     parameters.run_backward(x, gradient, convert.truth(create_graph))
 
 
-# What `x.zero_()` and its kin store in `x`. Any other `x.name_(…)` stores `x.name(…)`.
+def _filled(x: Any, value: Any) -> Value:
+    return OPERATIONS["broadcast_to"](value, convert.shape_of(x))
+
 
 IN_PLACE = {
-    "zero_": Builtin("zero_", lambda x: OPERATIONS["broadcast_to"](0.0, convert.shape_of(x))),
-    "fill_": Builtin(
-        "fill_", lambda x, value: OPERATIONS["broadcast_to"](value, convert.shape_of(x))
-    ),
-    "fill": Builtin(
-        "fill", lambda x, value: OPERATIONS["broadcast_to"](value, convert.shape_of(x))
-    ),
-    "copy_": Builtin("copy_", lambda x, src: OPERATIONS["broadcast_to"](src, convert.shape_of(x))),
+    "zero_": Builtin("zero_", lambda x: _filled(x, 0.0)),
+    "fill_": Builtin("fill_", _filled),
+    "fill": Builtin("fill", _filled),
+    "copy_": Builtin("copy_", lambda x, src: _filled(x, src)),
 }
+"""What `x.zero_()` and its kin store in `x`. Any other `x.name_(…)` stores `x.name(…)`."""

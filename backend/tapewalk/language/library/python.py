@@ -183,12 +183,10 @@ def sum_(a: Any, *args: Any, **kwargs: Any) -> Any:
     is_array = type(a) is Tensor or type(a) in NUMBERS
     as_array = is_array or (convert.only_numbers(a) and type(a[0]) is list)
     scalar = is_array and not convert.plain(a).shape
-    if kwargs or (start is None and (scalar or (as_array and not survey.imports_arrays))):
-        return (
-            call(common.members["sum"], a, *args, **kwargs)
-            if kwargs
-            else OPERATIONS["sum"](a, *args)
-        )
+    if kwargs:
+        return call(common.members["sum"], a, *args, **kwargs)
+    if start is None and (scalar or (as_array and not survey.imports_arrays)):
+        return OPERATIONS["sum"](a, *args)
     if len(args) > 1:
         raise TapewalkError(
             "type", "Python's sum takes a list and a start.", "Use np.sum(x, axis)."

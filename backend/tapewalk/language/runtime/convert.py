@@ -1,6 +1,6 @@
 """Between a program's values and the engine's. Each function says clearly what it cannot take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Final
 
 import numpy as np
@@ -314,14 +314,17 @@ def tree_keys(table: dict[Any, Any]) -> list[Any]:
     return sorted(table) if current().survey.jax and comparable else list(table)
 
 
-def only_numbers(value: Any) -> bool:
-    """Whether this is a list, not empty, of Python's numbers or of such lists."""
+def only_numbers(value: Any, is_number: Callable[[Any], bool] = lambda item: False) -> bool:
+    """Whether this is a list, not empty, of Python's numbers or of such lists. `is_number` may
+    let other items pass as numbers."""
     walk = Walk(current().allowance)
 
     def holds(items: Sequence[Any], depth: int) -> bool:
         walk.enter(len(items), depth)
         return bool(items) and all(
-            type(item) in NUMBERS or (type(item) is list and holds(item, depth + 1))
+            type(item) in NUMBERS
+            or (type(item) is list and holds(item, depth + 1))
+            or is_number(item)
             for item in items
         )
 

@@ -86,7 +86,7 @@ class Definer:
         self, name: str, value: Any, text: ast.expr | None, span: Span, walk: Walk, depth: int = 0
     ) -> Any:
         machine = self._machine
-        if is_fresh(value) or self._is_one_array(value):
+        if is_fresh(value) or convert.only_numbers(value, self._is_element):
             machine.traits = 0
             tensor = machine.tensor(convert.array(value), 0)
             tensor.was_list = type(value) is list
@@ -109,20 +109,9 @@ class Definer:
             return value
         return dict(items) if type(value) is dict else type(value)(item for _, item in items)
 
-    def _is_one_array(self, value: Any) -> bool:
-        """Whether this is a list of numbers, or of such lists."""
-        walk, constructs = Walk(self._machine.allowance), self._text.constructs
-
-        def holds(items: list[Any], depth: int) -> bool:
-            walk.enter(len(items), depth)
-            return bool(items) and all(
-                type(item) in NUMBERS
-                or (type(item) is list and holds(item, depth + 1))
-                or (is_fresh(item) and not item.value.shape and not constructs)
-                for item in items
-            )
-
-        return type(value) is list and holds(value, 0)
+    def _is_element(self, item: Any) -> bool:
+        """The `sin(1)` of `[sin(1), 2]` is part of one array. A `randn()` is a leaf of its own."""
+        return is_fresh(item) and not item.value.shape and not self._text.constructs
 
 
 def _holds_no_numbers(value: Any) -> bool:

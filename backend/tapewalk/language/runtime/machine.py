@@ -120,6 +120,14 @@ class Machine:
         finally:
             _machine.reset(token)
 
+    @contextmanager
+    def in_derivative(self) -> Iterator[None]:
+        self.deriving += 1
+        try:
+            yield
+        finally:
+            self.deriving -= 1
+
     @cached_property
     def random(self) -> np.random.RandomState:
         return np.random.RandomState(0)

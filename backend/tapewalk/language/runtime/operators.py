@@ -194,7 +194,7 @@ def compare(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
     kinds = {type(a), type(b)}
     if how.on_numbers and (kinds <= {bool, int, float} or kinds == {str}):
         return how.on_numbers(a, b)
-    if how.on_numbers and kinds <= {int, float, Tensor}:  # a loop's test, as a rule
+    if how.on_numbers and kinds <= {int, float, Tensor}:  # the short cut for a loop's test
         left, right = (concrete(machine.read(x)) if type(x) is Tensor else x for x in (a, b))
         if type(left) in _REALS and type(right) in _REALS and not machine.admit:
             return how.on_numbers(float(left), float(right))

@@ -98,10 +98,8 @@ def grad_of(tensor: Tensor) -> Tensor | None:
     machine, leaf = current(), tensor.leaf
     node = machine.recorder.node_of(machine.read(tensor))
     if leaf:
-        found, zero = (
-            leaf.grad,
-            leaf.differentiated and machine.backward_passes > leaf.cleared_after,
-        )
+        found = leaf.grad
+        zero = leaf.differentiated and machine.backward_passes > leaf.cleared_after
     elif machine.survey.torch and not machine.survey.retains_grad:
         return None
     else:
@@ -146,9 +144,8 @@ def run_backward(output: Any, seed: Any = None, record: bool = False) -> None:
         return
     start = ones_like(value) if given is None else given
     if record:
-        machine.deriving += 1
-        gradients = backward(recorder.tape, node, start, record=True)
-        machine.deriving -= 1
+        with machine.in_derivative():
+            gradients = backward(recorder.tape, node, start, record=True)
         recorder.place_derivative(machine.site.span, "backward", gradients)
     else:
         with no_grad():  # the handler under the tape must not follow this pass

@@ -44,7 +44,7 @@ class Tensor:
         self.view: View | None = None
         self.held: object = None
         self.was_list = False
-        """It was typed as a bracket list, which Python would have kept it."""
+        """It was typed as a bracket list, and in Python would still be a list."""
 
 
 @dataclass(eq=False)

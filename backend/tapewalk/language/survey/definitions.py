@@ -6,7 +6,7 @@ from typing import Final
 
 from tapewalk.language.survey.uses import Place, Role, last_name, walk
 
-_MEASURES: Final = {"len", "shape", "ndim", "size", "numel", "dim"}
+_TAKES_SIZE: Final = {"len", "shape", "ndim", "size", "numel", "dim"}
 _CONSTRUCTORS: Final = {"array", "tensor", "randn", "rand", "normal", "uniform", "zeros", "ones"}
 _NOT_VALUES: Final = (Role.COUNT, Role.NEAR_COUNT, Role.MEASURED)
 _WRAPPERS: Final = {"param", "const", "Value", "tensor", "Tensor", "array", "Parameter"}
@@ -42,7 +42,7 @@ def definition(value: ast.expr) -> Definition:
         frozenset(reads),
         frozenset(reads | counts),
         frozenset(reads & counts),
-        measures=bool(names & _MEASURES),
+        measures=bool(names & _TAKES_SIZE),
         constructs=bool(names & _CONSTRUCTORS),
         has_function=has_function,
     )

@@ -1,5 +1,6 @@
 """`torch.autograd`, its `functional` half, and `torch.func`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,11 @@ def _each(value: Any) -> tuple[Any, ...]:
     return tuple(convert.listed(value)) if type(value) in (list, tuple) else (value,)
 
 
+def _seeded(outputs: Any, seeds: Any) -> Iterator[tuple[Any, Any]]:
+    ends = _each(outputs)
+    return zip(ends, (None,) * len(ends) if seeds is None else _each(seeds), strict=True)
+
+
 def _kept(result: Any, create_graph: bool) -> Any:
     """Without `create_graph`, a derivative is a constant from here on."""
     if create_graph:
@@ -49,11 +55,9 @@ def grad(
     *,
     allow_unused: Any = False,
 ) -> Any:
-    ends = _each(outputs)
-    seeds = (None,) * len(ends) if grad_outputs is None else _each(grad_outputs)
     passes = [
         convert.to_tree(derivatives.gradient_of(end, _each(inputs), seed))
-        for end, seed in zip(ends, seeds, strict=True)
+        for end, seed in _seeded(outputs, grad_outputs)
     ]
     return _kept(convert.from_tree(tree_map(lambda *parts: add_up(parts), *passes)), create_graph)
 
@@ -62,9 +66,7 @@ def grad(
 def backward(
     tensors: Any, grad_tensors: Any = None, retain_graph: Any = None, create_graph: bool = False
 ) -> None:
-    ends = _each(tensors)
-    seeds = (None,) * len(ends) if grad_tensors is None else _each(grad_tensors)
-    for end, seed in zip(ends, seeds, strict=True):
+    for end, seed in _seeded(tensors, grad_tensors):
         parameters.run_backward(end, seed, create_graph)
 
 
