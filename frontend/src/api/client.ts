@@ -60,6 +60,6 @@ export function post<Reply>(route: string, body: object, signal?: AbortSignal): 
   return call(route, { method: "POST", headers, body: JSON.stringify(body), signal });
 }
 
-export function get<Reply>(route: string, signal?: AbortSignal): Promise<Reply> {
-  return call(route, { signal });
+export function get<Reply>(route: string): Promise<Reply> {
+  return call(route, {});
 }

@@ -13,7 +13,7 @@ export function Sentence({ text, node, target }: Props) {
   const place = target ? rest.indexOf(`back to ${target.name}`) : -1;
   const start = place + "back to ".length;
   return (
-    <p class="sentence">
+    <p>
       <b>{head}</b>
       {target && place >= 0
         ? [rest.slice(0, start), <b>{target.name}</b>, rest.slice(start + target.name.length)]

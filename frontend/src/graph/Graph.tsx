@@ -1,9 +1,9 @@
 import { useEffect, useRef } from "preact/hooks";
 import { pointedNode, selectedNode } from "../state/store";
 import { Camera } from "./camera";
-import { toggleFold } from "./folds";
+import { endsOf, toggleFold } from "./folds";
+import { followStore, stepRects } from "./follow";
 import { shownPicture } from "./shown";
-import { runStage, stepRects } from "./stage";
 import "./graph.css";
 
 const ZOOM_FACTOR = 1.3;
@@ -27,7 +27,7 @@ export function Graph() {
       if (picture) view.reveal(stepRects(picture), false);
     });
     resizes.observe(viewport.current);
-    const stop = runStage(sheet.current, view);
+    const stop = followStore(sheet.current, view);
     return () => {
       resizes.disconnect();
       stop();
@@ -71,8 +71,8 @@ export function Graph() {
   }
 
   function onFocusIn(event: FocusEvent) {
-    const [first] = foldAround(event)?.dataset.fold?.split("-") ?? [];
-    const box = boxAround(event) ?? shownPicture.peek()?.boxesOf(Number(first))[0];
+    const range = foldAround(event)?.dataset.fold;
+    const box = boxAround(event) ?? (range && shownPicture.peek()?.boxesOf(endsOf(range)[0])[0]);
     if (box && (event.target as Element).matches(":focus-visible")) {
       camera.current?.reveal([box.rect], true);
     }

@@ -2,8 +2,8 @@
 
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
+import { Culling } from "./culling";
 import type { Picture, Rect } from "./picture";
-import { Wings } from "./wings";
 
 /** The drawing's smallest text is 12 px, and this keeps it above 11. */
 const SMALLEST_READABLE = 0.92;
@@ -19,7 +19,7 @@ export class Camera {
   private room = { clientWidth: 0, clientHeight: 0 };
   /** Once the student has chosen a scale, it is kept. */
   private isChosen = false;
-  private wings: Wings | undefined;
+  private culling: Culling | undefined;
 
   constructor(
     private readonly viewport: HTMLElement,
@@ -41,7 +41,7 @@ export class Camera {
           sheet.classList.remove("gliding");
         }
         sheet.style.transform = `translate(${transform.x}px, ${transform.y}px) scale(${transform.k})`;
-        this.wings?.follow(transform.invertX(0), transform.invertX(this.room.clientWidth));
+        this.culling?.follow(transform.invertX(0), transform.invertX(this.room.clientWidth));
       });
     select(viewport).call(this.behaviour).on("dblclick.zoom", null);
   }
@@ -51,9 +51,9 @@ export class Camera {
     const { size } = picture;
     const isResized = size.width !== this.size.width || size.height !== this.size.height;
     this.size = size;
-    this.wings = new Wings(picture);
+    this.culling = new Culling(picture);
     if (isResized) this.isChosen &&= keepScale;
-    // Also tells the wings where the view is.
+    // Either way the culling learns where the view is.
     if (isResized) this.refit();
     else this.behaviour.scaleBy(select(this.viewport), 1);
     return isResized;

@@ -1,8 +1,7 @@
 /** With a fault on: strikes out a wrong gradient, and writes the right one under its box. */
 
 import type { Timeline } from "../state/timeline";
-import { flatten, indexOf } from "../ui/cells";
-import { shapeOf } from "../ui/format";
+import { flatten, indexOf, shapeOf } from "../ui/arrays";
 import { type Box, noteUnder } from "./picture";
 import { digits } from "./readings";
 

@@ -9,7 +9,7 @@ const SETTLE_MS = 120;
 let followed: string | undefined;
 let timer: number | undefined;
 
-const endsOf = (range: number | string) => String(range).split("-").map(Number);
+export const endsOf = (range: number | string) => String(range).split("-").map(Number);
 
 /** Opens a shut fold. Shuts an open one, and those inside it. */
 export function toggleFold(control: SVGElement): void {

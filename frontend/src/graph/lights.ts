@@ -1,7 +1,7 @@
 /** What other parts of the page light up in the picture. Each function returns its own undoing. */
 
 import { litCells, litEdges, trace } from "../state/store";
-import { indexOf } from "../ui/cells";
+import { indexOf } from "../ui/arrays";
 import { type Box, hasEdge, noteUnder, type Picture } from "./picture";
 
 function light(elements: Element[], name: string): () => void {

@@ -7,7 +7,7 @@ export interface Rect {
   height: number;
 }
 
-export interface Edge {
+interface Edge {
   node: number;
   operand: number;
 }

@@ -1,6 +1,6 @@
 /** Numbers as the drawing writes them. The server's rules are in drawing/moment.py. */
 
-import { flatten } from "../ui/cells";
+import { flatten } from "../ui/arrays";
 import { formatNumber } from "../ui/format";
 
 /** A value or a derivative: on one line, or in the cells of a grid. */

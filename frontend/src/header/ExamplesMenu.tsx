@@ -1,14 +1,12 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { Example } from "../api/types";
 import { openFile } from "../session/files";
-import { lesson, sessionOf } from "../session/lessons";
-import { earlier, open } from "../session/work";
+import { lesson } from "../session/lessons";
+import { earlier, open, openExample } from "../session/work";
 import { gallery } from "../state/catalogue";
 import { program } from "../state/store";
 import { Menu, MenuItem } from "../ui/Menu";
 import { Prose } from "../ui/Prose";
-
-export const openExample = (example: Example) => open(sessionOf(example), `“${example.title}”`);
 
 export function ExamplesMenu() {
   const picker = useRef<HTMLInputElement>(null);

@@ -4,7 +4,7 @@ import { firstStep } from "../state/runner";
 import { error, step, tracedRequest } from "../state/store";
 import { moveTo } from "../transport/moves";
 import { Ask, type Outcome } from "./Ask";
-import { questions } from "./questions";
+import { nextQuestion, questions } from "./questions";
 import "./practice.css";
 
 /** Takes the step card's place. Nothing needs hiding: the step asked about has not been taken. */
@@ -24,7 +24,7 @@ function Round() {
   useEffect(() => onward.current?.focus(), [reviewing]);
 
   const all = questions.value;
-  const question = all.find(({ index }) => index > step.value);
+  const question = nextQuestion.value;
   const reviewed = reviewing === step.value && all.find(({ index }) => index === reviewing);
   if (reviewed) {
     return (

@@ -1,8 +1,8 @@
 import { batch, computed } from "@preact/signals";
 import { firstStep } from "../state/runner";
-import { options, practising, setOptions, timeline } from "../state/store";
+import { options, practising, setOptions, step, timeline } from "../state/store";
 import { moveTo } from "../transport/moves";
-import { sizeOf } from "../ui/format";
+import { sizeOf } from "../ui/arrays";
 
 /** Nobody works out a larger gradient by hand. */
 const MAX_CELLS = 12;
@@ -18,6 +18,8 @@ export const questions = computed(() => {
     return received === expected ? [{ index, node }] : [];
   });
 });
+
+export const nextQuestion = computed(() => questions.value.find(({ index }) => index > step.value));
 
 export type Question = (typeof questions.value)[number];
 

@@ -1,6 +1,6 @@
 import { options, setOptions, trace } from "../state/store";
-import { cellName, flatten } from "../ui/cells";
-import { count, formatBrief, shapeOf, sizeOf } from "../ui/format";
+import { cellName, flatten, shapeOf, sizeOf } from "../ui/arrays";
+import { count, formatBrief } from "../ui/format";
 
 const MAX_LISTED_ELEMENTS = 36;
 

@@ -12,8 +12,8 @@ import {
   tracedRequest,
 } from "../state/store";
 import { showTab } from "../state/view";
-import { cellName, flatten } from "../ui/cells";
-import { formatNumber, shapeOf } from "../ui/format";
+import { cellName, flatten, shapeOf } from "../ui/arrays";
+import { formatNumber } from "../ui/format";
 import { Prose } from "../ui/Prose";
 
 const MAX_ROWS = 8;

@@ -1,5 +1,5 @@
-import { openExample } from "../header/ExamplesMenu";
 import { lesson } from "../session/lessons";
+import { openExample } from "../session/work";
 import { gallery } from "../state/catalogue";
 import { options, practising } from "../state/store";
 import { Prose } from "../ui/Prose";

@@ -1,17 +1,9 @@
-import {
-  error,
-  options,
-  pointedNode,
-  program,
-  selectedNode,
-  setOptions,
-  stale,
-  trace,
-} from "../state/store";
+import type { Note } from "../api/types";
+import { error, options, program, selectedNode, setOptions, stale, trace } from "../state/store";
 import { showTab } from "../state/view";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { formatBrief } from "../ui/format";
-import { Prose } from "../ui/Prose";
+import { NoteCallout } from "../ui/NoteCallout";
 
 export function ProgramError() {
   const failure = error.value;
@@ -78,29 +70,30 @@ export function Notes() {
     <div>
       <h2>Notes</h2>
       <ul class="notes stack">
-        {notes.map(({ code, message, node, span }) => (
-          <li
-            key={`${code}${node}${message}`}
-            class="callout"
-            onPointerEnter={() => (pointedNode.value = node ?? null)}
-            onPointerLeave={() => (pointedNode.value = null)}
-          >
-            {span && <strong>Line {span.line}: </strong>}
-            <Prose text={message} />{" "}
-            {node !== undefined && (
-              <button type="button" class="link" onClick={() => (selectedNode.value = node)}>
-                Show {trace.value?.nodes[node]?.name}
-              </button>
-            )}{" "}
-            {(code === "vanishing" || code === "exploding") && (
-              <button type="button" class="link" onClick={() => showTab("sizes")}>
-                Plot the sizes
-              </button>
-            )}
-          </li>
+        {notes.map((note) => (
+          <NoteCallout key={`${note.code}${note.node}${note.message}`} note={note} tag="li">
+            <NoteLinks {...note} />
+          </NoteCallout>
         ))}
       </ul>
     </div>
+  );
+}
+
+function NoteLinks({ code, node }: Note) {
+  return (
+    <>
+      {node !== undefined && (
+        <button type="button" class="link" onClick={() => (selectedNode.value = node)}>
+          Show {trace.value?.nodes[node]?.name}
+        </button>
+      )}{" "}
+      {(code === "vanishing" || code === "exploding") && (
+        <button type="button" class="link" onClick={() => showTab("sizes")}>
+          Plot the sizes
+        </button>
+      )}
+    </>
   );
 }
 

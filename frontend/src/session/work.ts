@@ -1,5 +1,6 @@
 /** Opening programs and saving them, so that typed work is never lost. */
 import { effect, signal } from "@preact/signals";
+import type { Example } from "../api/types";
 import { gallery } from "../state/catalogue";
 import { withoutNumbers } from "../state/edits";
 import { notice } from "../state/notice";
@@ -91,6 +92,8 @@ export function open(session: Session, title: string, typed = false): void {
   restore(session);
   borrowed = typed ? null : program.value;
 }
+
+export const openExample = (example: Example) => open(sessionOf(example), `“${example.title}”`);
 
 /** What the fragment asks for, if anything. A bad link gets a message. */
 async function readLink(fragment: string): Promise<Session | null> {

@@ -14,7 +14,7 @@ export function spanToRange(text: string): (span: Span) => { from: number; to: n
 }
 
 /** A value from the API, as a program would write it. */
-export function literal(value: unknown): string {
+function literal(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
   if (typeof value === "object" && value !== null && "re" in value && "im" in value) {
     return `(${literal(value.re)} + ${literal(value.im)}j)`.replace("+ -", "- ");

@@ -47,6 +47,10 @@ export const firstStep = computed(() => {
   return Math.max(0, steps.findIndex((step) => nodes[step.node]?.inputs.length) - 1);
 });
 
+/** One pass has no earlier gradients to pile up, so only `train` takes that fault. */
+export const forOnePass = (asked: ProgramRequest): ProgramRequest =>
+  asked.fault === "no_zero_grad" ? { ...asked, fault: undefined } : asked;
+
 export function startRunner(): void {
   let previousText = store.program.value;
   effect(() => {
@@ -83,8 +87,7 @@ async function run(): Promise<void> {
   [lastAsked, outdated] = [JSON.stringify(body), false];
 
   const ask = (fields: object) => post<TraceReply>("trace", fields, controller.signal);
-  // One pass has no earlier gradients to pile up, so only `train` takes that fault.
-  const fault = asked.fault === "no_zero_grad" ? undefined : asked.fault;
+  const { fault } = forOnePass(asked);
   const outcome = await Promise.all([
     ask({ ...body, fault }),
     fault ? ask({ ...body, fault: undefined }) : null,

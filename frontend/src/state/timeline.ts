@@ -1,7 +1,7 @@
 import type { Step, Trace } from "../api/types";
 
 /** What is known of a node's gradient after some step. */
-export interface RunningGradient {
+interface RunningGradient {
   /** The sum so far. Undefined until something arrives, which is not the same as 0. */
   total: unknown;
   /** With a fault on, what the sum so far should be. Undefined where it is right. */
@@ -65,11 +65,6 @@ export class Timeline {
   edge(node: number, operand: number, at: number): Step | undefined {
     const index = this.edges.get(`${node}:${operand}`) ?? Infinity;
     return index <= at ? this.trace.steps[index] : undefined;
-  }
-
-  /** The steps done or undone in going from one step to another: all that needs redrawing. */
-  between(from: number, to: number): Step[] {
-    return this.trace.steps.slice(Math.min(from, to) + 1, Math.max(from, to) + 1);
   }
 }
 

@@ -11,7 +11,7 @@ import {
   trace,
   wholeNodes,
 } from "../state/store";
-import { flatten } from "../ui/cells";
+import { flatten } from "../ui/arrays";
 import { formatNumber, formatShape } from "../ui/format";
 import { Grid } from "../ui/Grid";
 import { derivativeOf } from "./derivative";

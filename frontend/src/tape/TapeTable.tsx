@@ -13,6 +13,7 @@ import {
   trace,
 } from "../state/store";
 import { formatBrief } from "../ui/format";
+import { pixelsInRem, useLength } from "../ui/measure";
 import { derivativeOf } from "./derivative";
 import "./tape.css";
 
@@ -26,20 +27,12 @@ const ROW_REM = 2;
 /** The run as a table. Of a long one, only the rows in view are drawn. */
 export function TapeTable() {
   const scroller = useRef<HTMLDivElement>(null);
-  const [rowHeight] = useState(
-    () => ROW_REM * parseFloat(getComputedStyle(document.documentElement).fontSize),
-  );
+  const [rowHeight] = useState(() => ROW_REM * pixelsInRem());
   const mustScroll = useRef(false);
   const [top, setTop] = useState(0);
-  const [height, setHeight] = useState(0);
+  const height = useLength(scroller, "height");
   const nodes = trace.value?.nodes ?? [];
   const hasLongNames = useMemo(() => nodes.some(({ name }) => name.length > LONG_NAME), [nodes]);
-
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setHeight(entry?.contentRect.height ?? 0));
-    observer.observe(scroller.current as HTMLElement);
-    return () => observer.disconnect();
-  }, []);
 
   /** Scrolls as little as it can. Where not all the rows fit, the last one named wins. */
   function reveal(...ids: (number | null | undefined)[]) {

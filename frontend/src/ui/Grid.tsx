@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { formatNumber, formatShape, shapeOf } from "./format";
+import { shapeOf } from "./arrays";
+import { formatNumber, formatShape } from "./format";
 import "./grid.css";
 
 interface GridProps {

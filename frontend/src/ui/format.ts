@@ -1,5 +1,6 @@
 import type { Real, Scalar } from "../api/types";
 import { allDigits } from "../state/store";
+import { shapeOf, sizeOf } from "./arrays";
 
 const NOT_FINITE = { NaN: "NaN", Infinity: "∞", "-Infinity": "−∞" };
 
@@ -28,13 +29,6 @@ export function formatNumber(value: unknown, full = allDigits.value): string {
 export function formatShape(shape: number[]): string {
   return `(${shape.join(", ")}${shape.length === 1 ? "," : ""})`;
 }
-
-/** The shape of nested lists. Of a truncated array, this is the shape of its corner. */
-export function shapeOf(value: unknown): number[] {
-  return Array.isArray(value) ? [value.length, ...shapeOf(value[0])] : [];
-}
-
-export const sizeOf = (shape: number[]) => shape.reduce((product, length) => product * length, 1);
 
 /** A value on one line: a number, a short array's cells, or else the array's shape. */
 export function formatBrief(

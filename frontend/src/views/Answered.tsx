@@ -2,9 +2,9 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Note } from "../api/types";
 import type { Answer } from "../api/useReply";
-import { error, pointedNode, trace } from "../state/store";
+import { error, trace } from "../state/store";
 import { ErrorMessage } from "../ui/ErrorMessage";
-import { Prose } from "../ui/Prose";
+import { NoteCallout } from "../ui/NoteCallout";
 import "./views.css";
 
 /** Long enough that a view follows a slider without flashing, and too short to be read. */
@@ -49,16 +49,8 @@ export function ViewNotes({ notes }: { notes: Note[] }) {
     <>
       {notes
         .filter(({ message }) => !shown.has(message))
-        .map(({ message, node, span }) => (
-          <p
-            key={message}
-            class="callout"
-            onPointerEnter={() => (pointedNode.value = node ?? null)}
-            onPointerLeave={() => (pointedNode.value = null)}
-          >
-            {span && <strong>Line {span.line}: </strong>}
-            <Prose text={message} />
-          </p>
+        .map((note) => (
+          <NoteCallout key={note.message} note={note} tag="p" />
         ))}
     </>
   );

@@ -1,7 +1,8 @@
 import { type PlotOptions, plot, type ScaleOptions } from "@observablehq/plot";
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatNumber } from "../ui/format";
+import { pixelsInRem, useLength } from "../ui/measure";
 
 export const VALUE = "var(--value)";
 export const GRADIENT = "var(--gradient-line)";
@@ -21,17 +22,11 @@ interface ChartProps {
 /** An Observable Plot as wide as its place. It is drawn in rem, so it grows with the page's type. */
 export function Chart({ label, height, options, children }: ChartProps) {
   const holder = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
-
-  useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
-    if (holder.current) observer.observe(holder.current);
-    return () => observer.disconnect();
-  }, []);
+  const width = useLength(holder, "width");
 
   useLayoutEffect(() => {
     if (!width) return;
-    const zoom = Number.parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
+    const zoom = pixelsInRem() / 16;
     const picture = plot({
       width: width / zoom,
       height: height * 16,

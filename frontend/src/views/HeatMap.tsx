@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { magnitude } from "../ui/cells";
+import { magnitude } from "../ui/arrays";
 import { count, formatNumber } from "../ui/format";
 
 export interface Matrix {

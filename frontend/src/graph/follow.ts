@@ -1,7 +1,7 @@
 /** Keeps the picture in the page in step with the store. */
 
 import { computed, effect } from "@preact/signals";
-import { questions } from "../practice/questions";
+import { nextQuestion } from "../practice/questions";
 import {
   correctTrace,
   currentStep,
@@ -15,7 +15,7 @@ import {
 } from "../state/store";
 import { Timeline } from "../state/timeline";
 import type { Camera } from "./camera";
-import { makeFoldsButtons, openAround } from "./folds";
+import { endsOf, makeFoldsButtons, openAround } from "./folds";
 import { lightCells, lightEdges, lightNode, markAsked } from "./lights";
 import { Painter } from "./paint";
 import type { Box, Picture, Rect } from "./picture";
@@ -29,9 +29,7 @@ const painter = computed(() => {
   return new Painter(picture, run, correct && new Timeline(correct));
 });
 
-const askedNode = computed(() =>
-  practising.value ? questions.value.find(({ index }) => index > step.value)?.node.id : undefined,
-);
+const askedNode = computed(() => (practising.value ? nextQuestion.value?.node.id : undefined));
 
 /** Changes when the student steps, but not when the same step arrives in a new trace. */
 const stepKey = computed(() => currentStep.value && `${step.value} ${currentStep.value.node}`);
@@ -55,7 +53,7 @@ export function stepRects(picture: Picture): Rect[] {
 }
 
 /** Returns the function that stops it. */
-export function runStage(sheet: HTMLElement, camera: Camera): () => void {
+export function followStore(sheet: HTMLElement, camera: Camera): () => void {
   let drawnOpen = openGroups.peek();
   const onPicture = (run: (picture: Picture) => undefined | (() => void)) =>
     effect(() => (shownPicture.value ? run(shownPicture.value) : undefined));
@@ -72,7 +70,7 @@ export function runStage(sheet: HTMLElement, camera: Camera): () => void {
       drawnOpen = opened;
       const changed = newest ?? shut;
       const isResized = camera.frame(picture, changed !== undefined);
-      const [first, last] = String(changed).split("-").map(Number);
+      const [first, last] = changed === undefined ? [] : endsOf(changed);
       // A fold that was clicked stays in view. One that the step opened leaves that to the step.
       const clicked = first !== last && picture.boxesOf(first)[0];
       if (isResized) camera.reveal(clicked ? [clicked.rect] : stepRects(picture), false);

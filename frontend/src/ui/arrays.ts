@@ -3,6 +3,13 @@ import type { Scalar } from "../api/types";
 /** The elements of a number or an array, in reading order. */
 export const flatten = (value: unknown): unknown[] => [value].flat(Infinity);
 
+/** The shape of nested lists. Of a truncated array, this is the shape of its corner. */
+export function shapeOf(value: unknown): number[] {
+  return Array.isArray(value) ? [value.length, ...shapeOf(value[0])] : [];
+}
+
+export const sizeOf = (shape: number[]) => shape.reduce((product, length) => product * length, 1);
+
 /** The index of an array's n-th element. */
 export function indexOf(element: number, shape: number[]): number[] {
   const index = [];

@@ -5,7 +5,7 @@ import type { Picture } from "./picture";
 /** Longer than a glide. */
 const PAUSE_MS = 250;
 
-export class Wings {
+export class Culling {
   private shown = { from: 0, to: -1 };
   private timer: number | undefined;
 

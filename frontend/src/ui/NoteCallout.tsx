@@ -1,0 +1,24 @@
+import type { ComponentChildren } from "preact";
+import type { Note } from "../api/types";
+import { pointedNode } from "../state/store";
+import { Prose } from "./Prose";
+
+interface Props {
+  note: Note;
+  tag: "li" | "p";
+  children?: ComponentChildren;
+}
+
+/** Pointing at a note lights its node. */
+export function NoteCallout({ note: { message, node, span }, tag: Tag, children }: Props) {
+  return (
+    <Tag
+      class="callout"
+      onPointerEnter={() => (pointedNode.value = node ?? null)}
+      onPointerLeave={() => (pointedNode.value = null)}
+    >
+      {span && <strong>Line {span.line}: </strong>}
+      <Prose text={message} /> {children}
+    </Tag>
+  );
+}
