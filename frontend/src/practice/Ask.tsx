@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
 import { Latex } from "../card/Latex";
@@ -48,7 +48,8 @@ export function Ask({ question, earlier, onDone }: AskProps) {
     if (verdict?.correct) onDone({ right: true, unaided: !missed.current && hints === 0, answer });
     else if (verdict && !verdict.unreadable) missed.current = true;
   }, [verdict]);
-  useEffect(() => {
+  // Before the question is painted, so that the first key typed is not lost.
+  useLayoutEffect(() => {
     // The focus is taken from the button that led here, never from the editor or an outer page.
     const from = document.hasFocus() ? document.activeElement : null;
     if (from === document.body) field.current?.focus({ preventScroll: true });

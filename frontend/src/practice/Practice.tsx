@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { StepCard } from "../card/StepCard";
 import { firstStep } from "../state/runner";
 import { error, step, tracedRequest } from "../state/store";
@@ -21,7 +21,7 @@ function Round() {
   const [outcomes, setOutcomes] = useState<Record<string, Outcome>>({});
   const [reviewing, setReviewing] = useState<number | null>(null);
   const onward = useRef<HTMLButtonElement>(null);
-  useEffect(() => onward.current?.focus(), [reviewing]);
+  useLayoutEffect(() => onward.current?.focus(), [reviewing]);
 
   const all = questions.value;
   const question = nextQuestion.value;

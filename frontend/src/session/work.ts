@@ -123,7 +123,9 @@ async function readLink(fragment: string): Promise<Session | null> {
 /** Restores what the address or the autosave holds, and saves every change from then on. */
 export async function resumeWork(): Promise<void> {
   const [saved, left] = [autosave.read(), thisTab.read()];
-  const reloaded = left?.fragment === location.hash && isShareFragment(location.hash) ? left : null;
+  const [visit] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  const returning = visit?.type === "reload" || isShareFragment(location.hash);
+  const reloaded = returning && left?.fragment === location.hash ? left : null;
   const linked = reloaded ? null : await readLink(location.hash);
   restore(reloaded?.session ?? linked ?? saved ?? { program: STARTER.program });
   if (saved?.program === program.value) ownSaved = saved.program;
