@@ -1,5 +1,6 @@
 """Numbers as they are shown to people: four significant digits and a real minus sign."""
 
+from functools import lru_cache
 from typing import Any
 
 _NON_FINITE = {
@@ -28,6 +29,11 @@ def digits(number: Any) -> str:
         if isinstance(number, complex):
             return _complex(number.real, number.imag)
         number = float(number)
+    return _real(number)
+
+
+@lru_cache(maxsize=4096)  # a trace writes each number several times
+def _real(number: float) -> str:
     if not number:
         return "0"
     if number.is_integer() and -1e6 < number < 1e6:
