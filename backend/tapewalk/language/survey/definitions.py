@@ -28,6 +28,9 @@ class Definition:
 
 
 def definition(value: ast.expr) -> Definition:
+    literal = value.operand if isinstance(value, ast.UnaryOp) else value
+    if type(literal) is ast.Constant or (type(literal) is ast.List and not literal.elts):
+        return Definition(value, frozenset(), frozenset(), frozenset(), False, False, False)
     reads, counts, names = set[str](), set[str](), set[str]()
     has_function = False
     found = list(walk(value, Place(value)))

@@ -1,7 +1,7 @@
 """One walk over a program, which lists each use of a global name and what it is used as."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Final
@@ -37,6 +37,7 @@ _COUNT_KEYWORDS: Final = {"axis", "axes", "dim", "shape", "size", "num"}
 _ARITHMETIC: Final = (ast.BinOp, ast.UnaryOp, ast.Tuple, ast.List, ast.Slice, ast.Starred)
 _FUNCTIONS: Final = (ast.FunctionDef, ast.Lambda)
 _COMPREHENSIONS: Final = (ast.ListComp, ast.GeneratorExp, ast.DictComp)
+_SCOPES: Final = {*_FUNCTIONS, *_COMPREHENSIONS, ast.For, ast.While}
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,8 +115,7 @@ class Outline:
 def paired(target: ast.expr, value: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
     """`a, b = 2, 3` as `a = 2` and `b = 3`."""
     left, right = getattr(target, "elts", ()), getattr(value, "elts", ())
-    starred = any(isinstance(item, ast.Starred) for item in (*left, *right))
-    if not left or len(left) != len(right) or starred:
+    if not left or len(left) != len(right) or ast.Starred in map(type, (*left, *right)):
         yield target, value
         return
     for pair in zip(left, right, strict=True):
@@ -138,9 +138,10 @@ def walk(root: ast.AST, place: Place) -> Iterator[tuple[ast.AST, Role, Place]]:
             place = Place(node, place.local, place.in_function, place.in_loop)
         yield node, role, place
         if type(node) is not ast.Name:
-            inside = _inside(node, place)
+            inside = _inside(node, place) if type(node) in _SCOPES else place
+            # A default, as in `lambda x, a=a: …`, is read outside its function.
             found = [
-                (child, its_role, place if child in _outside(node) else inside)
+                (child, its_role, place if type(child) is ast.arguments else inside)
                 for child, its_role in _roles(node, role)
                 if type(child) is not ast.Constant
             ]
@@ -153,14 +154,7 @@ def _inside(node: ast.AST, place: Place) -> Place:
     if isinstance(node, _COMPREHENSIONS):
         local = place.local.union(*(_bound_in(loop.target) for loop in node.generators))
         return Place(place.statement, local, place.in_function, place.in_loop)
-    if isinstance(node, ast.For | ast.While):
-        return Place(place.statement, place.local, place.in_function, True)
-    return place
-
-
-def _outside(node: ast.AST) -> Iterable[ast.AST]:
-    """A default, as in `lambda x, a=a: …`, is read outside its function."""
-    return (node.args,) if isinstance(node, _FUNCTIONS) else ()
+    return Place(place.statement, place.local, place.in_function, True)
 
 
 def _bound_in(scope: ast.AST) -> set[str]:
@@ -182,6 +176,8 @@ def _roles(node: ast.AST, role: Role) -> list[tuple[ast.AST, Role]]:
         return [(child, plain) for child in children(node)]
     deeper = Role.NEAR_COUNT if role in (Role.COUNT, Role.NEAR_COUNT) else Role.VALUE
     match node:
+        case ast.Assign(targets, value):
+            return [(child, deeper) for child in (*targets, value)]
         case ast.Call(function, args, keywords):
             name = last_name(function)
             first = _argument_role(name, deeper)
