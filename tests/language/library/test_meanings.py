@@ -101,6 +101,7 @@ def test_other_numbers_come_with_a_note(program, code, word):
         ("def log(xs):\n    xs.append(2)\nxs = [1]\nlog(xs)\nlen(xs)", ".copy()"),
         ("torch.set_grad_enabled(False)", "no_grad"),
         ("nn.MSELoss(1, 2)", "F.mse_loss"),
+        ("np.r_[1, :]", "0:6:2"),
         (NUMPY + "a = np.ones(2)\nfor p in [a]:\n    p -= 1\na", "params[i] -= step"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 
 from tapewalk.engine.basics import conjugate
 from tapewalk.engine.budget import reserve
-from tapewalk.engine.values import Value, concrete
+from tapewalk.engine.values import Value, concrete, shape_of
 from tapewalk.errors import TapewalkError
 from tapewalk.language.library.constructors import linspace
 from tapewalk.language.library.defining import define, fit, share, xp
@@ -217,7 +217,7 @@ def trapezoid(y: Array, x: Array = None, dx: Array = 1.0) -> Value:
 
 @_formula
 def gradient(f: Array, spacing: Array = 1.0) -> Value:
-    if f.ndim != 1 or f.size < 2 or spacing.shape:
+    if f.ndim != 1 or f.size < 2 or shape_of(spacing):
         message = "np.gradient takes a vector of samples here, and one number for their spacing."
         raise TapewalkError("unsupported", message, "For a function's derivative, use `grad(f)`.")
     slopes = diff(f) / spacing

@@ -9,7 +9,7 @@ import numpy as np
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Shape, Value, as_value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.library.constructors import arange
+from tapewalk.language.library.constructors import arange, linspace
 from tapewalk.language.library.defining import converting, define, fit, record, xp
 from tapewalk.language.library.spaces import array_methods, common, numpy, numpy_fft
 from tapewalk.language.runtime import convert, parameters
@@ -73,11 +73,21 @@ def append(arr: Array, values: Array, axis: Whole = None) -> Value:
     return xp.concatenate([arr, values], axis)
 
 
+def _counted_out(span: slice) -> Value:
+    """`0:6:2` is a range, and `0:1:5j` is five points with both ends."""
+    start = 0 if span.start is None else span.start
+    try:
+        if type(span.step) is complex:
+            return linspace(start, span.stop, int(abs(span.step)))
+        return arange(span.start, span.stop, 1 if span.step is None else span.step)
+    except (TypeError, ValueError, OverflowError):
+        message = "This range needs an end, and real numbers."
+        raise TapewalkError("type", message, "Write `0:6:2`, or `0:1:5j` for 5 points.") from None
+
+
 def _joining(name: str, join: Callable[[list[Value]], Value]) -> None:
     def piece(item: Any) -> Value:
-        if type(item) is slice:
-            item = arange(item.start, item.stop, 1 if item.step is None else item.step)
-        return as_value(convert.array(item))
+        return as_value(convert.array(_counted_out(item) if type(item) is slice else item))
 
     def subscript(key: Any) -> Value:
         return join([piece(item) for item in (key if type(key) is tuple else [key])])

@@ -27,7 +27,7 @@ def draw_shape(name: str, size: Any, *settings: Value) -> Shape:
 
 
 def _real(setting: Value) -> Value:
-    return setting.astype(float, casting="safe")
+    return np.asarray(setting).astype(float, casting="safe")
 
 
 def _methods(source: Callable[[], Any]) -> list[Callable[..., Any]]:
