@@ -64,6 +64,15 @@ def test_each_step_in_any_order_is_what_the_server_draws(visit, site, program, m
         assert drawing(app).evaluate(SUMMARY) == expected, step
 
 
+def test_an_array_cut_to_one_element_is_not_passed_off_as_having_one(visit, serve):
+    with serve(max_reply_numbers=18) as server:
+        program = "v = [7, 8]\nM = const(full((9, 9), 5))\ny = sum(v) * sum(M)"
+        app = visit(server.url.rstrip("/") + "/" + link(program, step=99))
+        expect(app.graph.locator("#n1 .value .line")).to_have_text("[5, …]")
+        expect(app.graph.locator('[data-edges="2.0"] text')).to_have_text("[405, …]")
+        expect(app.value("v")).to_have_text("(2,) array")
+
+
 def test_the_first_program_shows_running_totals_and_contributions(app):
     expect(gradient(app, 0)).to_have_text("not yet")
     go_to(app, 11)

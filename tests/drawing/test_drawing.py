@@ -93,6 +93,22 @@ def test_a_small_array_cut_to_a_corner_is_not_passed_off_as_whole():
     assert written(tape.draw().svg, 0, "value") == ["[1, …]"]
 
 
+@pytest.mark.parametrize("value", [[7.0] * 100, [[7.0] * 9] * 9])
+def test_an_array_cut_to_one_element_is_not_passed_off_as_having_one(value):
+    tape = Tape()
+    tape.add(tape.leaf("x", value))
+    steps = tape.steps()
+
+    def corner(numbers):
+        return [corner(numbers[0])] if isinstance(numbers, list) else numbers
+
+    tape.nodes[0]["value"] = corner(value)
+    steps[-1] |= {key: corner(steps[-1][key]) for key in ("contribution", "total")}
+    svg = draw(tape.nodes, steps, [], 1).svg
+    assert (written(svg, 0, "value"), written(svg, 0, "grad")) == (["[7, …]"], ["[1, …]"])
+    assert ["".join(edge.itertext()) for edge in elements(svg, "edge")] == ["[1, …]"]
+
+
 def test_forward_mode_shows_dual_numbers_in_the_same_places():
     tape = fork()
     reverse = tape.draw().svg

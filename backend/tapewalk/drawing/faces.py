@@ -72,7 +72,7 @@ def face_of(box: Box, scene: Scene, key: str) -> Face:
     right = PADDING + gap + min(title_room + detail_room, _WIDEST_HEADER)
     for row in rows:
         cells = row.grid[1] * _CELL_WIDTH * (1 + vertex.is_complex)
-        right = max(right, row.left + (cells or line_width(vertex) * 8 / 7))
+        right = max(right, row.left + (cells or _line_width(vertex) * 8 / 7))
     width = max(_NARROWEST, ceil((right + PADDING) / 8) * 8)
     height = _last_baseline(rows[-1]) + PADDING if rows else _HEADER_HEIGHT
 
@@ -88,10 +88,10 @@ def label_width(arrow: Arrow, scene: Scene) -> int:
     [(node, operand)] = arrow.edges
     source = scene.vertices[scene.vertices[node].inputs[operand]]
     # Nothing is ever sent to a constant.
-    return 16 if source.op == "const" else line_width(source)
+    return 16 if source.op == "const" else _line_width(source)
 
 
-def line_width(vertex: Vertex) -> int:
+def _line_width(vertex: Vertex) -> int:
     """The room for numbers of this node's shape, written on one line of an arrow's label."""
     number = 56 * (1 + vertex.is_complex)
     if len(vertex.shape) == 1 and 1 < vertex.shape[0] <= LONGEST_INLINE_VECTOR:
@@ -109,7 +109,7 @@ def _literal_face(vertex: Vertex) -> Face:
     """A number written in an expression is its name and value on one line."""
     left = PADDING + ceil(_text_width(vertex.name, _DETAIL_SIZE)) + 6
     row = Row("value", "", left, HEADER_BASELINE)
-    width = left + line_width(vertex) + PADDING
+    width = left + _line_width(vertex) + PADDING
     return Face(vertex.name, "", "", f"{vertex.name}: const", (row,), width, _HEADER_HEIGHT)
 
 

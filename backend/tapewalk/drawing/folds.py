@@ -8,9 +8,8 @@ from itertools import accumulate
 
 from tapewalk.drawing.structure import Section, Vertex
 
-MOST_UNFOLDED_NODES = 150
-MOST_UNFOLDED_EDGES = 450
-
+_MOST_UNFOLDED_NODES = 150
+_MOST_UNFOLDED_EDGES = 450
 _BOXES_AT_FIRST = 50
 _BOXES_AN_OPENING = 80
 _MOST_PINNED_INPUTS = 20
@@ -44,7 +43,7 @@ class Fold:
 def is_small(vertices: Sequence[Vertex]) -> bool:
     """Whether every node gets a box of its own."""
     edges = sum(len(vertex.inputs) for vertex in vertices)
-    return len(vertices) <= MOST_UNFOLDED_NODES and edges <= MOST_UNFOLDED_EDGES
+    return len(vertices) <= _MOST_UNFOLDED_NODES and edges <= _MOST_UNFOLDED_EDGES
 
 
 def fold_tape(

@@ -23,7 +23,7 @@ except ImportError as error:
 
 Point = tuple[float, float]
 
-LABEL_HEIGHT = 18
+_LABEL_HEIGHT = 18
 _BAND_GAP = 12
 _POINTS_AN_INCH = 72
 
@@ -110,7 +110,7 @@ def _graph(plan: Plan) -> "pygraphviz.AGraph":
         )
     computed = {arrow.target for arrow in plan.arrows}
     for index, arrow in enumerate(plan.arrows):
-        size = f'fixedsize="true" width="{arrow.label_width}" height="{LABEL_HEIGHT}"'
+        size = f'fixedsize="true" width="{arrow.label_width}" height="{_LABEL_HEIGHT}"'
         blank = f"<<table {size}><tr><td></td></tr></table>>"
         # Heavier arrows are straighter, so a chain runs level and its leaves hang beside it.
         weight = 4 if arrow.source in computed else 1
@@ -157,10 +157,10 @@ def _in_columns(plan: Plan) -> Layout:
     parallel: dict[tuple[int, int], int] = defaultdict(int)
     for source, target, _ in plan.arrows:
         parallel[source, target] += 1
-        drop = parallel[source, target] * (LABEL_HEIGHT + 2)
+        drop = parallel[source, target] * (_LABEL_HEIGHT + 2)
         x0, y0 = corners[source][0] + plan.boxes[source].width, corners[source][1] + drop
         x1, y1 = corners[target][0], corners[target][1] + drop
         curve = [(x0 + _HEAD_LENGTH, y0), (x0 + gap / 2, y0), (x1 - gap / 2, y1)]
-        label = ((x0 + x1) / 2, (y0 + y1 - LABEL_HEIGHT) / 2)
+        label = ((x0 + x1) / 2, (y0 + y1 - _LABEL_HEIGHT) / 2)
         routes.append(Route([(x0, y0), *curve, (x1 - _HEAD_LENGTH, y1), (x1, y1)], label))
     return Layout((max(x - gap, 0), height), corners, routes)

@@ -68,7 +68,7 @@ class Moment:
         node = self.nodes[box.members[-1]]
         if node["id"] not in self.computed:
             return BoxState(classes, _NOT_YET, _BLANK)
-        return BoxState(classes, _reading(node["value"], face), self._derivative(node, face))
+        return BoxState(classes, _reading(node["value"], node, face), self._derivative(node, face))
 
     def of_arrow(self, arrow: Arrow) -> ArrowState:
         sent = [self.carried[edge] for edge in arrow.edges if edge in self.carried]
@@ -80,13 +80,16 @@ class Moment:
         classes = " carried"
         if self.current and (self.current["node"], self.current.get("operand")) in arrow.edges:
             classes += " current"
-        return ArrowState(classes, _line(sent[0]) if len(arrow.edges) == 1 else f"{len(sent)} sent")
+        if len(arrow.edges) > 1:
+            return ArrowState(classes, f"{len(sent)} sent")
+        [(node, operand)] = arrow.edges
+        return ArrowState(classes, _line(sent[0], self.nodes[self.nodes[node]["inputs"][operand]]))
 
     def _derivative(self, node: Node, face: Face) -> Reading:
         if self.is_dual:
-            return _NONE if node.get("tangent") is None else _dual_part(node["tangent"], face)
+            return _NONE if node.get("tangent") is None else _dual_part(node, face)
         if node["id"] in self.totals:
-            return _reading(self.totals[node["id"]], face)
+            return _reading(self.totals[node["id"]], node, face)
         if not node["requires_grad"] or "grad" not in node:
             return _NONE
         return _NOT_YET if node["id"] in self.reached else _NOT_REACHED
@@ -96,19 +99,18 @@ def has_tangents(nodes: Sequence[Node]) -> bool:
     return bool(nodes) and "tangent" in nodes[0]
 
 
-def _reading(numbers: Numbers, face: Face) -> Reading:
+def _reading(numbers: Numbers, node: Node, face: Face) -> Reading:
     height, width = face.rows[0].grid if face.rows else (0, 0)
     if height and numbers:
         rows = numbers if isinstance(numbers[0], list) else [numbers]
-        # A reply near its size limit cuts even small arrays to a corner.
         if len(rows) == height and len(rows[0]) == width:
             return Reading("", [digits(number) for row in rows for number in row])
-    return Reading(_line(numbers, is_cut=height > 0))
+    return Reading(_line(numbers, node))
 
 
-def _dual_part(tangent: Numbers, face: Face) -> Reading:
+def _dual_part(node: Node, face: Face) -> Reading:
     """What follows the value in `value + tangent·ε`."""
-    line, cells, _ = _reading(tangent, face)
+    line, cells, _ = _reading(tangent := node["tangent"], node, face)
     if cells:
         return Reading("", [f"({cell})ε" if "j" in cell else f"{cell}ε" for cell in cells])
     if isinstance(tangent, dict):
@@ -116,14 +118,15 @@ def _dual_part(tangent: Numbers, face: Face) -> Reading:
     return Reading(f"− {line[1:]}·ε" if line.startswith("−") else f"+ {line}·ε")
 
 
-def _line(numbers: Numbers, is_cut: bool = False) -> str:
+def _line(numbers: Numbers, node: Node) -> str:
+    """A reply near its size limit cuts small arrays, so the node's shape says what is whole."""
     if not isinstance(numbers, list):
         return digits(numbers)
     first = first_number(numbers)
     if first is None:
         return "[]"
-    if len(numbers) <= LONGEST_INLINE_VECTOR and not isinstance(numbers[0], list) and not is_cut:
+    if len(numbers) <= LONGEST_INLINE_VECTOR and node["shape"] == [len(numbers)]:
         return f"[{', '.join(map(digits, numbers))}]"
-    if numbers == [[first]] and not is_cut:
+    if node["shape"] == [1, 1]:
         return f"[[{digits(first)}]]"
     return f"[{digits(first)}, …]"

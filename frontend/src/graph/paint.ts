@@ -47,9 +47,11 @@ export class Painter {
     element.classList.toggle("pending", !timeline.hasValue(members[0] ?? shown, at));
     markCurrent(element, isLit ? step : undefined);
 
-    const value = timeline.trace.nodes[shown]?.value;
+    const { value, shape = [] } = timeline.trace.nodes[shown] ?? {};
     const isKnown = timeline.hasValue(shown, at);
-    writeRow(element, "value", (cells) => (isKnown ? reading(value, cells) : word("not yet")));
+    writeRow(element, "value", (cells) =>
+      isKnown ? reading(value, shape, cells) : word("not yet"),
+    );
     writeRow(element, "grad", (cells) => (isKnown ? this.derivative(shown, at, cells) : word("")));
     if (this.correct) paintCorrection(box, timeline, this.correct, at);
   }
@@ -58,10 +60,10 @@ export class Painter {
     const { nodes, output } = this.timeline.trace;
     const node = nodes[id];
     if (node && "tangent" in node) {
-      return node.tangent === null ? word("none") : dualPart(node.tangent, cellCount);
+      return node.tangent === null ? word("none") : dualPart(node.tangent, node.shape, cellCount);
     }
     const { total, expected } = this.timeline.gradient(id, at);
-    if (total !== undefined) return reading(total, cellCount);
+    if (total !== undefined) return reading(total, node?.shape ?? [], cellCount);
     if (!node?.requires_grad || !("grad" in node)) return word("none");
     if (expected > 0) return word("not yet");
     // A run that failed part-way says nothing about what it would have reached.
@@ -82,7 +84,10 @@ export class Painter {
     markCurrent(element, isLit ? step : undefined);
 
     let label = "";
-    if (sent[0]) label = edges.length > 1 ? `${sent.length} sent` : oneLine(sent[0].contribution);
+    if (sent[0]) {
+      const shape = timeline.trace.nodes[sent[0].target ?? -1]?.shape ?? [];
+      label = edges.length > 1 ? `${sent.length} sent` : oneLine(sent[0].contribution, shape);
+    }
     write(element.querySelector("text") as Element, label);
   }
 }

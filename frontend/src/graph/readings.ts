@@ -17,31 +17,29 @@ export const word = (line: string): Reading => ({ line, isWord: line !== "" });
 /** A box has no room for more digits. The table shows them all. */
 export const digits = (number: unknown): string => formatNumber(number, false);
 
-export function reading(numbers: unknown, cellCount: number): Reading {
+export function reading(numbers: unknown, shape: number[], cellCount: number): Reading {
   const cells = cellCount > 0 ? flatten(numbers) : [];
-  // A reply near its size limit cuts even small arrays to a corner.
   if (cellCount > 0 && cells.length === cellCount) return { line: "", cells: cells.map(digits) };
-  return { line: oneLine(numbers, cellCount > 0) };
+  return { line: oneLine(numbers, shape) };
 }
 
 /** What follows the value in value + tangent·ε. */
-export function dualPart(tangent: unknown, cellCount: number): Reading {
-  const { line, cells } = reading(tangent, cellCount);
+export function dualPart(tangent: unknown, shape: number[], cellCount: number): Reading {
+  const { line, cells } = reading(tangent, shape, cellCount);
   if (cells) return { line, cells: cells.map((c) => (c.includes("j") ? `(${c})ε` : `${c}ε`)) };
   if (typeof tangent === "object" && !Array.isArray(tangent)) return { line: `+ (${line})·ε` };
   return { line: line.startsWith("−") ? `− ${line.slice(1)}·ε` : `+ ${line}·ε` };
 }
 
-export function oneLine(numbers: unknown, isCut = false): string {
+/** A reply near its size limit cuts even small arrays, so the node's shape says what is whole. */
+export function oneLine(numbers: unknown, shape: number[]): string {
   if (!Array.isArray(numbers)) return digits(numbers);
   const cells = flatten(numbers);
   if (cells.length === 0) return "[]";
-  const isVector = !Array.isArray(numbers[0]);
-  if (isVector && cells.length <= LONGEST_INLINE_VECTOR && !isCut) {
+  if (cells.length <= LONGEST_INLINE_VECTOR && shape.length === 1 && shape[0] === cells.length) {
     return `[${cells.map(digits).join(", ")}]`;
   }
-  const isOneByOne = cells.length === 1 && !isVector && !Array.isArray(numbers[0][0]);
-  return isOneByOne && !isCut ? `[[${digits(cells[0])}]]` : `[${digits(cells[0])}, …]`;
+  return String(shape) === "1,1" ? `[[${digits(cells[0])}]]` : `[${digits(cells[0])}, …]`;
 }
 
 /** Writes into a text element, squeezed if need be into the room that the server gave it. */

@@ -39,7 +39,8 @@ export function formatBrief(
 ): string {
   const cells = (part: unknown): string =>
     Array.isArray(part) ? `[${part.map(cells).join(", ")}]` : formatNumber(part, full);
-  return sizeOf(shape) <= maxCells ? cells(value) : `${formatShape(shape)} array`;
+  const isShortAndWhole = sizeOf(shape) <= maxCells && sizeOf(shapeOf(value)) === sizeOf(shape);
+  return isShortAndWhole ? cells(value) : `${formatShape(shape)} array`;
 }
 
 /** "1 pass", "3 passes". */
