@@ -91,8 +91,9 @@ export function Correction({ step, target }: Pick<Props, "step" | "target">) {
       <Gradient numbers={numbers} />
     );
   // On a first arrival the total is the contribution, and need not be corrected twice.
-  const same = JSON.stringify(step.total) === JSON.stringify(step.contribution);
-  const repeats = same && String(step.correct_total) === String(step.correct_contribution);
+  const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+  const repeats =
+    same(step.total, step.contribution) && same(step.correct_total, step.correct_contribution);
   return pairs.slice(Number(repeats)).map(({ what, wrong, right }) => (
     <div class="strip wrong grids">
       <b>✗ {what}</b> is {show(wrong, "with the fault")} and should be {show(right, "right")}

@@ -13,9 +13,10 @@ export function stored<Value>(
   const key = `tapewalk.v${FORMAT}.${name}`;
   return {
     read(): Value | null {
+      if (view === "embed") return null;
       try {
         const value: unknown = JSON.parse(window[area].getItem(key) ?? "null");
-        return view !== "embed" && isValid(value) ? value : null;
+        return isValid(value) ? value : null;
       } catch {
         return null;
       }
