@@ -37,7 +37,7 @@ dist: $(DEV_READY)
 # Against independent implementations: one line for each comparison.
 compare: $(PEERS_READY)
 	$(PEERS)/python -m benchmarks.compare $(ARGS)
-	$(PEERS)/python -m benchmarks.compare.exports
+	$(PEERS)/python -m benchmarks.compare.exports --every 5
 
 load: .venv-load/.ready
 	$(LOAD)/python -m benchmarks.load $(ARGS)
