@@ -184,7 +184,7 @@ function ErrorChart({ errors }: Pick<Reply, "errors">) {
       height={11}
       options={options}
     >
-      Differences are (f(x + h) − f(x − h)) / 2h.{" "}
+      Differences are (f(x + h) − f(x − h)) / 2h, at one element of each input.{" "}
       {!falls && "The error does not fall at any h, so the step is not to blame. "}
       {truncation && "A large h measures a chord, not the slope. "}
       {falls && !truncation && "Here even a large h is exact, as on a line or a parabola. "}
