@@ -14,8 +14,6 @@ def tree_map(f: Callable[..., Value], tree: Tree, *others: Tree) -> Tree:
     """`tree` with `f` applied to each array, and to the matching array of each of `others`."""
     if not others and not isinstance(tree, _BRANCHES):
         return None if tree is None else f(tree)
-    if not others and type(tree) is list:
-        return [tree_map(f, item) for item in tree]
     if isinstance(tree, dict):
         _require(all(isinstance(o, dict) and o.keys() == tree.keys() for o in others))
         return {key: tree_map(f, item, *(o[key] for o in others)) for key, item in tree.items()}

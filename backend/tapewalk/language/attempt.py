@@ -5,7 +5,7 @@ when the program asks for `.grad` or `grad(y, x)`.
 """
 
 import re
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 
 from tapewalk.engine.backward import Flow, backward
@@ -103,9 +103,7 @@ class Attempt:
     def _evaluate(self, code: Code) -> tuple[Value, Value]:
         """The output, as the mode's handler sees it, and its seed."""
         machine, result, tape = self._machine, self._result, self._tape
-        with ExitStack() as stack:
-            if tape:
-                stack.enter_context(tape)
+        with tape or nullcontext():
             self._supply_free_names()
             code(Scope(machine, machine.variables, None))
             self._output = output = choose_output(machine)
@@ -165,9 +163,7 @@ class Attempt:
         for name, leaf in machine.leaves.inputs():
             used = [(v, g) for v in leaf.versions if (g := self._gradient_at(v)) is not None]
             gradients[name] = add_up([g for _, g in used]) if used else None
-            result.inputs[name] = self._input(leaf, used[-1][0] if used else leaf.versions[-1])
-            nodes = (self._recorder.node_of(version) for version, _ in used)
-            result.inputs[name].reached = [node for node in nodes if node is not None]
+            result.inputs[name] = self._input(leaf, [version for version, _ in used])
         depends = bool(self._output.value.traits & FROM_INPUT)
         if mode in ("reverse", "effects"):
             result.gradients = gradients
@@ -184,9 +180,15 @@ class Attempt:
         cell = version.value if self._tape else version
         return cell.grad if type(cell) is Cell else None
 
-    def _input(self, leaf: Leaf, version: Value) -> Input:
-        counts = bool(leaf.trait & self._machine.counted)
-        return Input(concrete(version), self._recorder.node_of(version), leaf.value_span, counts)
+    def _input(self, leaf: Leaf, used: list[Value]) -> Input:
+        node_of, last = self._recorder.node_of, (used or leaf.versions)[-1]
+        return Input(
+            concrete(last),
+            node_of(last),
+            leaf.value_span,
+            counts=bool(leaf.trait & self._machine.counted),
+            reached=[node for node in map(node_of, used) if node is not None],
+        )
 
     def _cells(self) -> list[tuple[int, Cell]]:
         values = (record.value for record in self._recorder.records)

@@ -194,9 +194,10 @@ def compare(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
     kinds = {type(a), type(b)}
     if how.on_numbers and (kinds <= {bool, int, float} or kinds == {str}):
         return how.on_numbers(a, b)
-    if how.on_numbers and kinds <= {int, float, Tensor}:  # the short cut for a loop's test
+    # The short cut for a loop's test. Inside an `@op`, a rule may be running on symbols.
+    if how.on_numbers and kinds <= {int, float, Tensor} and not machine.admit:
         left, right = (concrete(machine.read(x)) if type(x) is Tensor else x for x in (a, b))
-        if type(left) in _REALS and type(right) in _REALS and not machine.admit:
+        if type(left) in _REALS and type(right) in _REALS:
             return how.on_numbers(float(left), float(right))
     ordering = how is not EQUAL and how is not NOT_EQUAL
     numeric = kinds <= {*NUMBERS, Tensor, list, tuple, range} and kinds & {*NUMBERS, Tensor}
