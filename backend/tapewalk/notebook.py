@@ -16,10 +16,10 @@ from tapewalk.engine.tape import Tape, Taped
 from tapewalk.engine.trees import Tree, tree_map
 from tapewalk.engine.values import Box, Value, concrete, ones_like
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.corners import Corners
-from tapewalk.explain.walk import Walk
-from tapewalk.language.result import Input, Origin, Run
+from tapewalk.explain.excerpts import Excerpts
+from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.ops import as_array
+from tapewalk.runs.run import Input, Origin, Run
 
 
 class Trace:
@@ -35,7 +35,7 @@ class Trace:
     def steps(self) -> list[str]:
         """One line for each node on the way forward, then one for each edge on the way back."""
         lines = []
-        for step in self._walk.steps(Corners()):
+        for step in self._walk.steps(Excerpts()):
             if working := step.get("rule") or step.get("working"):
                 parts = (working["subject"], working["formula"], working["numbers"])
                 lines.append(" = ".join(dict.fromkeys(part["text"] for part in parts)))
@@ -53,8 +53,8 @@ class Trace:
         return draw(nodes, steps, self._run.groups, self._run.output_node, step=step).svg
 
     @cached_property
-    def _walk(self) -> Walk:
-        return Walk(self._run)
+    def _walk(self) -> Walkthrough:
+        return Walkthrough(self._run)
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.compare.draft import literal
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.run import Options
 
 TOLERANCE = 1e-9
 
@@ -48,7 +47,7 @@ def _sources(program):
 
 
 def our_answers(program):
-    first, second = (run(source, Options()) for source in _sources(program))
+    first, second = (source.run(Options()) for source in _sources(program))
     return Answers(first.value, flat(program, first.gradients), flat(program, second.gradients))
 
 
@@ -56,9 +55,9 @@ def errors_between_modes(program):
     """How far each other way to differentiate lies from reverse mode."""
     errors, v, slope = {}, flat(program, program.direction), None
     for order, source in enumerate(_sources(program), 1):
-        reverse = run(source, Options())
-        effects = run(source, Options(mode="effects"))
-        forward = run(source, Options(mode="forward", tangents=program.direction))
+        reverse = source.run(Options())
+        effects = source.run(Options(mode="effects"))
+        forward = source.run(Options(mode="forward", tangents=program.direction))
         if slope is not None:
             errors["grad(y, x)"] = error(reverse.value, slope)
         gradient = flat(program, reverse.gradients)

@@ -2,9 +2,9 @@ from itertools import count
 
 import pytest
 
-from tapewalk.explain import pacing
-from tapewalk.explain.check import report
+from tapewalk.analysis.check import report
 from tapewalk.limits import Limits
+from tapewalk.runs import pacing
 from tests.asking import PATIENT
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tapewalk.language.library.spaces import bare
+import tapewalk.libraries  # noqa: F401  (it fills the namespaces)
+from tapewalk.language.namespaces import bare
 from tapewalk.ops import FUNCTIONS
 from tests.language.running import gradients
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 from tapewalk.jobs.examples import examples
 from tapewalk.jobs.export import ExportRequest
 from tapewalk.jobs.options import options_for
-from tapewalk.language.reader import read
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tests.asking import PATIENT, ask
 from tests.cases import stored
 
@@ -110,4 +109,4 @@ def exported(format, limits=PATIENT, **request):
 
 def run_of(**request):
     options = replace(options_for(ExportRequest(**request), PATIENT), record=True)
-    return run(read(request["program"], PATIENT), options)
+    return read(request["program"], PATIENT).run(options)

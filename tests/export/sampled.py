@@ -7,9 +7,9 @@ from tapewalk.engine.basics import add_up, real_part
 from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Tape
 from tapewalk.engine.trees import leaves
-from tapewalk.language.result import Input, Origin, Run
 from tapewalk.ops import FAMILIES
 from tapewalk.ops.array.reductions import total
+from tapewalk.runs.run import Input, Origin, Run
 from tests.ops.calls import OPS, calls_of
 
 RECORDED = [name for name, op in OPS.items() if op.recorded]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tapewalk.explain.export import SCRIPTS
-from tapewalk.explain.replay import resumed
+from tapewalk.export import SCRIPTS
 from tapewalk.limits import Limits
+from tapewalk.runs.replay import resumed
 
 
 def script_of(run, format="numpy"):

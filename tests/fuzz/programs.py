@@ -1,6 +1,7 @@
 """Programs that mostly parse, so that they reach the interpreter. Their meaning is arbitrary."""
 
-from tapewalk.language.library import spaces
+import tapewalk.libraries  # noqa: F401  (it fills the namespaces)
+from tapewalk.language import namespaces
 from tapewalk.language.runtime.values import Namespace
 
 PRELUDE = """\
@@ -42,9 +43,14 @@ def _paths(prefix, space, depth=0):
             yield from _paths(f"{prefix}{name}.", member, depth + 1)
 
 
-_TABLES = (spaces.torch_methods, spaces.list_methods, spaces.dict_methods, spaces.text_methods)
+_TABLES = (
+    namespaces.torch_methods,
+    namespaces.list_methods,
+    namespaces.dict_methods,
+    namespaces.text_methods,
+)
 METHODS = sorted(set().union(*(table.names() for table in _TABLES)))
-FUNCTIONS = [*sorted(spaces.bare.names()), *_paths("", spaces.bare)]
+FUNCTIONS = [*sorted(namespaces.bare.names()), *_paths("", namespaces.bare)]
 WORDS = {"N": NAMES, "O": OPERATORS, "K": KEYWORDS, "F": FUNCTIONS, "M": METHODS}
 
 

@@ -5,9 +5,9 @@ import orjson
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.encoding import corner_shape, to_json
 from tapewalk.jobs.numbers import from_json
 from tapewalk.limits import Limits
+from tapewalk.runs.encoding import corner_shape, to_json
 
 SAME = [
     (0.1, np.float64(0.1)),

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
+from tapewalk.runs.run import Options
 from tests.asking import PATIENT
 
 
 def ran(program, limits=PATIENT, **options):
-    return run(read(program, limits), Options(limits=limits, **options))
+    return read(program, limits).run(Options(limits=limits, **options))
 
 
 def gradients(program, **options):

@@ -14,9 +14,9 @@ from tapewalk.explain.expression import Role, Symbol, evaluate
 from tapewalk.explain.formulas import Formulas, fillers
 from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE, Filler
 from tapewalk.explain.formulas.formula import Formula, Grid
-from tapewalk.explain.names import node_names
-from tapewalk.language.result import Run
 from tapewalk.ops.core import where
+from tapewalk.runs.names import node_names
+from tapewalk.runs.run import Run
 from tapewalk.schema.trace import Operand, StepRule, Working, Written
 
 _MOST_CHAIN_TERMS = 3

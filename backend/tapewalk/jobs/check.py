@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 
+from tapewalk.analysis.check.differences import random_weights
+from tapewalk.analysis.check.report import Report
 from tapewalk.engine.backward import CORRECT
-from tapewalk.explain.check.differences import random_weights
-from tapewalk.explain.check.report import Report
-from tapewalk.explain.encoding import to_json
-from tapewalk.explain.pacing import Clock
-from tapewalk.explain.replay import resumed
 from tapewalk.jobs.options import options_for, require_derivatives
 from tapewalk.jobs.replies import (
     numbers_in,
@@ -15,9 +12,11 @@ from tapewalk.jobs.replies import (
     require_reply_fits,
 )
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.reader import read
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.encoding import to_json
+from tapewalk.runs.pacing import Clock
+from tapewalk.runs.replay import resumed
 from tapewalk.schema.check import CheckReply
 
 
@@ -27,16 +26,16 @@ def check(request: ProgramRequest, limits: Limits) -> CheckReply:
     clock = Clock(limits)
     source, options = read(request.program, limits), options_for(request, limits)
     if options.mode == "forward":
-        run(source, options)  # so that an error is the one that forward mode gives
+        source.run(options)  # so that an error is the one that forward mode gives
     right = replace(options, mode="reverse", tangents=None, parts=CORRECT)
-    base = run(source, right)
+    base = source.run(right)
     require_reply_fits(2 * numbers_in_inputs(base) + numbers_in([base.value]), limits)
     if options.seed is None and base.value.shape:
         # Under a bare sum, a rule that forgets or shuffles its gradient would pass.
-        base = run(source, replace(right, seed=random_weights(base.value)))
+        base = source.run(replace(right, seed=random_weights(base.value)))
     asked = base
     if options.mode == "effects" or (options.mode == "reverse" and request.fault):
-        asked = run(source, replace(options, seed=base.seed))
+        asked = source.run(replace(options, seed=base.seed))
     with resumed(base, limits):
         reply = Report(source, options, base, asked, clock).write(request.fault)
     nudged = any(input["checked"] for input in reply["inputs"].values())

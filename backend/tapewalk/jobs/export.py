@@ -7,15 +7,14 @@ from pydantic import ConfigDict, Field
 
 from tapewalk.drawing import draw
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.export import SCRIPTS, SOLUTIONS
-from tapewalk.explain.replay import resumed
-from tapewalk.explain.walk import Walk
+from tapewalk.explain.walkthrough import Walkthrough
+from tapewalk.export import SCRIPTS, SOLUTIONS
 from tapewalk.jobs.options import options_for
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options, Run
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.replay import resumed
+from tapewalk.runs.run import Options, Run
 from tapewalk.schema.export import ExportReply
 
 
@@ -36,7 +35,7 @@ def export(request: ExportRequest, limits: Limits) -> ExportReply:
     options = replace(options_for(request, limits), record=True, watch=True)
     if is_script:
         options = replace(options, mode="reverse")
-    result = run(read(request.program, limits), options)
+    result = read(request.program, limits).run(options)
     if request.format == "dot":
         return {"text": _dot(result, options)}
     with resumed(result, limits):
@@ -58,5 +57,5 @@ def _require_meaning(request: ExportRequest) -> None:
 
 
 def _dot(result: Run, options: Options) -> str:
-    nodes, steps = Walk(result, options.mode, options.parts).for_drawing()
+    nodes, steps = Walkthrough(result, options.mode, options.parts).for_drawing()
     return draw(nodes, steps, result.groups, result.output_node).dot

@@ -8,19 +8,18 @@ from pydantic import ConfigDict, Field
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.encoding import NON_FINITE
-from tapewalk.explain.grading import Grader
-from tapewalk.explain.names import node_names
-from tapewalk.explain.replay import resumed
 from tapewalk.jobs.numbers import from_json
 from tapewalk.jobs.options import as_name, options_for
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.encoding import NON_FINITE
+from tapewalk.runs.names import node_names
+from tapewalk.runs.replay import resumed
+from tapewalk.runs.run import Options
 from tapewalk.schema.common import Numbers
 from tapewalk.schema.practice import GradeReply, Verdict
+from tapewalk.tutor.grading import Grader
 
 
 class GradeRequest(ProgramRequest):
@@ -41,7 +40,7 @@ def grade(request: GradeRequest, limits: Limits) -> GradeReply:
         message = "grade judges answers against the correct backward pass."
         raise TapewalkError("bad_request", message, "Leave out `mode` and `fault`.")
     options = replace(options_for(request, limits), mode="reverse")
-    result = run(read(request.program, limits), options)
+    result = read(request.program, limits).run(options)
     assert result.tape and result.output_node is not None
     names = node_names(result)
     ids = {name: id for id, name in enumerate(names)}
@@ -85,7 +84,7 @@ def _worked_out(text: str, limits: Limits) -> Value | None:
         return None
     if re.fullmatch(r"[-−]?\d+,\d+", text.strip()):
         raise TapewalkError("syntax", "Write a decimal point, or put a vector in [brackets].")
-    return run(read(text, limits), Options(mode="evaluate", limits=limits)).value
+    return read(text, limits).run(Options(mode="evaluate", limits=limits)).value
 
 
 def _unreadable(error: TapewalkError) -> Verdict:

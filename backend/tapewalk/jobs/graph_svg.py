@@ -4,11 +4,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from tapewalk.drawing import draw
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.walk import Walk
+from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.jobs.requests import Fault, Mode, ProgramRequest
+from tapewalk.jobs.sources import read
 from tapewalk.jobs.trace import tracing_options
-from tapewalk.language.reader import read
-from tapewalk.language.run import run
 from tapewalk.limits import Limits
 
 
@@ -27,8 +26,8 @@ class GraphRequest(BaseModel):
 def graph_svg(request: GraphRequest, limits: Limits) -> str:
     """The drawing of a program at one step, as SVG."""
     options = tracing_options(ProgramRequest(**request.model_dump(exclude={"step"})), limits)
-    result = run(read(request.program, limits), options)
-    nodes, steps = Walk(result, options.mode, options.parts).for_drawing()
+    result = read(request.program, limits).run(options)
+    nodes, steps = Walkthrough(result, options.mode, options.parts).for_drawing()
     if request.step is not None and request.step >= len(steps):
         message = f"There is no step {request.step}: this program's last is {len(steps) - 1}."
         raise TapewalkError("bad_request", message, "Leave `step` out for the finished pass.")

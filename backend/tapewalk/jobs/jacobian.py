@@ -6,13 +6,9 @@ from itertools import chain
 
 import numpy as np
 
+from tapewalk.analysis.jacobian import Jacobian, gradient_nodes
 from tapewalk.engine.values import Value, is_complex
-from tapewalk.explain.encoding import to_json
-from tapewalk.explain.faults import without_effect
-from tapewalk.explain.jacobian import Jacobian, gradient_nodes
 from tapewalk.explain.notes import kink_notes
-from tapewalk.explain.pacing import Clock
-from tapewalk.explain.replay import resumed
 from tapewalk.jobs.options import options_for, require_derivatives
 from tapewalk.jobs.replies import (
     numbers_in,
@@ -21,12 +17,15 @@ from tapewalk.jobs.replies import (
     require_reply_fits,
 )
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options, Run
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.encoding import to_json
+from tapewalk.runs.pacing import Clock
+from tapewalk.runs.replay import resumed
+from tapewalk.runs.run import Options, Run
 from tapewalk.schema.common import Note
 from tapewalk.schema.jacobian import HessianReply, JacobianReply, MatrixReply
+from tapewalk.tutor.faults import without_effect
 
 
 def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
@@ -74,8 +73,8 @@ def _record(program: str, options: Options) -> tuple[Run, list[int]]:
     """A run with a tape, and its inputs' nodes. The passes of every mode start from that tape."""
     source = read(program, options.limits)
     if options.mode != "reverse":
-        run(source, options)  # so that an error is the one that this mode gives
-    result = run(source, replace(options, mode="reverse", tangents=None))
+        source.run(options)  # so that an error is the one that this mode gives
+    result = source.run(replace(options, mode="reverse", tangents=None))
     return result, [input.node for input in result.inputs.values() if input.node is not None]
 
 

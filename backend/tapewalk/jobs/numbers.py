@@ -7,8 +7,8 @@ import numpy as np
 from tapewalk.engine.budget import MAX_AXES
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.encoding import NON_FINITE
 from tapewalk.limits import Limits
+from tapewalk.runs.encoding import NON_FINITE
 from tapewalk.schema.common import Numbers
 
 _WHAT_TO_SEND = (

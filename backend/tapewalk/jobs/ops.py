@@ -6,13 +6,12 @@ from contextlib import suppress
 import numpy as np
 
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.corners import Corners
-from tapewalk.explain.walk import Walk
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options
-from tapewalk.language.run import run
+from tapewalk.explain.excerpts import Excerpts
+from tapewalk.explain.walkthrough import Walkthrough
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
 from tapewalk.ops import FAMILIES, FUNCTIONS, Function
+from tapewalk.runs.run import Options
 from tapewalk.schema.ops import Operation
 from tapewalk.schema.trace import Step
 
@@ -92,8 +91,8 @@ def _describe(function: Function) -> Operation:
 
 def _add_formulas(operation: Operation) -> None:
     source = read(operation["example"], Limits())
-    result = run(source, Options(record=True, watch=True))
-    walk = Walk(result)
+    result = source.run(Options(record=True, watch=True))
+    walk = Walkthrough(result)
     output = result.output_node
     assert output is not None
 
@@ -101,14 +100,14 @@ def _add_formulas(operation: Operation) -> None:
         return [step for step in steps if step["node"] == output and "rule" in step]
 
     operation["definition"] = walk.narrator.because(output)
-    for step in of_the_output(walk.steps(Corners())):
+    for step in of_the_output(walk.steps(Excerpts())):
         rule, target = step["rule"], walk.narrator.names[step["target"]]
         operation["rules"].append(
             {**rule["formula"], "target": target, "sentence": rule["sentence"]}
         )
     tangents = {name: np.ones(input.value.shape)[()] for name, input in result.inputs.items()}
-    moving = run(source, Options(mode="forward", tangents=tangents, record=True))
-    for step in of_the_output(Walk(moving, "forward").steps(Corners())):
+    moving = source.run(Options(mode="forward", tangents=tangents, record=True))
+    for step in of_the_output(Walkthrough(moving, "forward").steps(Excerpts())):
         operation["forward"] = step["rule"]["formula"]
 
 

@@ -9,8 +9,8 @@ from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.jobs.numbers import from_json
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.result import Options
 from tapewalk.limits import Limits
+from tapewalk.runs.run import Options
 from tapewalk.schema.common import Numbers
 
 

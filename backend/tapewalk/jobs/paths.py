@@ -6,23 +6,22 @@ from itertools import islice
 
 from pydantic import Field
 
+from tapewalk.analysis.paths import Paths, local_derivative
 from tapewalk.engine.backward import Edge
 from tapewalk.engine.values import zeros_like
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.encoding import to_json
-from tapewalk.explain.names import node_names
-from tapewalk.explain.paths import Paths, local_derivative
-from tapewalk.explain.replay import resumed
 from tapewalk.jobs.options import as_name, options_for
 from tapewalk.jobs.replies import (
     numbers_in,
     require_reply_fits,
 )
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.reader import read
-from tapewalk.language.result import Run
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.encoding import to_json
+from tapewalk.runs.names import node_names
+from tapewalk.runs.replay import resumed
+from tapewalk.runs.run import Run
 from tapewalk.schema.paths import Path, PathEdge, PathsReply
 
 # Listing stops after the path that takes it past either of these.
@@ -37,7 +36,7 @@ class PathsRequest(ProgramRequest):
 def paths(request: PathsRequest, limits: Limits) -> PathsReply:
     """Each path from an input to the output, with the product of its local derivatives."""
     options = replace(options_for(request, limits), mode="reverse", tangents=None)
-    result = run(read(request.program, limits), options)
+    result = read(request.program, limits).run(options)
     name = _chosen_input(request.input, result)
     input, output = result.inputs[name], result.output_node
     assert result.tape and result.gradients and input.node is not None and output is not None

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tapewalk.explain.problems import LEVELS, problem_lines
 from tapewalk.limits import Limits
 from tapewalk.schema.practice import ProblemReply
+from tapewalk.tutor.problems import LEVELS, problem_lines
 
 
 class ProblemRequest(BaseModel):

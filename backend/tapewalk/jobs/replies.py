@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from tapewalk.engine.values import Value
-from tapewalk.explain.encoding import count_numbers, to_json
-from tapewalk.language.result import Run
 from tapewalk.limits import Limits
+from tapewalk.runs.encoding import count_numbers, to_json
+from tapewalk.runs.run import Run
 from tapewalk.schema.common import GradReply, Note, Numbers, Output
 
 

@@ -8,13 +8,12 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.pacing import Clock, cost_of
-from tapewalk.explain.replay import weighted
 from tapewalk.jobs.options import as_name, options_for
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.reader import read
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.pacing import Clock, cost_of
+from tapewalk.runs.replay import weighted
 from tapewalk.schema.train import SurfaceReply
 
 FEWEST_POINTS, MOST_POINTS = 7, 41  # along each side
@@ -48,7 +47,7 @@ def surface(request: SurfaceRequest, limits: Limits) -> SurfaceReply:
     clock = Clock(limits)
     source = read(request.program, limits)
     options = replace(options_for(request, limits), mode="evaluate", tangents=None)
-    first = run(source, replace(options, record=True))
+    first = source.run(replace(options, record=True))
     across, up = as_name(request.x.input), as_name(request.y.input)
     scalars = [n for n, x in first.inputs.items() if isinstance(x.value, float) and not x.counts]
     if across == up or across not in scalars or up not in scalars:
@@ -58,7 +57,7 @@ def surface(request: SurfaceRequest, limits: Limits) -> SurfaceReply:
 
     def loss_at(x: float, y: float) -> float | None:
         try:
-            value = run(source, replace(options, inputs={**options.inputs, across: x, up: y})).value
+            value = source.run(replace(options, inputs={**options.inputs, across: x, up: y})).value
         except TapewalkError:
             return None
         with np.errstate(all="ignore"):

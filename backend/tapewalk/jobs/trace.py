@@ -7,10 +7,9 @@ from dataclasses import replace
 from tapewalk.drawing import Drawing, draw
 from tapewalk.engine.backward import CORRECT
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.corners import CORNER_SIZES, Corners
-from tapewalk.explain.faults import correct_steps, why_harmless, without_effect
+from tapewalk.explain.excerpts import CORNER_SIZES, Excerpts
 from tapewalk.explain.notes import notes_on
-from tapewalk.explain.walk import Walk
+from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.jobs.options import options_for
 from tapewalk.jobs.replies import (
     by_name,
@@ -20,12 +19,12 @@ from tapewalk.jobs.replies import (
     require_reply_fits,
 )
 from tapewalk.jobs.requests import ProgramRequest, TraceRequest
-from tapewalk.language.reader import read
-from tapewalk.language.result import Options, Run, RunError
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.run import Options, Run, RunError
 from tapewalk.schema.common import Note
 from tapewalk.schema.trace import Node, Step, TraceReply
+from tapewalk.tutor.faults import correct_steps, why_harmless, without_effect
 
 logger = logging.getLogger(__name__)
 
@@ -48,21 +47,21 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     options = tracing_options(request, limits)
     source = read(request.program, limits)
     try:
-        result = run(source, options)
+        result = source.run(options)
     except RunError as error:
         raise _with_what_ran(error, options, request) from None
     assert result.output_node is not None
     right = None
     if request.fault:
         is_right = without_effect(request.fault, options.mode)
-        right = result if is_right else run(source, replace(options, parts=CORRECT))
+        right = result if is_right else source.run(replace(options, parts=CORRECT))
 
-    walk = Walk(result, options.mode, options.parts)
+    walk = Walkthrough(result, options.mode, options.parts)
     beside = numbers_in_grad_reply(result)
     if right:
         beside += numbers_in((right.gradients or {}).values())
-    corners = _largest_corners(walk, set(request.whole), beside, limits, copies=2 if right else 1)
-    nodes, steps = walk.nodes(corners), walk.steps(corners)
+    excerpts = _largest_excerpts(walk, set(request.whole), beside, limits, copies=2 if right else 1)
+    nodes, steps = walk.nodes(excerpts), walk.steps(excerpts)
     drawing = _drawn(nodes, steps, result, request.open)
     notes = notes_on(result, options.mode, options.parts)
     reply: TraceReply = {
@@ -84,7 +83,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         "dot": drawing.dot,
     }
     if right and request.fault:
-        reply["first_wrong_step"] = correct_steps(steps, result, right, corners)
+        reply["first_wrong_step"] = correct_steps(steps, result, right, excerpts)
         reply["correct_gradients"] = by_name(right.gradients or {})
         if reply["first_wrong_step"] is None:
             reply["notes"].append(why_harmless(request.fault, options.mode))
@@ -96,20 +95,20 @@ def tracing_options(request: ProgramRequest, limits: Limits) -> Options:
     return replace(options, record=True, watch=True, node_limit="max_trace_nodes")
 
 
-def _largest_corners(
-    walk: Walk, whole: Collection[int], beside: int, limits: Limits, copies: int = 1
-) -> Corners:
+def _largest_excerpts(
+    walk: Walkthrough, whole: Collection[int], beside: int, limits: Limits, copies: int = 1
+) -> Excerpts:
     """The largest corners that fit in one reply with `beside` other numbers."""
     arrays = list(walk.arrays())
     if beside + copies * numbers_in(value for value, _ in arrays) <= limits.max_reply_numbers:
-        return Corners(whole=whole)
+        return Excerpts(whole=whole)
     for most in CORNER_SIZES:
-        corners = Corners(most, whole)
-        count = beside + copies * corners.count(arrays)
+        excerpts = Excerpts(most, whole)
+        count = beside + copies * excerpts.count(arrays)
         if count <= limits.max_reply_numbers:
             break
     require_reply_fits(count, limits)
-    return corners
+    return excerpts
 
 
 def _drawn(nodes: list[Node], steps: list[Step], result: Run, open: Sequence[int | str]) -> Drawing:
@@ -122,10 +121,10 @@ def _drawn(nodes: list[Node], steps: list[Step], result: Run, open: Sequence[int
 
 def _with_what_ran(error: RunError, options: Options, request: TraceRequest) -> TapewalkError:
     partial = error.run
-    walk = Walk(partial, options.mode, options.parts)
+    walk = Walkthrough(partial, options.mode, options.parts)
     try:
-        corners = _largest_corners(walk, (), 0, options.limits)
+        excerpts = _largest_excerpts(walk, (), 0, options.limits)
     except TapewalkError:
         return error
-    nodes, steps = walk.nodes(corners), walk.steps(corners)
+    nodes, steps = walk.nodes(excerpts), walk.steps(excerpts)
     return PartialTraceError(error, nodes, steps, _drawn(nodes, steps, partial, request.open).svg)

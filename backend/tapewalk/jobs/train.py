@@ -4,12 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from tapewalk.analysis.optimizers import OPTIMIZERS, Memory, without_zero_grad
+from tapewalk.analysis.training import Training
 from tapewalk.engine.values import Value, is_complex
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.faults import without_effect
-from tapewalk.explain.optimizers import OPTIMIZERS, Memory, without_zero_grad
-from tapewalk.explain.pacing import Clock
-from tapewalk.explain.training import Training
 from tapewalk.jobs.numbers import from_json
 from tapewalk.jobs.options import options_for, require_derivatives
 from tapewalk.jobs.replies import (
@@ -18,12 +16,13 @@ from tapewalk.jobs.replies import (
     require_reply_fits,
 )
 from tapewalk.jobs.requests import ProgramRequest
-from tapewalk.language.reader import read
-from tapewalk.language.result import Run
-from tapewalk.language.run import run
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.pacing import Clock
+from tapewalk.runs.run import Run
 from tapewalk.schema.common import Numbers
 from tapewalk.schema.train import TrainReply
+from tapewalk.tutor.faults import without_effect
 
 MOST_MEMORIES = 3  # arrays an input: Adam's two averages, and the pile of no_zero_grad
 
@@ -57,7 +56,7 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
         optimizer = without_zero_grad(optimizer)
     training = Training(source, options, optimizer, request.lr)
     if options.mode == "forward":
-        run(source, options)  # so that an error is the one that forward mode gives
+        source.run(options)  # so that an error is the one that forward mode gives
     first = training.evaluate({})
     inputs = numbers_in_inputs(first)
     copies = 1 + MOST_MEMORIES if request.state else 1

@@ -16,21 +16,22 @@ from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Tape
 from tapewalk.engine.values import Box, Value, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language import leftovers
+from tapewalk.language import garbage
 from tapewalk.language.compiler import Code
 from tapewalk.language.compiler.names import free_names
-from tapewalk.language.flows import keeping
 from tapewalk.language.output import choose_output, seed_for
 from tapewalk.language.reader import Source
-from tapewalk.language.result import Input, Options, Plan, Run, RunError
 from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.allowance import Allowance
 from tapewalk.language.runtime.leaves import Leaf, Leaves
 from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.plan import Plan
 from tapewalk.language.runtime.recorder import Recorder, Site, UniqueNames
 from tapewalk.language.runtime.values import FROM_INPUT
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey
+from tapewalk.runs.flows import keeping
+from tapewalk.runs.run import Input, Options, Run, RunError
 from tapewalk.schema.common import Span
 
 
@@ -66,7 +67,7 @@ class Attempt:
     def run(self, code: Code) -> Run | Plan:
         """The result, or a better plan to start over with."""
         machine = self._machine
-        leftovers.collect()
+        garbage.collect()
         try:
             with machine.running():
                 try:
@@ -80,7 +81,7 @@ class Attempt:
                 error.span = self._span_of(error.details["op"])
             raise RunError(error, self._finished()) from None
         finally:
-            leftovers.note(machine)
+            garbage.note(machine)
         return self._finished()
 
     def _differentiate(self, code: Code) -> None:

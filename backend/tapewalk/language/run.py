@@ -17,11 +17,12 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.attempt import Attempt
 from tapewalk.language.compiler import Code, Context, block
 from tapewalk.language.reader import Source
-from tapewalk.language.result import Observer, Options, Plan, Run
 from tapewalk.language.runtime.allowance import SHARE_OF_TIMEOUT, Allowance
+from tapewalk.language.runtime.plan import Plan
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey, survey
 from tapewalk.ops import FAMILIES
+from tapewalk.runs.run import Observer, Options, Run
 
 _FRAMES: Final = 12_000  # Python's own, for the deepest calls and expressions that are allowed
 _ALWAYS_LOADED: Final = ("core", "array")

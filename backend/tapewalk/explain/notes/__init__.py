@@ -9,7 +9,7 @@ from tapewalk.explain.notes.kinks import kinks
 from tapewalk.explain.notes.non_finite import non_finite_derivatives, non_finite_values
 from tapewalk.explain.notes.sizes import exploding, vanishing
 from tapewalk.explain.notes.stuck import dead_relus, not_reached
-from tapewalk.language.result import Run
+from tapewalk.runs.run import Run
 from tapewalk.schema.common import Note
 
 

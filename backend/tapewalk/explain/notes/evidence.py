@@ -12,8 +12,8 @@ from tapewalk.engine.backward import Parts, Watcher, backward
 from tapewalk.engine.forward import Dual
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.names import node_names
-from tapewalk.language.result import Run
+from tapewalk.runs.names import node_names
+from tapewalk.runs.run import Run
 from tapewalk.schema.common import Note
 
 MOST_OF_A_KIND = 3

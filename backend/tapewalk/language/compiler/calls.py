@@ -6,12 +6,11 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language import attributes
 from tapewalk.language.compiler.context import Code, Context, expression, located
 from tapewalk.language.compiler.expressions import as_dict, items
 from tapewalk.language.compiler.places import holder_of
-from tapewalk.language.library import attributes
-from tapewalk.language.library.methods import IN_PLACE
-from tapewalk.language.library.spaces import bare
+from tapewalk.language.namespaces import bare, in_place_methods
 from tapewalk.language.runtime import aliasing, convert, inputs, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine, Scope
@@ -26,7 +25,7 @@ def _call(node: ast.Call, context: Context) -> Code:
     site = context.site(node, [*node.args, *(keyword.value for keyword in node.keywords)])
     arguments, keywords = items(node.args, context), _keywords(node, context)
     method = node.func if isinstance(node.func, ast.Attribute) else None
-    if method and (method.attr.endswith("_") or method.attr in IN_PLACE):
+    if method and (method.attr.endswith("_") or method.attr in in_place_methods.members):
         return _in_place(method, site, arguments, keywords, context)
     if method and isinstance(method.value, ast.Name) and method.attr in _GROWING:
         return _growing(method.value, method.attr, site, arguments, keywords, context)
@@ -138,7 +137,11 @@ def _in_place(
 
 def _plain_method(machine: Machine, tensor: Tensor, name: str, updates: bool) -> Method:
     operand = parameters.data_of(tensor) if updates else tensor
-    found = Method(IN_PLACE[name], operand) if name in IN_PLACE else None
+    found = (
+        Method(in_place_methods.members[name], operand)
+        if name in in_place_methods.members
+        else None
+    )
     found = found or attributes.find(machine, operand, name.removesuffix("_"))
     if type(found) is not Method or found.builtin.is_property:
         raise attributes.no_attribute(machine, tensor, name)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language.attributes import attribute
 from tapewalk.language.compiler.context import Code, Context, expression, located
-from tapewalk.language.library.attributes import attribute
 from tapewalk.language.runtime import convert, text
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.operators import in_range, key_of

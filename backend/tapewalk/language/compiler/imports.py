@@ -4,9 +4,9 @@ import ast
 from typing import Any
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language.advice import advice
 from tapewalk.language.compiler.context import Code, Context, statement
-from tapewalk.language.library.advice import advice
-from tapewalk.language.library.spaces import LIBRARIES, bare
+from tapewalk.language.namespaces import LIBRARIES, bare
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.values import MISSING, Namespace
 from tapewalk.schema.common import Span

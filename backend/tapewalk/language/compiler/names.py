@@ -4,10 +4,10 @@ import ast
 from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language.advice import advice
 from tapewalk.language.compiler.context import Code, Context, expression
 from tapewalk.language.compiler.imports import member_at
-from tapewalk.language.library.advice import advice
-from tapewalk.language.library.spaces import bare
+from tapewalk.language.namespaces import bare
 from tapewalk.language.reader.products import MATHS_FUNCTIONS
 from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.machine import Machine, Scope

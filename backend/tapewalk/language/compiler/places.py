@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language.attributes import attribute
 from tapewalk.language.compiler.context import Context, expression
-from tapewalk.language.library.attributes import attribute
-from tapewalk.language.library.dtypes import note_kept_fractions
 from tapewalk.language.runtime import aliasing, convert, parameters
+from tapewalk.language.runtime.dtypes import note_kept_fractions
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.operators import key_of
 from tapewalk.language.runtime.subscripts import get_item, position_in, whole_slice

@@ -11,7 +11,6 @@ from tapewalk.engine.effects import Effects
 from tapewalk.engine.forward import Dual, Forward
 from tapewalk.engine.values import Value, as_value, concrete, is_complex, ones_like
 from tapewalk.errors import TapewalkError
-from tapewalk.language.result import Options
 from tapewalk.language.runtime.recorder import Recorder, UniqueNames
 from tapewalk.language.runtime.values import (
     FIRST_FREE_TRAIT,
@@ -21,6 +20,7 @@ from tapewalk.language.runtime.values import (
     NOT_WHOLE,
     Tensor,
 )
+from tapewalk.runs.run import Options
 from tapewalk.schema.common import Span
 
 

@@ -14,10 +14,10 @@ import numpy as np
 from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Taped
 from tapewalk.engine.values import Box, Value
-from tapewalk.language.result import Options, Plan
 from tapewalk.language.runtime.aliasing import changed_elsewhere
 from tapewalk.language.runtime.allowance import Allowance, Held
 from tapewalk.language.runtime.leaves import Leaves
+from tapewalk.language.runtime.plan import Plan
 from tapewalk.language.runtime.recorder import Recorder, Site
 from tapewalk.language.runtime.values import (
     FROM_INPUT,
@@ -29,6 +29,7 @@ from tapewalk.language.runtime.values import (
     Record,
     Tensor,
 )
+from tapewalk.runs.run import Options
 from tapewalk.schema.common import Note, Span
 
 if TYPE_CHECKING:

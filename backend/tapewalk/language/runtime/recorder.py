@@ -10,8 +10,8 @@ import numpy as np
 
 from tapewalk.engine.tape import Record, Tape, Taped
 from tapewalk.engine.values import Box, Value, concrete
-from tapewalk.language.result import Origin
 from tapewalk.language.runtime.values import NUMBERS, Tensor
+from tapewalk.runs.run import Origin
 from tapewalk.schema.common import Span
 from tapewalk.schema.trace import Group
 

@@ -1,3 +1,0 @@
-"""JAX's names, with JAX's defaults and signatures."""
-
-from tapewalk.language.library.jax import arrays, control, keys, transforms, trees  # noqa: F401

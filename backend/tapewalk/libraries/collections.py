@@ -1,0 +1,106 @@
+"""The methods of lists, dicts and text."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tapewalk.errors import TapewalkError
+from tapewalk.language.namespaces import dict_methods, list_methods, text_methods
+from tapewalk.language.runtime import convert, text
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.operators import key_of, same
+from tapewalk.language.runtime.subscripts import no_such_key, position_in
+from tapewalk.libraries.python import sorted_
+
+
+@list_methods.define()
+def append(items: list[Any], item: Any) -> None:
+    current().allowance.require_length(len(items) + 1)
+    items.append(item)
+
+
+@list_methods.define()
+def extend(items: list[Any], more: Any) -> None:
+    more = convert.listed(more)
+    current().allowance.require_length(len(items) + len(more))
+    items.extend(more)
+
+
+@list_methods.define()
+def insert(items: list[Any], index: Any, item: Any) -> None:
+    current().allowance.require_length(len(items) + 1)
+    items.insert(convert.integer("insert", "the index", index), item)
+
+
+@list_methods.define()
+def pop(items: list[Any], index: Any = -1) -> Any:
+    return items.pop(position_in(items, convert.count(index)))
+
+
+@list_methods.define()
+def index(items: list[Any], item: Any) -> int:
+    for position, other in enumerate(convert.listed(items)):
+        if same(item, other):
+            return position
+    raise TapewalkError("index", f"{text.represent(item)[:80]} is not in this list.")
+
+
+@list_methods.define()
+def sort(items: list[Any], *, key: Any = None, reverse: Any = False) -> None:
+    items[:] = sorted_(items, key=key, reverse=reverse)
+
+
+list_methods.define("clear")(lambda items: items.clear())
+list_methods.define("reverse")(lambda items: items.reverse())
+list_methods.define("copy")(lambda items: convert.listed(items))
+
+dict_methods.define("keys")(lambda table: convert.listed(table))
+dict_methods.define("values")(lambda table: [table[key] for key in convert.listed(table)])
+dict_methods.define("items")(lambda table: [(key, table[key]) for key in convert.listed(table)])
+dict_methods.define("copy")(lambda table: {key: table[key] for key in convert.listed(table)})
+dict_methods.define("get")(lambda table, key, default=None: table.get(key_of(key), default))
+
+
+@dict_methods.define()
+def update(table: dict[Any, Any], other: dict[Any, Any]) -> None:
+    current().allowance.items(len(table) + len(other))
+    table.update(other.items())
+
+
+@dict_methods.define()
+def setdefault(table: dict[Any, Any], key: Any, default: Any = None) -> Any:
+    current().allowance.require_length(len(table) + 1)
+    return table.setdefault(key_of(key), default)
+
+
+@dict_methods.define("pop")
+def pop_key(table: dict[Any, Any], key: Any, *default: Any) -> Any:
+    if (key := key_of(key)) not in table and not default:
+        raise no_such_key(table, key)
+    return table.pop(key, *default)
+
+
+@text_methods.define()
+def format_(template: str, /, *args: Any, **kwargs: Any) -> str:
+    return text.fill_in(template, args, kwargs)
+
+
+@text_methods.define()
+def join(separator: str, pieces: Any) -> str:
+    return text.joined(map(text.show, convert.listed(pieces)), separator)
+
+
+def _on_text(method: Callable[..., Any]) -> None:
+    """A method whose result is at most a few times as long as its text, or as a width."""
+
+    @text_methods.define(method.__name__)
+    def call(words: str, *args: Any) -> Any:
+        settings = [arg if type(arg) is str else convert.count(arg) for arg in args]
+        current().allowance.text(max([len(words), *(n for n in settings if type(n) is int)]))
+        return method(words, *settings)
+
+
+for _method in (
+    *(str.upper, str.lower, str.strip, str.split, str.startswith, str.endswith),
+    *(str.ljust, str.rjust, str.center),
+):
+    _on_text(_method)

@@ -1,0 +1,244 @@
+"""Derivatives inside a program: `grad` and its kin, and `no_grad`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, Final
+
+import numpy as np
+
+from tapewalk.engine import dispatch
+from tapewalk.engine import transforms as engine
+from tapewalk.engine.backward import backward
+from tapewalk.engine.tape import Tape, Taped
+from tapewalk.engine.trees import Tree, leaves, tree_map
+from tapewalk.engine.values import Box, Value, as_value, concrete, is_complex, ones_like, zeros_like
+from tapewalk.errors import TapewalkError
+from tapewalk.language.namespaces import bare, torch, transforms
+from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.calls import call
+from tapewalk.language.runtime.leaves import fitted
+from tapewalk.language.runtime.machine import Machine, current
+from tapewalk.language.runtime.values import (
+    FROM_VARIABLE,
+    Builtin,
+    Record,
+    describe,
+    is_callable,
+)
+from tapewalk.ops import jacobians
+from tapewalk.ops.arguments import wholes
+
+_DISPUTED: Final = {"abs", "clip", "leaky_relu", "norm", "hypot", "std", "maximum", "minimum"}
+
+
+@contextmanager
+def differentiating(label: str) -> Iterator[None]:
+    """Around any use of the engine's transforms. The nodes that are made after the program's own
+    function has returned are a recorded backward pass."""
+    machine = current()
+    recorder, span = machine.recorder, machine.site.span
+    recorder.place(machine.site)
+    first = len(recorder.origins)
+    with machine.in_derivative():
+        yield
+    machine.traits |= FROM_VARIABLE
+    _note_kinks(machine, range(first, len(recorder.origins)))
+    recorder.place_derivative(span, label, range(first, len(recorder.origins)))
+
+
+def _note_kinks(machine: Machine, nodes: Iterable[int]) -> None:
+    """A derivative that is only printed rests on a convention as much as the output's does."""
+    records = machine.recorder.records
+    for record in (records[node] for node in nodes if machine.survey.imports_arrays):
+        if record.op and record.op.name in _DISPUTED:
+            inputs = [concrete(records[node].value) for node in record.inputs]
+            if np.any((kink := record.op.kinks[0]).at(*inputs, **record.params)):
+                message = f"This derivative meets a kink: {kink.convention}."
+                machine.note("kink", f"{message} Other libraries may differ.")
+
+
+def arguments(value: Any) -> Tree:
+    """What a function is differentiated at. A literal becomes a constant on the tape, so that the
+    operations on it are nodes."""
+    machine = current()
+    tape = None if machine.admit else machine.recorder.tape
+
+    def on_tape(x: Value) -> Value:
+        return tape.leaf(x) if tape and not isinstance(x, Box) else as_value(x)
+
+    tree = tree_map(on_tape, convert.to_tree(value))
+    machine.recorder.place(machine.site, [value])
+    if machine.survey.jax and any(map(is_complex, leaves(tree))):
+        message = "Complex gradients follow PyTorch's convention. JAX's are their conjugates."
+        machine.note("complex_gradient", message)
+    return tree
+
+
+def on_trees(function: Any, has_aux: bool = False) -> Callable[..., Tree]:
+    """A program's function as the engine's transforms call it."""
+    if not is_callable(function):
+        message = f"A function is needed here, and this is {describe(function)}."
+        raise TapewalkError("type", message, "Pass its name with no brackets, or a `lambda`.")
+
+    def on_engine_values(*args: Any, **kwargs: Any) -> Tree:
+        result = call(function, *(_from_engine(arg) for arg in args), **kwargs)
+        if has_aux and isinstance(result, tuple | list) and len(result) == 2:
+            tree = _result(result[0]), convert.to_tree(result[1])
+        else:
+            tree = _result(result)
+        current().recorder.place(current().site)
+        return tree
+
+    return on_engine_values
+
+
+class _Untouched:
+    """An argument that is not differentiated, on its way through the engine."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _from_engine(arg: Any) -> Any:
+    return arg.value if isinstance(arg, _Untouched) else convert.from_tree(arg)
+
+
+def _result(value: Any) -> Tree:
+    tree = convert.to_tree(value)
+    numbers = isinstance(tree, list) and all(getattr(x, "shape", None) == () for x in tree)
+    return convert.array(tree) if numbers and tree else tree_map(as_value, tree)
+
+
+def transformed(
+    name: str, transform: Callable[..., Any], function: Any, argnums: Any, has_aux: Any = False
+) -> Builtin:
+    """`transform(function, argnums, has_aux)` of the engine, as a program's function."""
+    chosen = wholes(name, "argnums", convert.count(argnums))
+    several = isinstance(argnums, list | tuple) or bool(np.ndim(convert.count(argnums)))
+    has_aux = convert.truth(has_aux)
+    derivative = transform(on_trees(function, has_aux), chosen if several else chosen[0], has_aux)
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        picked = {i % len(args) for i in chosen} if args else set()
+        trees = [arguments(x) if i in picked else _Untouched(x) for i, x in enumerate(args)]
+        with differentiating(name):
+            result = derivative(*trees, **kwargs)
+        return convert.from_tree(result)
+
+    return Builtin(f"{name}({getattr(function, 'name', 'f')[:40]})", run)
+
+
+@transforms.define()
+def grad(fun: Any, argnums: Any = None, has_aux: Any = False) -> Any:
+    """`grad(f)` is a function, and `grad(y, x)` is dy/dx."""
+    if is_callable(fun):
+        return transformed("grad", engine.grad, fun, 0 if argnums is None else argnums, has_aux)
+    if argnums is None:
+        message = f"grad was given {describe(fun)}, and nothing to differentiate it by."
+        raise TapewalkError("type", message, "Write `grad(y, x)`, or `grad(f)(x)` for a function.")
+    return gradient_of(fun, argnums)
+
+
+@transforms.define()
+def value_and_grad(fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
+    return transformed("value_and_grad", engine.value_and_grad, fun, argnums, has_aux)
+
+
+@transforms.define("jacobian", "jacrev", "jacfwd")
+def jacobian(fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
+    return transformed("jacobian", jacobians.jacobian, fun, argnums, has_aux)
+
+
+@transforms.define()
+def hessian(fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
+    return jacobian(jacobian(fun, argnums, has_aux), argnums, has_aux)
+
+
+@bare.define()
+def jvp(f: Any, x: Any, v: Any) -> Any:
+    function, at, direction = on_trees(f), arguments(x), arguments(v)
+    with differentiating("jvp"):
+        result = engine.jvp(function, at, direction)
+    return convert.from_tree(result)
+
+
+@bare.define()
+def vjp(f: Any, x: Any, u: Any) -> Any:
+    function, at, seed = on_trees(f), arguments(x), _result(u)
+    with differentiating("vjp"):
+        result = engine.vjp(function, at, seed)
+    return convert.from_tree(result)
+
+
+def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
+    """dy/dx for a tensor `x`, or a list or dict of them. The pass lands on the tape."""
+    machine = current()
+    output, sources = _live(convert.array(y)), tree_map(_live, convert.to_tree(x))
+    start = ones_like(output) if seed is None else convert.array(seed)
+    fitted("The output's gradient", concrete(start), output)
+    machine.differentiated |= machine.traits
+    machine.traits |= FROM_VARIABLE
+    machine.recorder.place(machine.site)
+    for source in leaves(sources):
+        _require_same_tape(output, source)
+    if not isinstance(output, Taped) or not isinstance(tape := output.handler, Tape):
+        return convert.from_tree(tree_map(zeros_like, sources))
+    wanted = [source.id for source in leaves(sources) if tape.owns(source)]
+    with machine.in_derivative():
+        found = backward(tape, output.id, start, only=wanted, record=True)
+    nodes = {n for id in found if (n := machine.recorder.node_of(tape.box(id))) is not None}
+    _note_kinks(machine, nodes)
+    machine.recorder.place_derivative(machine.site.span, "grad", nodes)
+
+    def gradient(source: Value) -> Value:
+        return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)
+
+    return convert.from_tree(tree_map(gradient, sources))
+
+
+def _live(value: Value) -> Value:
+    """Opens the boxes of handlers that have finished."""
+    while isinstance(value, Box) and value.handler.level == np.inf:
+        value = value.value
+    return value
+
+
+def _require_same_tape(output: Value, source: Value) -> None:
+    on_tape = isinstance(source, Taped) and isinstance(source.handler, Tape)
+    inner = isinstance(output, Box) and on_tape and output.handler.level > source.handler.level
+    if inner or (isinstance(source, Box) and not on_tape):
+        raise TapewalkError(
+            "unsupported",
+            "`grad(y, x)` cannot reach this x from inside another derivative.",
+            "Write y as a function of x, and use `grad(f)(x)`, which nests anywhere.",
+        )
+    if not (on_tape and source.handler.records[source.id].requires_grad):
+        raise TapewalkError(
+            "type",
+            "`grad(y, x)` needs an x that is differentiated, and this one is a constant.",
+            "Mark it with `x = param(…)` before computing y.",
+        )
+
+
+@contextmanager
+def not_recording() -> Iterator[None]:
+    machine = current()
+    before, machine.no_grad = machine.no_grad, True
+    try:
+        with dispatch.no_grad():
+            yield
+    finally:
+        machine.no_grad = before
+
+
+@bare.define()
+@torch.define("no_grad", "inference_mode")
+def no_grad() -> Record:
+    def decorate(function: Any) -> Builtin:
+        def run(*args: Any, **kwargs: Any) -> Any:
+            with not_recording():
+                return call(function, *args, **kwargs)
+
+        return Builtin(getattr(function, "name", "function"), run)
+
+    return Record("a `no_grad` block", call=Builtin("no_grad", decorate), enter=not_recording)

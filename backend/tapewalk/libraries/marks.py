@@ -1,0 +1,28 @@
+"""`param`, `const` and micrograd's `Value`, which each make a leaf."""
+
+from typing import Any
+
+from tapewalk.language.namespaces import bare, micrograd_engine
+from tapewalk.language.runtime import parameters
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.values import (
+    MICROGRAD,
+    Tensor,
+)
+
+
+@bare.define()
+def param(value: Any) -> Tensor:
+    return parameters.new_leaf(value, differentiated=True)
+
+
+@bare.define()
+def const(value: Any) -> Tensor:
+    return parameters.new_leaf(value, differentiated=False)
+
+
+@micrograd_engine.define("Value")
+def micrograd_value(data: Any, label: str = "") -> Tensor:
+    leaf = parameters.new_leaf(data, differentiated=not current().survey.has_marks, marked=False)
+    leaf.traits |= MICROGRAD
+    return leaf

@@ -1,0 +1,69 @@
+"""Python's `random`. After the same seed, each draw is Python's own."""
+
+from typing import Any
+
+from tapewalk.errors import TapewalkError
+from tapewalk.language import namespaces
+from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.values import Tensor
+from tapewalk.libraries.defining import define
+from tapewalk.libraries.seeds import seed_number
+from tapewalk.ops.arguments import Whole, whole
+
+_draw = define(namespaces.random)
+
+
+@_draw
+def seed(a: Any = None) -> None:
+    current().python_random.seed(seed_number(a))
+
+
+@_draw
+def random() -> float:
+    return current().python_random.random()
+
+
+@_draw
+def uniform(a: float, b: float) -> float:
+    return current().python_random.uniform(a, b)
+
+
+@_draw
+def gauss(mu: float = 0.0, sigma: float = 1.0) -> float:
+    return current().python_random.gauss(mu, sigma)
+
+
+@_draw
+def randrange(*bounds: Whole) -> int:
+    numbers = [whole("randrange", "each argument", bound) for bound in bounds]
+    return current().python_random.randrange(*numbers)
+
+
+@_draw
+def randint(a: Whole, b: Whole) -> Any:
+    return randrange(a, b + 1)
+
+
+@_draw
+def choice(seq: Any) -> Any:
+    return current().python_random.choice(convert.sequence(seq))
+
+
+@_draw
+def sample(population: Any, k: Whole) -> list[Any]:
+    return current().python_random.sample(convert.listed(population), k)
+
+
+@_draw
+def shuffle(x: Any) -> None:
+    if type(x) not in (list, Tensor):
+        raise TapewalkError("type", "shuffle needs a list.")
+    size = len(convert.sequence(x))
+    current().allowance.step(2 * size)
+    order = list(range(size))
+    current().python_random.shuffle(order)
+    if type(x) is list:
+        x[:] = [x[i] for i in order]
+    else:
+        parameters.change(x, convert.element(current(), x, order))

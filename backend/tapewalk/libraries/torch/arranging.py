@@ -1,0 +1,147 @@
+"""Shapes, joining and picking, where PyTorch's arguments are not NumPy's."""
+
+import math
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
+from tapewalk.language.namespaces import numpy, torch, torch_methods
+from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.machine import current
+from tapewalk.libraries.defining import Plain, define, share, xp
+from tapewalk.libraries.numpy import arranging
+from tapewalk.ops import getitem, setitem
+from tapewalk.ops.arguments import Array, Whole, many_axes, one_axis, whole, wholes
+from tapewalk.ops.array.indexing import along
+
+_moving = define(torch, torch_methods, adds=0)
+_viewing = define(torch, torch_methods, adds=0, view=True)
+share(numpy, "hstack vstack column_stack atleast_1d atleast_2d diagflat", torch)
+share(numpy, "moveaxis movedim=moveaxis flipud fliplr diff", torch, torch_methods)
+
+
+@_viewing
+def transpose(input: Array, dim0: Whole, dim1: Whole) -> Value:
+    return xp.swapaxes(input, dim0, dim1)
+
+
+@_viewing
+def t(input: Array) -> Value:
+    return xp.transpose(input)
+
+
+@_viewing
+def permute(input: Array, *order: Whole, dims: Whole = None) -> Value:
+    return xp.transpose(input, convert.spread(order) if dims is None else dims)
+
+
+@_viewing
+def flatten(input: Array, start_dim: Whole = 0, end_dim: Whole = -1) -> Value:
+    shape = input.shape or (1,)
+    first, last = (one_axis("flatten", dim, shape) for dim in (start_dim, end_dim))
+    merged = math.prod(shape[first : last + 1])
+    return xp.reshape(input, (*shape[:first], merged, *shape[last + 1 :]))
+
+
+@_viewing
+def squeeze(input: Array, dim: Whole = None) -> Value:
+    """An axis whose length is not 1 stays."""
+    if dim is not None:
+        shape = input.shape or (1,)
+        dim = [axis for axis in many_axes("squeeze", dim, shape) if input.shape[axis:][:1] == (1,)]
+    return input if dim == [] else xp.squeeze(input, dim)
+
+
+@define(torch_methods, names="view_as reshape_as", adds=0, view=True)
+def view_as(x: Array, other: Plain) -> Value:
+    return xp.reshape(x, other.shape)
+
+
+@define(torch_methods, adds=0, view=True)
+def expand(x: Array, *sizes: Whole) -> Value:
+    lengths = wholes("expand", "a length", convert.spread(sizes))
+    own = (-1,) * (len(lengths) - x.ndim) + x.shape
+    return xp.broadcast_to(x, [n if n != -1 else own[axis] for axis, n in enumerate(lengths)])
+
+
+@define(torch_methods, adds=0, view=True)
+def expand_as(x: Array, other: Plain) -> Value:
+    return xp.broadcast_to(x, other.shape)
+
+
+@define(torch_methods, names="repeat tile", adds=0)
+def repeat(x: Array, *sizes: Whole) -> Value:
+    return xp.tile(x, convert.spread(sizes))
+
+
+@_moving
+def repeat_interleave(input: Array, repeats: Whole, dim: Whole = None) -> Value:
+    return xp.repeat(input, repeats, dim)
+
+
+@_moving
+def roll(input: Array, shifts: Whole, dims: Whole = None) -> Value:
+    return xp.roll(input, shifts, dims)
+
+
+@_viewing
+def diagonal(input: Array, offset: Whole = 0, dim1: Whole = 0, dim2: Whole = 1) -> Value:
+    return arranging.diagonal(input, offset, dim1, dim2)
+
+
+@_moving
+def split(tensor: Array, split_size: Whole, dim: Whole = 0) -> tuple[Value, ...]:
+    """By the length of each part, where NumPy goes by their number."""
+    length = tensor.shape[axis := one_axis("split", dim, tensor.shape)]
+    if not np.ndim(split_size):
+        step = whole("split", "the length of a part", split_size, least=1)
+        return tuple(arranging.pieces(tensor, range(step, length, step), axis))
+    ends = list(accumulate(wholes("split", "each length", split_size, least=0)))
+    if ends[-1] != length:
+        message = f"split: the lengths add up to {ends[-1]}, and the axis has {length}."
+        raise TapewalkError("shape", message)
+    return tuple(arranging.pieces(tensor, ends[:-1], axis))
+
+
+@_moving
+def chunk(input: Array, chunks: Whole, dim: Whole = 0) -> Any:
+    length = input.shape[one_axis("chunk", dim, input.shape)]
+    return split(input, -(-length // whole("chunk", "chunks", chunks, least=1)), dim)
+
+
+@_moving
+def unbind(input: Array, dim: Whole = 0) -> tuple[Value, ...]:
+    axis = one_axis("unbind", dim, input.shape)
+    current().allowance.step(convert.STATEMENTS_A_ROW * input.shape[axis])
+    return tuple(getitem(input, along(axis, i)) for i in range(input.shape[axis]))
+
+
+@_moving
+def gather(input: Array, dim: Whole, index: Whole) -> Value:
+    return getitem(input, arranging.key_along("gather", index, dim, input.shape))
+
+
+@_moving
+def scatter(input: Array, dim: Whole, index: Whole, src: Array) -> Value:
+    key = arranging.key_along("scatter", index, dim, input.shape)
+    corner = tuple(map(slice, np.shape(index)))
+    return setitem(input, key, getitem(src, corner) if src.shape else src)
+
+
+@_moving
+def index_select(input: Array, dim: Whole, index: Whole) -> Value:
+    return arranging.take(input, index, dim)
+
+
+@_moving
+def masked_fill(input: Array, mask: Plain, value: Array) -> Value:
+    return xp.where(mask, value, input)
+
+
+@define(torch, adds=0)
+def meshgrid(*tensors: Any, indexing: str = "ij") -> Any:
+    lines = tensors[0] if len(tensors) == 1 and type(tensors[0]) in (list, tuple) else tensors
+    return arranging.meshgrid(*convert.arrays(lines), indexing=indexing)

@@ -1,0 +1,223 @@
+"""Making tensors, asking about them, and changing their type."""
+
+import math
+from typing import Any, Final
+
+import numpy as np
+
+from tapewalk.engine.values import Value, as_value, concrete
+from tapewalk.language.namespaces import numpy, torch, torch_methods, torch_nn
+from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.dtypes import kind_of, typed
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, Tensor, is_int
+from tapewalk.libraries import constructors, seeds
+from tapewalk.libraries.defining import Plain, define, note_other_draws, record, share
+from tapewalk.libraries.methods import astype, dtype
+from tapewalk.libraries.numpy import draws, queries
+from tapewalk.libraries.python import as_whole
+from tapewalk.ops.arguments import Array, Whole, one_axis
+
+
+@define(torch, adds=0)
+def tensor(data: Any, dtype: Any = None) -> Value:
+    """A copy that is cut off from whatever computed `data`."""
+    machine, value = current(), convert.array(data)
+    if machine.survey.has_marks and machine.traits & FROM_INPUT:
+        machine.detach(Tensor(value, machine.traits))
+        machine.traits &= ~FROM_INPUT
+        value = concrete(value)
+    return typed(value, dtype)
+
+
+@define(torch, names="Tensor FloatTensor DoubleTensor")
+def float_tensor(*data: Any) -> Value:
+    """Whole numbers by themselves are a shape."""
+    if all(map(is_int, data)):
+        return np.zeros(convert.shape("Tensor", data or 0))
+    return as_value(convert.array(tensor(convert.spread(data))))
+
+
+torch.define("LongTensor", "IntTensor", adds=NOT_MASK)(as_whole)
+torch.define("as_tensor", "from_numpy", adds=0, view=True)(constructors.array)
+torch.define("Size")(lambda lengths: tuple(convert.count(lengths)))
+
+
+@define(torch_nn, names="Parameter")
+def parameter(data: Any, requires_grad: bool = True) -> Tensor:
+    return parameters.new_leaf(data, differentiated=requires_grad)
+
+
+@define(torch, adds=NOT_MASK)
+def arange(start: Any = None, end: Any = None, step: Any = 1, dtype: Any = None) -> Value:
+    return constructors.arange(start, end, step, dtype)
+
+
+@define(torch)
+def linspace(start: Any, end: Any, steps: Any) -> Value:
+    return constructors.linspace(start, end, steps)
+
+
+# Random draws
+
+
+def _source() -> np.random.RandomState:
+    note_other_draws("PyTorch")
+    return current().random
+
+
+def _asked_shape(lengths: tuple[Any, ...], size: Any) -> tuple[int, ...]:
+    return draws.draw_shape("This draw", convert.spread(lengths) if size is None else size)
+
+
+@define(torch)
+def randn(*lengths: Whole, size: Whole = None, generator: Any = None) -> Value:
+    return _source().standard_normal(_asked_shape(lengths, size))[()]
+
+
+@define(torch)
+def rand(*lengths: Whole, size: Whole = None, generator: Any = None) -> Value:
+    return _source().random_sample(_asked_shape(lengths, size))[()]
+
+
+torch.define("randn_like")(lambda input: randn(convert.shape_of(input)))
+torch.define("rand_like")(lambda input: rand(convert.shape_of(input)))
+
+
+@define(torch)
+def normal(mean: Plain = 0.0, std: Plain = 1.0, size: Whole = None, generator: Any = None) -> Value:
+    return mean + std * randn(draws.draw_shape("normal", size, mean, std))
+
+
+def uniform(low: float, high: float, shape: Any) -> Value:
+    return low + (high - low) * rand(shape)
+
+
+@define(torch)
+def bernoulli(input: Plain, generator: Any = None) -> Value:
+    return as_value(rand(input.shape) < input)
+
+
+@define(torch)
+def randint(low: Whole = 0, high: Whole = None, size: Whole = None, generator: Any = None) -> Value:
+    if size is None:
+        high, size = None, high
+    return draws.whole_draws(_source().randint, low, high, size)
+
+
+@define(torch)
+def randperm(n: Whole, generator: Any = None) -> Value:
+    return _source().permutation(*convert.shape("randperm", n))
+
+
+@define(torch, names="Generator")
+def new_generator() -> Any:
+    """All generators share the program's one stream."""
+
+    def manual_seed(seed: Any) -> Any:
+        seeds.seed(seed)
+        return generator
+
+    generator = record("a random generator", manual_seed)
+    return generator
+
+
+# `x.normal_()` stores `x.normal()` in x, and so on.
+
+
+@define(torch_methods, names="normal")
+def normal_like(x: Any, mean: float = 0.0, std: float = 1.0) -> Value:
+    return normal(mean, std, convert.shape_of(x))
+
+
+@define(torch_methods, names="uniform")
+def uniform_like(x: Any, a: float = 0.0, b: float = 1.0) -> Value:
+    return uniform(a, b, convert.shape_of(x))
+
+
+# Questions
+
+share(
+    numpy,
+    "isnan isinf isfinite isclose allclose count_nonzero bincount unique equal=array_equal "
+    "logical_and logical_or logical_not logical_xor nonzero=argwhere "
+    "eq=equal ne=not_equal lt=less le=less_equal gt=greater ge=greater_equal",
+    torch,
+    torch_methods,
+)
+share(numpy, "finfo where", torch)
+torch.define("is_tensor")(lambda obj: type(obj) is Tensor)
+torch_methods.define("dim", "ndimension")(lambda x: len(convert.shape_of(x)))
+
+
+@define(torch, torch_methods, names="numel nelement")
+def numel(input: Any) -> int:
+    return math.prod(convert.shape_of(input))
+
+
+@define(torch_methods)
+def size(x: Any, dim: Whole = None) -> Any:
+    shape = convert.shape_of(x)
+    return shape if dim is None else shape[one_axis("size", dim, shape)]
+
+
+@define(torch.child("testing"))
+def assert_close(actual: Plain, expected: Plain, rtol: float = 1.3e-6, atol: float = 1e-5) -> None:
+    queries.assert_allclose(actual, expected, rtol, atol)
+
+
+@torch_methods.define(is_property=True)
+def is_leaf(x: Any) -> bool:
+    return grad_fn(x) is None
+
+
+@torch_methods.define(is_property=True)
+def grad_fn(x: Any) -> Any:
+    machine, found = current(), parameters.as_tensor(x)
+    if found.leaf or not found.traits & FROM_INPUT or not machine.survey.has_marks:
+        return None
+    node = machine.recorder.node_of(machine.read(found))
+    op = None if node is None else machine.recorder.records[node].op
+    return record(f"the backward rule of {op.name if op else 'an operation'}")
+
+
+# Types and devices. There is one of each.
+
+_DEVICES: Final = ("cpu", "cuda", "cuda:0", "mps")
+torch_methods.define("long", "int", adds=NOT_MASK)(as_whole)
+torch_methods.define("bool")(lambda x: convert.plain(x) != 0)
+torch_methods.define("cpu", "contiguous")(lambda x: x)
+torch_methods.define("numpy")(lambda x: parameters.data_of(parameters.as_tensor(x)))
+torch_methods.define("device", is_property=True)(lambda x: "cpu")
+torch.define("device")(lambda type: "cpu")
+torch.child("cuda").define("is_available")(lambda: False)
+torch.define("set_default_dtype")(lambda d: None)
+
+
+@torch_methods.define("float", "double", "half")
+def _as_float(x: Any) -> Any:
+    """PyTorch returns the tensor itself when there is nothing to change."""
+    return x if type(x) is Tensor and x.leaf and x.leaf.marked else as_value(convert.array(x))
+
+
+@define(torch_methods, names="type")
+def with_type(x: Any, dtype: Any = None) -> Any:
+    return "torch.DoubleTensor" if dtype is None else to(x, dtype)
+
+
+@define(torch_methods)
+def to(x: Any, *targets: Any, dtype: Any = None) -> Any:
+    kinds = [
+        target for target in (*targets, dtype) if target is not None and target not in _DEVICES
+    ]
+    if not kinds:
+        return x
+    return _as_float(x) if kind_of(kinds[0]) == "f" else astype(x, kinds[0])
+
+
+torch_methods.define("type_as")(lambda x, tensor: to(x, dtype(tensor)))
+
+
+@define(torch, adds=0)
+def clone(input: Array) -> Value:
+    return input

@@ -1,0 +1,103 @@
+"""What a caller asks of one run of a program, and what it gets back."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from tapewalk.engine.backward import CORRECT, Flow, Parts
+from tapewalk.engine.op import Op, Rule
+from tapewalk.engine.rules import RuleSet
+from tapewalk.engine.tape import Tape
+from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
+from tapewalk.limits import Limits
+from tapewalk.schema.common import Note, Span
+from tapewalk.schema.trace import Group
+
+
+class Observer(Protocol):
+    """Looks on at a run that has no tape to be read afterwards."""
+
+    def watched(self, op: Op, rule: Rule) -> Rule: ...
+
+    def on_float_error(self, *_: object) -> None: ...
+
+
+@dataclass(frozen=True)
+class Options:
+    """The request's fields, with numbers already NumPy values."""
+
+    inputs: Mapping[str, Value] = field(default_factory=dict)
+    output: str | None = None
+    seed: Value | None = None
+    mode: Literal["reverse", "forward", "effects", "evaluate"] = "reverse"
+    tangents: Mapping[str, Value] | None = None
+    families: Collection[str] | None = None
+    parts: Parts = CORRECT
+    limits: Limits = field(default_factory=Limits)
+    node_limit: str = "max_nodes"
+    record: bool = False
+    """Write the nodes down in any mode, to be shown. Reverse mode always has a tape."""
+    watch: bool = False
+    """Keep each edge's `Flow`."""
+    observer: Observer | None = None
+
+
+@dataclass(slots=True)
+class Origin:
+    """Where in the program a node came from."""
+
+    span: Span | None
+    name: str | None = None
+    group: int | None = None
+    derivative: int = 0
+
+
+@dataclass
+class Input:
+    """A differentiated input. `span` covers the expression that gave its value, if any did."""
+
+    value: Value
+    node: int | None
+    span: Span | None
+    counts: bool = False
+    """It also serves as a count or an index, so it cannot be nudged."""
+    reached: Sequence[int] = ()
+    """The leaves whose gradients add up to its own: several if it was updated in place."""
+
+
+@dataclass
+class Run:
+    """All values are plain NumPy, except on the tape: `concrete(record.value)` opens those, and in
+    forward mode a record's value is a `Dual` unless its tangent is zero."""
+
+    rules: RuleSet
+    """The rules that were loaded, the program's own included."""
+    output_name: str = ""
+    value: Value = None
+    seed: Value = None
+    inputs: dict[str, Input] = field(default_factory=dict)
+    gradients: dict[str, Value | None] | None = None
+    tangent: Value | None = None
+    notes: list[Note] = field(default_factory=list)
+    printed: str = ""
+    statements: int = 0
+    detached: list[Span] = field(default_factory=list)
+    """Where a differentiated value left the tape with no node to show it, as by `.item()`."""
+
+    tape: Tape | None = None
+    output_node: int | None = None
+    origins: list[Origin] = field(default_factory=list)
+    """One for each record. Names are unique, and None where the user gave none."""
+    groups: list[Group] = field(default_factory=list)
+    node_gradients: dict[int, Value] = field(default_factory=dict)
+    flows: list[Flow] = field(default_factory=list)
+    """Their edges hold the tape's ids, in effects mode too."""
+
+
+class RunError(TapewalkError):
+    """An error of the program, with the `run` up to there."""
+
+    def __init__(self, error: TapewalkError, run: Run) -> None:
+        super().__init__(error.code, error.message, error.hint, error.span, **error.details)
+        self.run = run

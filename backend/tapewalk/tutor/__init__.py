@@ -1,0 +1,1 @@
+"""A student's own work: problems, marks, mistakes and deliberate faults."""
