@@ -65,6 +65,12 @@ def _parser() -> argparse.ArgumentParser:
 
     for command in (grad, draw):
         command.add_argument("file", metavar="FILE", help="the program, or - for standard input")
+        command.add_argument(
+            "--backward-pass",
+            type=int,
+            metavar="N",
+            help="which of the program's own backward passes, from 1; -1 is the last",
+        )
     return parser
 
 
@@ -79,7 +85,7 @@ def _serve(options: argparse.Namespace, limits: Limits) -> int:
 def _grad(options: argparse.Namespace, limits: Limits) -> int:
     content = _read(options.file, limits)
     text = decode(content)
-    reply = _ask("grad", limits, body=content)
+    reply = _ask("grad", limits, body=content, query=_query(options))
     if reply.status != 200:
         return _fail(reply, options, text)
     if options.json:
@@ -91,7 +97,7 @@ def _grad(options: argparse.Namespace, limits: Limits) -> int:
 
 def _draw(options: argparse.Namespace, limits: Limits) -> int:
     text = decode(_read(options.file, limits))
-    reply = _ask("graph.svg", limits, query=urlencode({"program": text}).encode())
+    reply = _ask("graph.svg", limits, query=_query(options, program=text))
     if reply.status != 200:
         return _fail(reply, options, text)
     if options.output == "-":
@@ -105,6 +111,12 @@ def _draw(options: argparse.Namespace, limits: Limits) -> int:
     except OSError as error:
         raise TapewalkError("bad_request", f"Cannot write {target}: {error.strerror}.") from None
     return 0
+
+
+def _query(options: argparse.Namespace, **fields: str) -> bytes:
+    if options.backward_pass is not None:
+        fields["backward_pass"] = options.backward_pass
+    return urlencode(fields).encode()
 
 
 def _read(name: str, limits: Limits) -> bytes:

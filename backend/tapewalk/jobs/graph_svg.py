@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tapewalk.drawing import draw
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.walkthrough import Walkthrough
-from tapewalk.jobs.requests import Fault, Mode, ProgramRequest
+from tapewalk.jobs.requests import BackwardPass, Fault, Mode, ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.jobs.trace import tracing_options
 from tapewalk.limits import Limits
@@ -19,6 +19,7 @@ class GraphRequest(BaseModel):
         None, ge=0, description="An index into the steps of `trace`. The finished pass by default."
     )
     output: str | None = Field(None, description="The name to differentiate.")
+    backward_pass: BackwardPass = None
     mode: Mode = "reverse"
     fault: Fault | None = Field(None, description="A deliberate bug in the backward pass.")
 

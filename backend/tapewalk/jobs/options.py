@@ -20,6 +20,7 @@ def options_for(request: ProgramRequest, limits: Limits, *, training: bool = Fal
     return Options(
         inputs=_values(request.inputs, "inputs", limits),
         output=None if request.output is None else as_name(request.output),
+        backward_pass=request.backward_pass,
         seed=None if request.seed is None else from_json(request.seed, "seed", limits),
         mode=request.mode,
         tangents=None if tangents is None else _values(tangents, "tangents", limits),

@@ -19,6 +19,8 @@ def grad_reply(result: Run, explanations: list[Note]) -> GradReply:
         reply["output"]["tangent"] = to_json(result.tangent)
     if result.gradients is not None:
         reply["gradients"] = by_name(result.gradients)
+    if result.backward_passes:
+        reply["backward_passes"] = result.backward_passes
     return reply
 
 

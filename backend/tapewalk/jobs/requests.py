@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from tapewalk.schema.common import Numbers
 
@@ -13,6 +13,19 @@ Fault = Literal[
 NodeRange = Annotated[str, Field(pattern=r"^[0-9]{1,9}-[0-9]{1,9}$")]
 
 
+def _counts_from_one(number: int | None) -> int | None:
+    if number == 0:
+        raise ValueError("passes count from 1, and -1 is the last")
+    return number
+
+
+BackwardPass = Annotated[
+    int | None,
+    Field(ge=-1, description="Which of the program's own backward passes, from 1. -1 is the last."),
+    AfterValidator(_counts_from_one),
+]
+
+
 class ProgramRequest(BaseModel):
     model_config = ConfigDict(
         extra="forbid", json_schema_extra={"examples": [{"program": "x = 2\ny = 3x + x^2"}]}
@@ -21,6 +34,7 @@ class ProgramRequest(BaseModel):
     program: str = Field(description="The program's text.")
     inputs: dict[str, Numbers] = Field({}, description="Values of inputs and constants, by name.")
     output: str | None = Field(None, description="The name to differentiate.")
+    backward_pass: BackwardPass = None
     seed: Numbers = Field(None, description="The output's own gradient. Ones by default.")
     mode: Mode = "reverse"
     tangents: dict[str, Numbers] | None = Field(None, description="Forward mode's direction.")

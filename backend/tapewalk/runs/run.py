@@ -11,7 +11,7 @@ from tapewalk.engine.tape import Tape
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
-from tapewalk.schema.common import Note, Span
+from tapewalk.schema.common import BackwardPasses, Note, Span
 from tapewalk.schema.trace import Group
 
 
@@ -29,6 +29,8 @@ class Options:
 
     inputs: Mapping[str, Value] = field(default_factory=dict)
     output: str | None = None
+    backward_pass: int | None = None
+    """Which of the program's own passes the run is about, from 1. The last is -1."""
     seed: Value | None = None
     mode: Literal["reverse", "forward", "effects", "evaluate"] = "reverse"
     tangents: Mapping[str, Value] | None = None
@@ -82,6 +84,8 @@ class Run:
     notes: list[Note] = field(default_factory=list)
     printed: str = ""
     statements: int = 0
+    backward_passes: BackwardPasses | None = None
+    """If one of them was asked for."""
     detached: list[Span] = field(default_factory=list)
     """Where a differentiated value left the tape with no node to show it, as by `.item()`."""
 

@@ -31,8 +31,18 @@ class Output(TypedDict):
     tangent: NotRequired[Numbers]
 
 
+class BackwardPasses(TypedDict):
+    """The backward passes that the program ran itself."""
+
+    count: int
+    lines: list[int]
+    """Where they start, each line once, in the order of running."""
+
+
 class GradReply(TypedDict):
     output: Output
     gradients: NotRequired[dict[str, Numbers]]
     notes: list[Note]
     printed: str
+    backward_passes: NotRequired[BackwardPasses]
+    """If the request has `backward_pass`."""
