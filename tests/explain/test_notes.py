@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tapewalk.jobs import grad as grad_job
+from tapewalk.language.program import TypedProgram
 from tapewalk.limits import Limits
 from tests.asking import MODES, XOR, differentiated, traced
 
@@ -107,8 +107,8 @@ def test_a_handout_gets_no_false_alarm(path):
 
 @pytest.mark.parametrize("mode", ["forward", "effects", "evaluate"])
 def test_a_mode_with_no_tape_runs_again_only_with_something_to_explain(mode, monkeypatch):
-    runs, run = [], grad_job.run
-    monkeypatch.setattr(grad_job, "run", lambda *given: runs.append(given) or run(*given))
+    runs, run = [], TypedProgram.run
+    monkeypatch.setattr(TypedProgram, "run", lambda *given: runs.append(given) or run(*given))
     differentiated(XOR, mode=mode)
     assert [options.record for _, options in runs] == [False]
     assert notes("x = -1000; y = 1 / (1 + exp(-x))", "overflow", mode=mode)

@@ -19,11 +19,18 @@ RULES = {
     "*": (np.multiply, lambda g, a, b: (g * b, g * a)),
     "/": (np.divide, lambda g, a, b: (g / b, -g * a / b**2)),
     "^": (np.power, lambda g, a, b: (g * b * a ** (b - 1), None)),
-    "@": (np.matmul, lambda g, a, b: (g @ b.T, a.T @ g)),
+    "@": (np.matmul, lambda g, a, b: (g @ b.T if b.ndim > 1 else np.outer(g, b), a.T @ g)),
     "relu": (lambda a: np.maximum(a, 0), lambda g, a: (g * (a > 0),)),
     "abs": (np.abs, lambda g, a: (g * np.sign(a),)),
     "maximum": (np.maximum, lambda g, a, b: (g * (a > b), g * (b > a))),
     "sum": (np.sum, lambda g, a: (g * np.ones_like(a),)),
+    "mean": (np.mean, lambda g, a: (g * np.ones_like(a) / a.size,)),
+    "dot": (np.dot, lambda g, a, b: (g * b, g * a)),
+    "exp": (np.exp, lambda g, a: (g * np.exp(a),)),
+    "log": (np.log, lambda g, a: (g / a,)),
+    "sqrt": (np.sqrt, lambda g, a: (g / (2 * np.sqrt(a)),)),
+    "tanh": (np.tanh, lambda g, a: (g / np.cosh(a) ** 2,)),
+    "negative": (np.negative, lambda g, a: (-g,)),
 }
 
 
@@ -34,6 +41,8 @@ class Worksheet:
             name, made = statement.targets[0].id, statement.value
             if isinstance(made, ast.BinOp):
                 self._work_out(name, OPERATORS[type(made.op)], [made.left, made.right])
+            elif isinstance(made, ast.UnaryOp) and isinstance(made.operand, ast.Name):
+                self._work_out(name, "negative", [made.operand])
             elif isinstance(made, ast.Call) and made.func.id != "const":
                 self._work_out(name, made.func.id, made.args)
             elif isinstance(made, ast.Call):
@@ -76,6 +85,8 @@ class Worksheet:
         full = sent[1 - position if slip == "swap_operands" and operation == "*" else position]
         if slip == "sign":
             full = -full
+        if slip == "missing_contribution":
+            full = 0 * full
         if slip == "value_for_derivative":
             full = g * self.values[name] * np.ones_like(full)
         if slip == "missing_transpose" and operation == "@":

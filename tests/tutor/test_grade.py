@@ -54,12 +54,64 @@ def test_every_planted_mistake_is_named_and_no_right_answer_is_marked_wrong():
     for made, sheet, planted, name, answer in planted_problems(210):
         right = {n: g.tolist() for n, g in sheet.gradients().items()}
         assert set(mistakes(made["program"], right).values()) == {"right"}
-        found = mistakes(made["program"], {name: answer.tolist()})[name]
-        assert found in MISTAKES[: MISTAKES.index(planted) + 1], (made["program"], planted, name)
+        verdict = graded(made["program"], {name: answer.tolist()})[name]
+        found = verdict["mistake"]
+        assert found, (made["program"], planted, name)
         replays = (sheet.gradients(found, on)[name] for on in [None, *sheet.edges()])
         assert any(np.allclose(answer, replay, 0.005, 1e-9) for replay in replays)
         named[found] += 1
-    assert named.keys() == set(MISTAKES)
+    assert named.keys() >= set(MISTAKES)
+
+
+def test_a_contribution_that_is_left_out_is_named_whichever_it_is():
+    for number in range(41):
+        program = ask("problem", number=number, level=2)["program"]
+        sheet = Worksheet(program)
+        operands = {name: operands for name, _, operands in sheet.lines}
+        uses = Counter(operands[name][position] for name, position in sheet.edges())
+        for edge in sheet.edges():
+            name = operands[edge[0]][edge[1]]
+            answer = sheet.gradients("missing_contribution", edge)[name]
+            if uses[name] > 1 and not np.isclose(answer, sheet.gradients()[name], 0.006):
+                verdict = graded(program, {name: answer.tolist()})[name]
+                assert verdict["mistake"] in ("overwrite", "missing_contribution")
+                assert "missing_contribution" in [verdict["mistake"], *verdict.get("also", [])]
+
+
+def test_two_mistakes_that_give_one_number_are_both_named():
+    # x is sent 2 · w. With x or with y in the place of w, that is 6.
+    verdict = graded("x = 3\nw = 1\ny = x * w\nloss = 2 * y", {"x": 6})["x"]
+    assert [verdict["mistake"], *verdict["also"]] == ["swap_operands", "value_for_derivative"]
+    assert "swapped" in verdict["message"] and "used as its slope" in verdict["message"]
+
+
+@pytest.mark.parametrize(
+    ("slope", "typed", "right"),
+    [
+        ("-0.528", "−0.53", True),
+        ("-0.528", "-0.52", False),
+        ("1/3", "0.33", True),
+        ("1/3", ".33", True),
+        ("1/3", "0.34", False),
+        ("0.125", "0.12", True),
+        ("0.125", "0.13", True),
+        ("0.0312", "0.03", True),
+        ("0.000412", "4.1e-4", True),
+        ("0.000412", "0.00", False),
+        ("12.4", "12", False),
+        ("2/3", "0.33 * 2", False),
+        ("[1/3, 0.004, 2]", "[0.33, 0.00, 2]", True),
+        ("[1/3, 0.004, 2]", "[0.33, 0.01, 2]", False),
+    ],
+)
+def test_a_correctly_rounded_answer_is_right_on_request(slope, typed, right):
+    program = f"c = const({slope})\nx = param(ones_like(c))\ny = sum(c * x)"
+    assert graded(program, {"x": typed}, rounded=True)["x"]["correct"] == right
+
+
+def test_one_digit_is_asked_to_be_two():
+    verdict = graded("x = 3\ny = log(x)", {"x": "0.3"}, rounded=True)["x"]
+    assert verdict["unreadable"] and "two digits" in verdict["message"]
 
 
 def test_it_never_guesses():
@@ -97,7 +149,7 @@ def test_the_tolerance_can_be_set():
     assert mistakes("x = 3\ny = log(x)", {"x": 0.33}, rtol=0.02) == {"x": "right"}
 
 
-@pytest.mark.parametrize("typed", ["", "one third", "1/", "x", "0,5", "zeros(10 ** 9)"])
+@pytest.mark.parametrize("typed", ["", "one third", "1/", "q", "dx", "0,5", "zeros(10 ** 9)"])
 def test_text_that_is_no_number_costs_only_its_own_answer(typed):
     results = graded(CHAIN, {"b": 5, "x": typed})
     assert results["b"]["correct"] and results["x"]["unreadable"]

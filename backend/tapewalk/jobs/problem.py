@@ -1,8 +1,13 @@
 """A practice program."""
 
+from itertools import count
+
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.runs.run import Options
 from tapewalk.schema.practice import ProblemReply
 from tapewalk.tutor.problems import LEVELS, problem_lines
 
@@ -11,7 +16,9 @@ class ProblemRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     number: int = Field(1, ge=0, le=2**53, description="Any whole number, such as a student's.")
-    level: int = Field(1, ge=min(LEVELS), le=max(LEVELS), description="From chains to layers.")
+    level: int = Field(
+        1, ge=min(LEVELS), le=max(LEVELS), description="From chains to recurrent cells."
+    )
 
 
 def problem(request: ProblemRequest, limits: Limits) -> ProblemReply:
@@ -24,4 +31,10 @@ def problem(request: ProblemRequest, limits: Limits) -> ProblemReply:
         "topic": LEVELS[request.level][0],
         "program": "\n".join(lines) + "\n",
         "ask": names[::-1],
+        "next": next(n for n in count(request.number + 1) if _has_a_slope(n, request.level)),
     }
+
+
+def _has_a_slope(number: int, level: int) -> bool:
+    run = read("\n".join(problem_lines(number, level)), Limits()).run(Options())
+    return any(np.any(np.abs(g) > 1e-9) for g in (run.gradients or {}).values() if g is not None)

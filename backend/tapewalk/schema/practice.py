@@ -10,8 +10,10 @@ class Verdict(TypedDict):
     mistake: str | None
     """The mistake that gives this very number, `carried_over`, or null when none does."""
     message: str
+    also: NotRequired[list[str]]
+    """Other mistakes that give the same number."""
     unreadable: NotRequired[bool]
-    """The answer was text that is not a number or a sum that can be worked out."""
+    """The answer could not be judged: it is no number or formula, or it has too few digits."""
 
 
 class GradeReply(TypedDict):
@@ -25,3 +27,5 @@ class ProblemReply(TypedDict):
     program: str
     ask: list[str]
     """The nodes whose gradients to work out, in the order of the backward pass."""
+    next: int
+    """The next number at this level whose inputs do not all have the gradient 0."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from tapewalk.engine.backward import CORRECT, Edge, Parts, apply_rule
 from tapewalk.engine.faults import FAULTS
-from tapewalk.engine.values import Value, ones_like
+from tapewalk.engine.values import Value, ones_like, zeros_like
 from tapewalk.ops.array.products import dot, matmul
 from tapewalk.ops.core import multiply
 from tapewalk.ops.nn.activations import relu
@@ -21,10 +21,18 @@ class Mistake:
     """`{where}` stands for the edge that it was made on."""
     can_happen_on: Callable[[Edge], bool] = lambda edge: True
     """Spares replays that would change nothing."""
+    needs_fan_out: bool = False
+    """It is made only on the way to a value that is used more than once."""
+    on_one_edge: bool = True
+    throughout: bool = True
 
 
 def _local_slope_alone(edge: Edge, g: Value) -> Value:
     return apply_rule(edge, ones_like(g))
+
+
+def _nothing(edge: Edge, g: Value) -> Value:
+    return zeros_like(apply_rule(edge, g))
 
 
 def _negated(edge: Edge, g: Value) -> Value:
@@ -55,6 +63,15 @@ MISTAKES = [
         FAULTS["overwrite"],
         "A contribution replaced the earlier ones {where}. A value that is used more than once "
         "gets the sum of all its contributions.",
+        needs_fan_out=True,
+    ),
+    Mistake(
+        "missing_contribution",
+        Parts(rule=_nothing),
+        "The contribution {where} was left out. A value that is used more than once gets one "
+        "from each use.",
+        needs_fan_out=True,
+        throughout=False,
     ),
     Mistake(
         "forgot_upstream",
@@ -98,6 +115,7 @@ MISTAKES = [
         FAULTS["wrong_order"],
         "A node passed its gradient on before it was complete. Collect all of a node's "
         "contributions first.",
+        on_one_edge=False,
     ),
 ]
 

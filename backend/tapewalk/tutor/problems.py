@@ -38,6 +38,10 @@ class _Dice:
     def matrix(self, rows: int, columns: int) -> list[list[int]]:
         return [self.vector(columns) for _ in range(rows)]
 
+    def tenths(self, how_many: int) -> list[float]:
+        """Small enough that a softmax or a tanh does not saturate."""
+        return [number / 10 for number in self.different(how_many)]
+
 
 def _chain(dice: _Dice) -> Lines:
     x, y, z = dice.different(3)
@@ -113,12 +117,57 @@ def _layer(dice: _Dice) -> Lines:
     ]
 
 
+def _softmax(dice: _Dice) -> Lines:
+    label = dice.pick(range(3))
+    return [
+        f"W = {[dice.tenths(2) for _ in range(3)]}",
+        f"x = const({dice.vector(2)})",
+        f"y = const({[int(index == label) for index in range(3)]})",
+        "z = W @ x",
+        "u = exp(z)",
+        "s = sum(u)",
+        "p = u / s",
+        "q = dot(y, p)",
+        "r = log(q)",
+        "loss = -r",
+    ]
+
+
+def _normalisation(dice: _Dice) -> Lines:
+    return [
+        f"x = {dice.different(3)}",
+        f"gamma = {dice.pick(_SMALL)}",
+        f"t = const({dice.different(3)})",
+        "m = mean(x)",
+        "c = x - m",
+        "q = c ** 2",
+        "v = mean(q)",
+        "s = sqrt(v)",
+        "n = c / s",
+        "y = gamma * n",
+        "loss = dot(y, t)",
+    ]
+
+
+def _recurrent(dice: _Dice) -> Lines:
+    w, u, start = dice.tenths(3)
+    lines = [f"w = {2 * w}", f"u = {u}", f"h0 = {start}"]
+    lines += [f"x{t} = const({dice.pick((-2, -1, 1, 2))})" for t in (1, 2)]
+    for t in (1, 2):
+        lines += [f"p{t} = w * h{t - 1}", f"q{t} = u * x{t}", f"z{t} = p{t} + q{t}"]
+        lines += [f"h{t} = tanh(z{t})"]
+    return [*lines, f"loss = {dice.pick(['h2 ** 2', 'h1 + h2', 'h1 * h2'])}"]
+
+
 LEVELS: dict[int, tuple[str, Callable[[_Dice], Lines]]] = {
     1: ("A chain of sums and products", _chain),
     2: ("Values that are used twice", _fan_out),
     3: ("A neuron, with a gate and a quotient", _neuron),
     4: ("Broadcasting", _broadcast),
     5: ("A layer, with a matrix product", _layer),
+    6: ("Softmax with cross-entropy", _softmax),
+    7: ("Normalisation", _normalisation),
+    8: ("A recurrent cell, for two steps", _recurrent),
 }
 
 

@@ -1,0 +1,59 @@
+"""One program at several inputs. A formula is right only if it holds at all of them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from tapewalk.engine.values import Value, concrete
+from tapewalk.errors import TapewalkError
+from tapewalk.runs.pacing import TimeShare, cost_of
+from tapewalk.runs.program import Program
+from tapewalk.runs.run import Options, Run
+
+# Each input is multiplied by a random factor. The first points change signs, so as to reach the
+# other side of a relu. The later ones stay ever closer, for a program that needs that.
+_SIGNS = ("negated", "random", "random", "kept", "random", *["kept"] * 7)
+_SPREADS = (0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.2, 0.2, 0.2, 0.05, 0.05)
+_WANTED = 5
+
+
+def other_points(program: Program, options: Options, own: Run, time: TimeShare) -> list[Run]:
+    """Runs at seeded inputs, which take the same branches as `own` and stay as finite."""
+    return list(islice(_runs(program, options, own, time), _WANTED))
+
+
+def _runs(program: Program, options: Options, own: Run, time: TimeShare) -> Iterator[Run]:
+    draws, cost = np.random.RandomState(0), 2 * cost_of(program, own)
+    free = {name: input.value for name, input in own.inputs.items() if not input.counts}
+    for signs, spread in zip(_SIGNS, _SPREADS, strict=True):
+        if not time.spend(cost):
+            return
+        inputs = {**options.inputs, **_moved(free, signs, spread, draws)}
+        with suppress(TapewalkError):
+            run = program.run(replace(options, inputs=inputs))
+            if _is_like(run, own):
+                yield run
+
+
+def _moved(
+    inputs: Mapping[str, Value], signs: str, spread: float, draws: np.random.RandomState
+) -> dict[str, Value]:
+    moved = {}
+    for name, value in inputs.items():
+        shape = np.shape(value)
+        sign = {"kept": 1, "negated": -1, "random": draws.choice([-1, 1], shape)}[signs]
+        factor = sign * (1 + spread * draws.uniform(-1, 1, shape))
+        moved[name] = np.where(value == 0, factor * spread, factor * value)[()]
+    return moved
+
+
+def _is_like(run: Run, own: Run) -> bool:
+    assert run.tape and own.tape
+    return len(run.tape.records) == len(own.tape.records) and all(
+        (repr(a.op), a.inputs, a.value.shape) == (repr(b.op), b.inputs, b.value.shape)
+        and np.all(np.isfinite(concrete(a.value)) >= np.isfinite(concrete(b.value)))
+        for a, b in zip(run.tape.records, own.tape.records, strict=True)
+    )
