@@ -57,8 +57,9 @@ class Formula:
         try:
             return self._program.evaluate(self._plain_text, names)
         except TapewalkError as error:
-            if error.code == "missing_input":
-                raise self._unknown_name(error.details["names"][0]) from None
+            missing = error.details.get("names")
+            if error.code == "missing_input" and isinstance(missing, list):
+                raise self._unknown_name(missing[0]) from None
             raise
 
     def values_at(self, run: Run) -> dict[str, Value]:

@@ -15,7 +15,8 @@ from tapewalk.runs.run import Options, Run
 
 # Each input is multiplied by a random factor. The first points change signs, so as to reach the
 # other side of a relu. The later ones stay ever closer, for a program that needs that.
-_SIGNS = ("negated", "random", "random", "kept", "random", *["kept"] * 7)
+_KEPT, _NEGATED, _EITHER = [1], [-1], [-1, 1]
+_SIGNS = (_NEGATED, _EITHER, _EITHER, _KEPT, _EITHER, *[_KEPT] * 7)
 _SPREADS = (0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.2, 0.2, 0.2, 0.05, 0.05)
 _WANTED = 5
 
@@ -39,12 +40,12 @@ def _runs(program: Program, options: Options, own: Run, time: TimeShare) -> Iter
 
 
 def _moved(
-    inputs: Mapping[str, Value], signs: str, spread: float, draws: np.random.RandomState
+    inputs: Mapping[str, Value], signs: list[int], spread: float, draws: np.random.RandomState
 ) -> dict[str, Value]:
     moved = {}
     for name, value in inputs.items():
         shape = np.shape(value)
-        sign = {"kept": 1, "negated": -1, "random": draws.choice([-1, 1], shape)}[signs]
+        sign = draws.choice(signs, shape)
         factor = sign * (1 + spread * draws.uniform(-1, 1, shape))
         moved[name] = np.where(value == 0, factor * spread, factor * value)[()]
     return moved
