@@ -11,6 +11,7 @@ from tapewalk.engine.tape import Tape
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
+from tapewalk.runs.assignments import Log
 from tapewalk.schema.common import BackwardPasses, Note, Span
 from tapewalk.schema.trace import Group
 
@@ -43,6 +44,8 @@ class Options:
     watch: bool = False
     """Keep each edge's `Flow`."""
     observer: Observer | None = None
+    log: bool = False
+    """Keep the `Log`, and the whole tape of the pass, with the lines that follow its output."""
 
 
 @dataclass(slots=True)
@@ -97,6 +100,7 @@ class Run:
     node_gradients: dict[int, Value] = field(default_factory=dict)
     flows: list[Flow] = field(default_factory=list)
     """Their edges hold the tape's ids, in effects mode too."""
+    log: Log | None = None
 
 
 class RunError(TapewalkError):
