@@ -5,11 +5,13 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlencode
 
 from pydantic import ValidationError
 
+from tapewalk import ipynb
 from tapewalk.errors import TapewalkError
 from tapewalk.language.reader import decode
 from tapewalk.limits import Limits
@@ -64,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     draw.set_defaults(command=_draw)
 
     for command in (grad, draw):
-        command.add_argument("file", metavar="FILE", help="the program, or - for standard input")
+        command.add_argument("file", metavar="FILE", help="a program, a notebook, or - for stdin")
         command.add_argument(
             "--backward-pass",
             type=int,
@@ -83,9 +85,8 @@ def _serve(options: argparse.Namespace, limits: Limits) -> int:
 
 
 def _grad(options: argparse.Namespace, limits: Limits) -> int:
-    content = _read(options.file, limits)
-    text = decode(content)
-    reply = _ask("grad", limits, body=content, query=_query(options))
+    text = _read(options.file, limits)
+    reply = _ask("grad", limits, body=text.encode(errors="replace"), query=_query(options))
     if reply.status != 200:
         return _fail(reply, options, text)
     if options.json:
@@ -96,7 +97,7 @@ def _grad(options: argparse.Namespace, limits: Limits) -> int:
 
 
 def _draw(options: argparse.Namespace, limits: Limits) -> int:
-    text = decode(_read(options.file, limits))
+    text = _read(options.file, limits)
     reply = _ask("graph.svg", limits, query=_query(options, program=text))
     if reply.status != 200:
         return _fail(reply, options, text)
@@ -119,7 +120,10 @@ def _query(options: argparse.Namespace, **fields: str) -> bytes:
     return urlencode(fields).encode()
 
 
-def _read(name: str, limits: Limits) -> bytes:
+def _read(name: str, limits: Limits) -> str:
+    """The program in a file. That of a notebook is its code cells."""
+    if notebook := ipynb.is_notebook(name):
+        limits = replace(limits, max_body_bytes=max(limits.max_body_bytes, ipynb.MOST_BYTES))
     try:
         with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
             content = file.read(limits.max_body_bytes + 1)
@@ -127,7 +131,7 @@ def _read(name: str, limits: Limits) -> bytes:
         raise TapewalkError("bad_request", f"Cannot read {name}: {error.strerror}.") from None
     if len(content) > limits.max_body_bytes:
         raise limits.exceeded("max_body_bytes", "The file has too many bytes.")
-    return content
+    return ipynb.code_cells(decode(content)) if notebook else decode(content)
 
 
 def _ask(name: str, limits: Limits, body: bytes = b"", query: bytes = b"") -> Reply:

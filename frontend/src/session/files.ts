@@ -1,20 +1,29 @@
 import { notice } from "../state/notice";
+import { codeCells, isNotebook } from "./notebook";
 import { open } from "./work";
 
 /** Far more than a program may hold, so that a film dropped by mistake is never read. */
-const MAX_FILE_BYTES = 2_000_000;
+const MAX_MEGABYTES = { program: 2, notebook: 50 };
 
 export async function openFile(file: File): Promise<void> {
-  if (file.size > MAX_FILE_BYTES) {
-    notice.value = { text: `${file.name} is too large to be a program: it is over 2 MB.` };
-    return;
+  const kind = isNotebook(file.name) ? "notebook" : "program";
+  const refuse = (why: string) => {
+    notice.value = { text: `${file.name} ${why}` };
+  };
+  if (file.size > MAX_MEGABYTES[kind] * 1e6) {
+    return refuse(`is too large to be a ${kind}: it is over ${MAX_MEGABYTES[kind]} MB.`);
   }
+  let text: string;
   try {
-    const program = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
-    open({ program }, file.name, true);
+    text = new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
   } catch {
-    notice.value = { text: `${file.name} is not UTF-8 text. Save it as UTF-8 and open it again.` };
+    return refuse("is not UTF-8 text. Save it as UTF-8 and open it again.");
   }
+  const program = kind === "notebook" ? codeCells(text) : text;
+  if (program === null) {
+    return refuse("is not a notebook as Jupyter saves one. From GitHub, download the raw file.");
+  }
+  open({ program }, file.name, true);
 }
 
 /** A file dropped anywhere is opened. Capturing keeps the editor from pasting it in as well. */

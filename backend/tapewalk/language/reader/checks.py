@@ -7,20 +7,12 @@ from tapewalk.language.reader.places import Places
 from tapewalk.language.reader.tokens import ReadError, shorten
 from tapewalk.language.reader.trees import children
 
-LIBRARIES = ("numpy", "math", "torch", "jax", "autograd", "scipy", "micrograd")
-_WITHOUT = {
-    "random": "Delete this line: `random.uniform` and the like work with no import.",
-    "functools": "Delete this line, and write `lambda x: f(x, n=2)` for `partial(f, n=2)`.",
-    "itertools": "Delete this line, and write the loops out.",
-    "matplotlib": "Delete this line and those that plot. `print` shows the numbers.",
-    "typing": "Delete this line. The annotations can stay.",
-}
 _LISTS = (ast.List, ast.ListComp)
 
 
-def check_tree(tree: ast.Module, places: Places) -> None:
+def check_tree(tree: ast.Module, places: Places, is_python: bool) -> None:
     """Raise the first complaint in the order of the text."""
-    checker = _Checker(places)
+    checker = _Checker(places, is_python)
     pending: list[tuple[ast.AST, bool, bool]] = [(tree, False, False)]
     while pending:
         node, in_function, in_loop = pending.pop()
@@ -29,34 +21,31 @@ def check_tree(tree: ast.Module, places: Places) -> None:
         checker.check(node, in_function, in_loop)
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
             in_function, in_loop = True, False
+        elif isinstance(node, ast.ClassDef):
+            in_function = in_loop = False
         body = set(node.body) if isinstance(node, (ast.For, ast.While)) else ()
         for child in reversed(children(node)):
             pending.append((child, in_function, in_loop or child in body))
 
 
 class _Checker:
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, places: Places, is_python: bool) -> None:
+        self._places, self._is_python = places, is_python
 
     def check(self, node: ast.AST, in_function: bool, in_loop: bool) -> None:
         match node:
             case ast.Assign() | ast.List() | ast.Tuple():  # the commonest, so they come first
                 pass
-            case ast.BinOp(left, ast.Mult(), right):
+            case ast.BinOp(left, ast.Mult(), right) if not self._is_python:
                 self._check_repetition(node, left, right)
                 self._check_repetition(node, right, left)
-            case ast.BinOp(left, ast.Add(), right):
+            case ast.BinOp(left, ast.Add(), right) if not self._is_python:
                 self._check_joining(node, left, right)
             case ast.Call(keywords=keywords):
                 self._check_distinct(keywords)
             case ast.arguments():
                 starred = [arg for arg in (node.vararg, node.kwarg) if arg]
                 self._check_distinct([*node.posonlyargs, *node.args, *node.kwonlyargs, *starred])
-            case ast.Import(names):
-                for alias in names:
-                    self._check_import(node, alias.name)
-            case ast.ImportFrom(module, _, level):
-                self._check_import(node, "." * level + (module or ""))
             case ast.ClassDef(name):
                 raise self._error(
                     node,
@@ -117,16 +106,6 @@ class _Checker:
                     argument, f"`{argument.arg}` is named twice.", "Remove or rename one of them."
                 )
             seen.add(argument.arg)
-
-    def _check_import(self, node: ast.AST, module: str) -> None:
-        if (library := module.partition(".")[0]) not in LIBRARIES:
-            raise self._error(
-                node,
-                f"`{shorten(module)}` cannot be imported here.",
-                _WITHOUT.get(library, "Delete this line and what uses it.")
-                + f" You can import {', '.join(LIBRARIES)}.",
-                "unsupported",
-            )
 
     def _quote(self, node: ast.AST) -> str:
         return shorten(self._places.typed(node))

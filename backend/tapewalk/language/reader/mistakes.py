@@ -111,12 +111,6 @@ def explain_syntax_error(
 
 def _foreign_line(tokens: list[Token]) -> Iterator[ReadError]:
     first = tokens[0].text
-    if first == "%":
-        yield ReadError.at(
-            tokens,
-            "A line that starts with % is a notebook command or a MATLAB comment.",
-            "Delete the line, or start it with #.",
-        )
     if first == "//" or [token.text for token in tokens[:2]] == ["/", "*"]:
         yield ReadError.at(tokens, "A comment starts with #.", "Start the line with #.")
     if first in _DECLARATIONS and len(tokens) > 2 and tokens[2].text == "=":
@@ -241,7 +235,7 @@ def _broken_header(tokens: list[Token]) -> Iterator[ReadError]:
         if tokens[-1].text == ":":
             yield ReadError.at(
                 tokens,
-                "Only a line that starts with def, for, while, if, elif, else or with ends in `:`.",
+                "Only a line that starts a block, with a word such as def, for or if, ends in `:`.",
                 "Start it with one of those, or remove the colon.",
             )
         return

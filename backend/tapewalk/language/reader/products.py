@@ -43,7 +43,7 @@ def function_names(statements: list[Statement]) -> Functions:
     defined: set[str] = set()
     assigned: set[str] = set()
     for _, tokens in statements:
-        if tokens[0].text == "def" and len(tokens) > 1:
+        if tokens[0].text in ("def", "class") and len(tokens) > 1:
             defined.add(tokens[1].text)
         elif len(tokens) > 2 and tokens[1].text == "=":
             makes_function = tokens[2].text == "lambda" or (

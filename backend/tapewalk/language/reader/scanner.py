@@ -8,6 +8,7 @@ import re
 
 from tapewalk.language.reader import characters, literals, strings
 from tapewalk.language.reader.characters import INVISIBLE, SUBSCRIPTS, SUPERSCRIPTS, TRANSPOSE
+from tapewalk.language.reader.commands import command_at
 from tapewalk.language.reader.pasted import Margin
 from tapewalk.language.reader.tokens import (
     CLOSER_OF,
@@ -65,7 +66,7 @@ class Scanner:
         lines = []
         while self._position < len(self._plain):
             start = self._position = self._margin.skip(self._position, in_brackets=False)
-            tokens: list[Token] = []
+            tokens = self._command(start)
             while self._scan(tokens):
                 pass
             if tokens:
@@ -78,6 +79,14 @@ class Scanner:
                 first.end,
             )
         return lines
+
+    def _command(self, line_start: int) -> list[Token]:
+        """A notebook's command is a `pass` that stands where the command was typed."""
+        if not (found := command_at(self._plain, line_start)):
+            return []
+        start, self._position, statement_follows = found
+        tokens = [Token("keyword", "pass", "pass", start, self._position)]
+        return tokens + [Token("symbol", ";", ";", start, self._position)] * statement_follows
 
     def _scan(self, tokens: list[Token]) -> bool:
         """Add the next token. False at the end of a logical line."""

@@ -31,6 +31,8 @@ class Source:
     _carets: set[ast.AST]
     arrays: Mapping[ast.AST, list[Any]]
     """The numbers of each list that was read whole. In the tree it has no items."""
+    is_python: bool
+    """It has an import or a class, so it was written for Python and not as mathematics."""
 
     def span(self, node: ast.AST) -> Span:
         return self._places.of_node(node)
@@ -53,15 +55,16 @@ def read(text: str, limits: Limits) -> Source:
         lines = scanner.lines()
         if not lines:
             raise ReadError(0, len(text), "The program is empty.", "Try `x = 2; y = 3x + x^2`.")
-        statements = plain_statements(lines, block_levels(lines))
+        is_python = any(line.tokens[0].text in ("import", "from", "class") for line in lines)
+        statements = plain_statements(lines, block_levels(lines), is_python)
         parser = Parser(places, function_names(statements))
         tree = parser.module(statements)
-        check_tree(tree, places)
+        check_tree(tree, places, is_python)
     except ReadError as error:
         error.reason.span = places.span(error.start, error.end)
         raise error.reason from None
     notes = readings(scanner.remarks, parser.statements, places)
-    return Source(text, tree, notes, places, parser.carets, parser.arrays)
+    return Source(text, tree, notes, places, parser.carets, parser.arrays, is_python)
 
 
 def decode(data: bytes) -> str:

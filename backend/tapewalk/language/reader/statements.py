@@ -18,12 +18,12 @@ from tapewalk.language.reader.tokens import (
 _ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "**=")
 
 
-def plain_statements(lines: list[Line], levels: list[int]) -> list[Statement]:
+def plain_statements(lines: list[Line], levels: list[int], is_python: bool) -> list[Statement]:
     statements = []
     call: list[Token] = []
     for line, level in zip(lines, levels, strict=True):
         for tokens in _split_at_semicolons(line.tokens):
-            _refuse_decimal_comma(tokens)
+            _refuse_decimal_comma(tokens, is_python)
             call = _defined_call(tokens)
             statements.append(Statement(level, _as_def(call, tokens) if call else tokens))
     if call and statements[-1].level == 0:
@@ -70,7 +70,7 @@ def _as_def(call: list[Token], tokens: list[Token]) -> list[Token]:
     ]
 
 
-def _refuse_decimal_comma(tokens: list[Token]) -> None:
+def _refuse_decimal_comma(tokens: list[Token], is_python: bool) -> None:
     if len(tokens) < 5 or tokens[0].kind != "name" or tokens[1].text not in _ASSIGNMENTS:
         return
     commas = list(outside_brackets(tokens, ","))
@@ -78,6 +78,8 @@ def _refuse_decimal_comma(tokens: list[Token]) -> None:
         return
     number = tokens[commas[0] - 1 : commas[-1] + 2]
     typed = as_typed(number)
+    if is_python and not re.search(r"^0,|,0[0-9]", typed):  # a shape, as in `size = 3,4`
+        return
     thousands = re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", typed)
     if len(commas) > 1 and not thousands:
         return

@@ -13,7 +13,10 @@ Kind: TypeAlias = Literal["name", "keyword", "number", "string", "array", "symbo
 CLOSER_OF = {"(": ")", "[": "]", "{": "}"}
 CLOSERS = frozenset(CLOSER_OF.values())
 SIGNS = ("+", "-")
-BLOCK_WORDS = ("if", "elif", "else", "for", "while", "def", "with", "class", "try", "except")
+BLOCK_WORDS = (
+    *("if", "elif", "else", "for", "while", "def", "with"),
+    *("class", "try", "except", "finally"),
+)
 _LONGEST_QUOTE = 120
 
 
