@@ -9,6 +9,7 @@ number or taking a step only writes numbers into holes: no box moves and Graphvi
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from tapewalk.drawing.dot import DotTemplate
 from tapewalk.drawing.faces import face_of, label_width
@@ -18,6 +19,7 @@ from tapewalk.drawing.moment import Moment, has_tangents
 from tapewalk.drawing.scene import compose
 from tapewalk.drawing.structure import Section, Vertex, sections_of, vertices_of
 from tapewalk.drawing.svg import SvgTemplate
+from tapewalk.runs.encoding import corner_shape, to_json
 from tapewalk.schema.trace import Group, Node, Step
 
 __all__ = ["Drawing", "draw"]
@@ -43,6 +45,7 @@ def draw(
     Each entry of `open` is a group's id or a range of nodes such as `"40-59"`, and opens every
     fold that holds all of those nodes. The folds around `step`'s node are opened too.
     """
+    nodes, steps = [_as_sent(node) for node in nodes], [_as_sent(step) for step in steps]
     vertices = vertices_of(nodes)
     moment = Moment(nodes, steps, step)
     key = "tangent" if has_tangents(nodes) else "grad"
@@ -57,6 +60,15 @@ def draw(
             opened.append((moment.current["node"],) * 2)
         sheet = _Sheet(vertices, sections, output_node, opened, key)
     return sheet.fill(moment)
+
+
+def _as_sent(item: Any) -> Any:
+    return {
+        key: to_json(value[tuple(map(slice, corner_shape(value.shape, 16)))])
+        if hasattr(value, "shape")
+        else value
+        for key, value in item.items()
+    }
 
 
 def _ranges(open: Iterable[int | str], groups: Sequence[Group]) -> Iterator[tuple[int, int]]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tapewalk.engine.values import Value
-from tapewalk.runs.encoding import corner_shape, count_numbers, to_json
+from tapewalk.runs.encoding import corner_shape, count_numbers, norm, to_json
 from tapewalk.schema.common import Numbers
 
 CORNER_SIZES = (256, 64, 16, 4, 1)
+_SENT_WITH_NORMS = ("value", "contribution", "total")
 
 
 @dataclass
@@ -18,7 +19,7 @@ class Excerpts:
     most: int = CORNER_SIZES[0]
     whole: Collection[int] = ()
     # A contribution is often the total, and the total the gradient: each is converted once.
-    _done: dict[tuple[int, bool], tuple[Value, Numbers]] = field(default_factory=dict)
+    _done: dict[tuple[int, bool], tuple[Value, Numbers, Numbers]] = field(default_factory=dict)
 
     def put(self, into: Any, key: str, value: Value | None, node: int) -> None:
         """Sets `into[key]` to a value of `node`, and marks `into` if that is cut."""
@@ -27,10 +28,13 @@ class Excerpts:
             return
         is_cut = self._cuts(value, node)
         if (id(value), is_cut) not in self._done:
-            self._done[id(value), is_cut] = value, to_json(self._corner(value, node))
-        into[key] = self._done[id(value), is_cut][1]
+            size = to_json(norm(value)) if is_cut else None
+            self._done[id(value), is_cut] = value, to_json(self._corner(value, node)), size
+        _, into[key], size = self._done[id(value), is_cut]
         if is_cut:
             into["truncated"] = True
+            if key in _SENT_WITH_NORMS:
+                into[f"{key}_norm"] = size
 
     def count(self, values: Iterable[tuple[Value, int]]) -> int:
         """How many numbers these values of these nodes come to."""
@@ -43,3 +47,10 @@ class Excerpts:
         if not self._cuts(value, node):
             return value
         return value[tuple(map(slice, corner_shape(value.shape, self.most)))]
+
+
+class Unconverted(Excerpts):
+    """Leaves each value the whole NumPy value that it is."""
+
+    def put(self, into: Any, key: str, value: Value | None, node: int) -> None:
+        into[key] = value

@@ -9,13 +9,12 @@ from tapewalk.engine.backward import CORRECT, Flow, Parts
 from tapewalk.engine.rules import using_rules
 from tapewalk.engine.shapes import stretched_axes
 from tapewalk.engine.values import Value
-from tapewalk.explain.excerpts import Excerpts
+from tapewalk.explain.excerpts import Excerpts, Unconverted
 from tapewalk.explain.narrator import Narrator
-from tapewalk.runs.encoding import to_json
+from tapewalk.runs.encoding import norm, to_json
+from tapewalk.runs.names import shown_names
 from tapewalk.runs.run import Run
 from tapewalk.schema.trace import Node, Step
-
-_MOST_CELLS_DRAWN = 16
 
 
 class Walkthrough:
@@ -26,6 +25,7 @@ class Walkthrough:
         self.narrator = Narrator(run, mode)
         self.records, self.values = self.narrator.records, self.narrator.values
         self.derivatives = list(map(self._derivative, range(len(self.records))))
+        self.titles = shown_names(run)
         self.is_seeded = bool(run.flows) or run.output_node in run.node_gradients
 
     def arrays(self) -> Iterator[tuple[Value, int]]:
@@ -53,8 +53,8 @@ class Walkthrough:
         return steps
 
     def for_drawing(self) -> tuple[list[Node], list[Step]]:
-        """A drawing shows only a few cells of an array, and no sentences or formulas."""
-        excerpts = Excerpts(_MOST_CELLS_DRAWN)
+        """A drawing pictures whole arrays, and shows no sentences or formulas."""
+        excerpts = Unconverted()
         return self.nodes(excerpts), self._bare_steps(excerpts)
 
     def _bare_steps(self, excerpts: Excerpts) -> list[Step]:
@@ -80,12 +80,14 @@ class Walkthrough:
             "requires_grad": record.requires_grad,
             "span": origin.span,
         }
+        if (title := self.titles[id]) and title != node["name"]:
+            node["title"] = title
         excerpts.put(node, "value", self.values[id], id)
         excerpts.put(
             node, "tangent" if self.mode == "forward" else "grad", self.derivatives[id], id
         )
         if self.derivatives[id] is not None:
-            node["grad_norm"] = to_json(_norm(self.derivatives[id]))
+            node["grad_norm"] = to_json(norm(self.derivatives[id]))
         if origin.group is not None:
             node["group"] = origin.group
         if origin.derivative:
@@ -137,11 +139,3 @@ def _backward(flow: Flow, excerpts: Excerpts) -> Step:
         step["unsummed_shape"] = list(flow.unsummed.shape)
         step["summed_axes"] = list(stretched_axes(flow.contribution.shape, flow.unsummed.shape))
     return step
-
-
-def _norm(value: Value) -> float:
-    if not value.shape:
-        return float(abs(value))
-    norm = float(np.linalg.norm(value))
-    # The squares of very large or very small numbers do not fit in float64.
-    return norm if 1e-150 < norm < 1e150 else float(np.hypot.reduce(np.abs(value).ravel()))

@@ -40,6 +40,15 @@ def _real(number: float) -> float | str:
     return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
 
 
+def norm(value: Value) -> float:
+    if not value.shape:
+        return float(abs(value))
+    with np.errstate(all="ignore"):
+        plain = float(np.linalg.norm(value))
+        # The squares of very large or very small numbers do not fit in float64.
+        return plain if 1e-150 < plain < 1e150 else float(np.hypot.reduce(np.abs(value).ravel()))
+
+
 def count_numbers(value: Value) -> int:
     """How many numbers `to_json` writes. An empty list costs as much as a number does."""
     if isinstance(value, float):

@@ -11,11 +11,15 @@ class Node(TypedDict):
     id: int
     op: str
     name: str
+    title: NotRequired[str]
+    """The name as the page writes it, where that differs: h₁ for a loop's `h#2`."""
     label: str
     """How it was made, in its inputs' names: `x × y`, `sin(x)`, `input`, `const`."""
     inputs: list[int]
     shape: list[int]
     value: Numbers
+    value_norm: NotRequired[Numbers]
+    """The 2-norm of the whole value, where it is cut."""
     grad: NotRequired[Numbers]
     tangent: NotRequired[Numbers]
     grad_norm: NotRequired[Numbers]
@@ -101,6 +105,9 @@ class Step(TypedDict):
     contribution: NotRequired[Numbers]
     total: NotRequired[Numbers]
     """The running gradient of `target` after this step, or of `node` on the seed step."""
+    total_norm: NotRequired[Numbers]
+    """The 2-norm of the whole of `total`, where it is cut."""
+    contribution_norm: NotRequired[Numbers]
     unsummed: NotRequired[Numbers]
     """The contribution before it was summed over `summed_axes`."""
     unsummed_shape: NotRequired[list[int]]
