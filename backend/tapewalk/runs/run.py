@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from tapewalk.engine.backward import CORRECT, Flow, Parts
 from tapewalk.engine.op import Op, Rule
@@ -48,6 +48,14 @@ class Options:
     """Keep the `Log`, and the whole tape of the pass, with the lines that follow its output."""
 
 
+class RuleUse(NamedTuple):
+    """One edge of a backward pass that the program itself asked for, as `grad(y, x)` does."""
+
+    op: str
+    output: int | None
+    target: int | None
+
+
 @dataclass(slots=True)
 class Origin:
     """Where in the program a node came from."""
@@ -56,6 +64,10 @@ class Origin:
     name: str | None = None
     group: int | None = None
     derivative: int = 0
+    rule: RuleUse | None = None
+    """For a node of a recorded backward pass: the edge whose rule made it."""
+    is_gradient: bool = False
+    """It is the whole gradient of that edge's target."""
 
 
 @dataclass
@@ -97,6 +109,8 @@ class Run:
     origins: list[Origin] = field(default_factory=list)
     """One for each record. Names are unique, and None where the user gave none."""
     groups: list[Group] = field(default_factory=list)
+    checkpoints: list[range] = field(default_factory=list)
+    """The nodes that each call under `checkpoint` made. One range may lie inside another."""
     node_gradients: dict[int, Value] = field(default_factory=dict)
     flows: list[Flow] = field(default_factory=list)
     """Their edges hold the tape's ids, in effects mode too."""
