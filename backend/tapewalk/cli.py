@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -48,8 +49,9 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "tapewalk", description="Step through automatic differentiation, one rule at a time."
     )
+    parser.add_argument("--version", action="version", version=f"tapewalk {version('tapewalk')}")
     parser.set_defaults(json=False)
-    commands = parser.add_subparsers(required=True, metavar="{serve,grad,draw}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     serve = commands.add_parser("serve", help="serve the page and the API")
     serve.add_argument("--host", help="the address to listen on (default 127.0.0.1)")

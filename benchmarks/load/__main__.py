@@ -10,17 +10,20 @@ import argparse
 import logging
 import signal
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import psutil
 
 from benchmarks.load.balancer import running_balancer
-from benchmarks.load.clients import Looper, Script, Student, crowd
-from tests.server.running import running_server
+from benchmarks.load.clients import Flooder, Looper, Script, Stranger, Student, Trainer, crowd
+from tapewalk.server.capacity import raise_file_limit
+from tests.server.running import running_server, wait_until
 
 WARM_UP_SECONDS = 3
 SCRIPTS = 16
+BYSTANDERS = 20
+REPLACED = "tapewalk_workers_replaced_total"
 
 
 def lecture(options):
@@ -46,6 +49,50 @@ def neighbour(options):
     return _kept_up(tally, options) and p99 < 10 * median
 
 
+def training(options):
+    with _bystanders("50 students press Train", options) as (server, tally):
+        with crowd(server.url, {Trainer: 50}) as trained:
+            wait_until(lambda: len(trained.training_seconds) == 50)
+        replaced = server.metric(REPLACED)
+    median, longest = np.percentile(trained.training_seconds, [50, 100])
+    print(f"  training: median {median:.1f} s, longest {longest:.1f} s; {replaced:.0f} replaced")
+    failed = tally.failures or trained.failures
+    return not failed and not replaced and np.percentile(tally.milliseconds, 99) < 250
+
+
+def burst(options):
+    with (
+        _bystanders("30 different slow programs at once", options) as (server, tally),
+        crowd(server.url, {Stranger: 30}),
+    ):
+        time.sleep(6)
+    return not tally.failures and max(tally.milliseconds) < 1250
+
+
+def flood(options):
+    with (
+        _bystanders("600 slow programs in flight", options) as (server, tally),
+        crowd(server.url, {Flooder: 600}),
+    ):
+        time.sleep(options.seconds)
+    kept_up = len(tally.milliseconds) > 0.9 * BYSTANDERS * options.seconds
+    return kept_up and not tally.failures and np.percentile(tally.milliseconds, 95) < 1000
+
+
+@contextmanager
+def _bystanders(title, options):
+    """Students who trace, on a server that something else is about to hit."""
+    with (
+        running_server(workers=options.workers) as server,
+        crowd(server.url, {Student: BYSTANDERS}) as tally,
+    ):
+        time.sleep(WARM_UP_SECONDS)
+        tally.milliseconds.clear()
+        started = time.perf_counter()
+        yield server, tally
+    _report(f"{BYSTANDERS} students beside {title}", tally, time.perf_counter() - started)
+
+
 def memory(options):
     """Flat means that the second half adds under 5%, when the caches have filled in the first."""
     with running_server(workers=options.workers) as server:
@@ -58,7 +105,7 @@ def memory(options):
                 processes = [psutil.Process(server.process.pid), *server.descendants()]
                 megabytes.append(sum(map(_megabytes, processes)))
         _report("memory", tally, time.perf_counter() - started)
-        replaced = server.metric("tapewalk_workers_replaced_total")
+        replaced = server.metric(REPLACED)
     print("  MB in all processes (PSS) after each tenth:", *(f"{mb:.0f}" for mb in megabytes))
     print(f"  {replaced:.0f} workers replaced")  # which would hide a leak
     return not tally.failures and not replaced and megabytes[-1] < 1.05 * megabytes[4]
@@ -125,7 +172,9 @@ def _report(title, tally, seconds):
 
 
 def main():
-    scenarios = {s.__name__: s for s in (lecture, saturation, neighbour, memory, failover)}
+    every = (lecture, saturation, neighbour, training, burst, flood, memory, failover)
+    scenarios = {scenario.__name__: scenario for scenario in every}
+    raise_file_limit()
     parser = argparse.ArgumentParser("make load", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=scenarios, default=list(scenarios))
     parser.add_argument("--seconds", type=float, default=30)

@@ -11,6 +11,7 @@ from locust import FastHttpUser, constant, task
 from locust.env import Environment
 
 from benchmarks.load.exercises import any_exercise
+from tests.asking import XOR
 
 random = np.random.default_rng(0)
 
@@ -20,16 +21,22 @@ class Tally:
     milliseconds: list[float] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
     loops_stopped: int = 0
+    training_seconds: list[float] = field(default_factory=list)
 
 
 class _Client(FastHttpUser):
     abstract = True
     tally: Tally
 
+    network_timeout = 600
+
     def trace(self, program):
-        body = orjson.dumps({"program": program})
+        return self.post("trace", program=program)
+
+    def post(self, route, **fields):
+        body = orjson.dumps(fields)
         headers = {"Content-Type": "application/json", "Accept-Encoding": "gzip"}
-        return self.client.post("api/v1/trace", data=body, headers=headers)
+        return self.client.post(f"api/v1/{route}", data=body, headers=headers)
 
     def ask_and_check(self):
         exercise = any_exercise(random)
@@ -80,6 +87,42 @@ class Looper(_Client):
             self.tally.loops_stopped += 1
         else:
             self.tally.failures.append(f"an endless loop got status {response.status_code}")
+
+
+class Flooder(_Client):
+    """Asks again at once, also when it is told that the server is busy."""
+
+    wait_time = constant(0)
+
+    @task
+    def loop(self):
+        self.trace(f"x = {1 + random.random()}\nwhile x > 0:\n    pass")
+
+
+class Stranger(_Client):
+    """Sends one slow program that is like no other."""
+
+    wait_time = constant(3600)
+
+    @task
+    def loop(self):
+        name = "x" + "".join(random.choice(list("abcdefgh"), 12))
+        self.trace(f"{name} = 1\nwhile {name} > 0:\n    pass")
+
+
+class Trainer(_Client):
+    """Presses Train once, within five seconds."""
+
+    wait_time = constant(3600)
+
+    @task
+    def train(self):
+        gevent.sleep(5 * random.random())
+        started = time.perf_counter()
+        response = self.post("train", program=XOR, steps=300, lr=0.05)
+        self.tally.training_seconds.append(time.perf_counter() - started)
+        if response.status_code != 200:
+            self.tally.failures.append(f"training got status {response.status_code}")
 
 
 @contextmanager

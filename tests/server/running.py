@@ -29,7 +29,7 @@ class Server:
         return psutil.Process(self.process.pid).children(recursive=True)
 
     def workers(self):
-        """The server's own children are multiprocessing's helpers, one of which forks these."""
+        """The server's own child forks these."""
         helpers = psutil.Process(self.process.pid).children()
         return [worker for helper in helpers for worker in helper.children()]
 
@@ -39,7 +39,7 @@ class Server:
 
 
 @contextmanager
-def running_server(environment=(), **settings):
+def running_server(environment=(), before_start=None, **settings):
     """`running_server(max_nodes=10)` runs with TAPEWALK_MAX_NODES=10."""
     settings = {"workers": 1, "port": 0} | settings
     environment = dict(environment)
@@ -47,7 +47,12 @@ def running_server(environment=(), **settings):
     with tempfile.NamedTemporaryFile("w") as log:
         command = [sys.executable, "-m", "tapewalk", "serve"]
         with subprocess.Popen(
-            command, env=os.environ | environment, stdout=subprocess.PIPE, stderr=log, text=True
+            command,
+            env=os.environ | environment,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            text=True,
+            preexec_fn=before_start,
         ) as process:
             try:
                 announcement = process.stdout.readline()

@@ -7,11 +7,11 @@ import time
 NOT_QUICK_SECONDS = 0.02
 
 
-def hold(folder, name):
+def hold(folder, name, seconds=NOT_QUICK_SECONDS):
     """Runs until the file `release` exists. Gives its thread's niceness at the end."""
     with (folder / name).open("a") as starts:
         print(os.getpid(), file=starts)
-    while time.thread_time() < NOT_QUICK_SECONDS:
+    while time.thread_time() < seconds:
         pass
     while not (folder / "release").exists():
         time.sleep(0.005)

@@ -15,6 +15,7 @@ from tests.server.running import run_async, running_server, wait_until
 QUICK = {"program": "x = 2; 3x + x^2"}
 ENDLESS = {"program": "x = 1\nwhile x > 0:\n    pass"}
 NO_BUDGET = 10**12
+REPLACED = "tapewalk_workers_replaced_total"
 WAITING = "tapewalk_waiting_requests"
 
 
@@ -66,7 +67,7 @@ def test_overload_is_busy_and_clients_that_leave_take_their_work_along(patient):
 
 
 def test_a_killed_worker_costs_one_request_and_is_replaced(patient):
-    wait_until(lambda: len(patient.workers()) == 6)
+    replaced = patient.metric(REPLACED)
     with ThreadPoolExecutor() as threads:
         endless = threads.submit(patient.http.post, "api/v1/grad", json=ENDLESS)
         [victim] = wait_until(lambda: busy_workers(patient))
@@ -74,7 +75,7 @@ def test_a_killed_worker_costs_one_request_and_is_replaced(patient):
         victim.kill()
         assert "was stopped" in error_of(endless.result(), code="limit")["message"]
     assert answers(patient)
-    wait_until(lambda: len(patient.workers()) == 6 and victim not in patient.workers())
+    wait_until(lambda: patient.metric(REPLACED) > replaced and victim not in patient.workers())
 
 
 def test_the_server_outlives_every_one_of_its_processes():
@@ -103,5 +104,7 @@ def test_no_worker_outlives_a_server_that_was_killed():
         threads.submit(server.http.post, "api/v1/grad", json=ENDLESS)
         wait_until(lambda: busy_workers(server))
         processes = server.descendants()
+        for worker in busy_workers(server):
+            worker.suspend()  # as deaf as one that is deep in a C loop
         server.process.kill()
         wait_until(lambda: all(map(has_ended, processes)))

@@ -1,4 +1,5 @@
 import asyncio
+import multiprocessing
 import os
 import signal
 from functools import partial
@@ -8,7 +9,9 @@ import pytest
 
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
-from tapewalk.server.pool import LONG_SECONDS, Pool
+from tapewalk.server import crew
+from tapewalk.server.launchers import Spawning
+from tapewalk.server.pool import SLOW_SECONDS, Pool
 from tapewalk.server.stack import RECURSION_LIMIT
 from tapewalk.server.worker import BLOATED_BYTES, GIVING_WAY_NICENESS
 from tests.server import tasks
@@ -23,7 +26,7 @@ def with_pool(size=1, **limits):
     def decorate(test):
         async def run(folder):
             pool = Pool(size, Limits(**{"timeout_seconds": 300} | limits))
-            async with pool.running(), asyncio.timeout(300):
+            async with pool.crew.running(), asyncio.timeout(300):
                 await test(pool, folder)
 
         def plain_test(tmp_path):
@@ -39,8 +42,9 @@ async def until(condition):
         await asyncio.sleep(0.005)
 
 
-def hold(pool, folder, name):
-    return asyncio.create_task(pool.run(partial(tasks.hold, folder, name), DEADLINE))
+def hold(pool, folder, name, seconds=tasks.NOT_QUICK_SECONDS, **sender):
+    task = partial(tasks.hold, folder, name, seconds)
+    return asyncio.create_task(pool.run(task, DEADLINE, **sender))
 
 
 def starts(folder, name):
@@ -54,18 +58,22 @@ async def started(folder, name):
     return starts(folder, name)[-1]
 
 
+async def warmest(pool):
+    """The process that the next task will get."""
+    return await pool.run(os.getpid, DEADLINE)
+
+
 async def works(pool):
     return await pool.run(partial(pow, 2, 10), DEADLINE) == 1024
 
 
 @with_pool(train_timeout_seconds=0.5)
 async def test_a_task_past_its_deadline_is_killed_and_its_worker_replaced(pool, folder):
-    process = await pool.run(os.getpid, DEADLINE)
+    process = await warmest(pool)
     with pytest.raises(TapewalkError, match="TAPEWALK_TRAIN_TIMEOUT_SECONDS") as refusal:
         await pool.run(partial(tasks.hold, folder, "endless"), "train_timeout_seconds")
     assert refusal.value.details == {"limit": "train_timeout_seconds"}
-    await until(lambda: pool.replaced == 1)
-    assert not psutil.pid_exists(process)
+    await until(lambda: pool.crew.replaced == 1 and not psutil.pid_exists(process))
     assert await works(pool)
 
 
@@ -73,7 +81,7 @@ async def test_a_task_past_its_deadline_is_killed_and_its_worker_replaced(pool, 
 async def test_a_crash_costs_only_its_own_request(pool, folder):
     neighbour = hold(pool, folder, "neighbour")
     await started(folder, "neighbour")
-    for _ in range(pool.processes + 1):
+    for _ in range(pool.crew.most + 1):
         with pytest.raises(TapewalkError, match="was stopped"):
             await pool.run(os.abort, DEADLINE)
     (folder / "release").touch()
@@ -94,13 +102,72 @@ async def test_quick_tasks_pass_any_number_of_slow_ones_which_all_finish(pool, f
     slow = [hold(pool, folder, f"slow{i}") for i in range(12)]
     for _ in range(20):
         assert await works(pool)
-    await until(lambda: pool.replaced == 10)
+    await until(lambda: pool.crew.replaced == 10)
     assert pool.waiting == 10
     assert await works(pool)
     assert not any(task.done() for task in slow)
     (folder / "release").touch()
     await asyncio.gather(*slow)
-    assert pool.replaced == 10  # none was stopped twice
+    assert pool.crew.replaced == 10  # none was stopped twice
+
+
+@with_pool(size=2)
+async def test_training_waits_in_its_own_lane_and_is_never_run_twice(pool, folder):
+    names = [f"training{i}" for i in range(12)]
+    training = [hold(pool, folder, name, is_training=True) for name in names]
+    await started(folder, names[1])
+    await asyncio.sleep(2 * SLOW_SECONDS)
+    assert await works(pool) and pool.waiting == 10
+    (folder / "release").touch()
+    await asyncio.gather(*training)
+    assert [len(starts(folder, name)) for name in names] == [1] * 12
+    assert pool.crew.replaced == 0
+
+
+@with_pool()
+async def test_a_kind_that_was_slow_goes_straight_to_the_slow_lane_until_one_is_quick(pool, folder):
+    first = hold(pool, folder, "first", 2 * SLOW_SECONDS, kind="loop")
+    process = psutil.Process(await started(folder, "first"))
+    await until(lambda: sum(process.cpu_times()[:2]) > 1.9 * SLOW_SECONDS)
+    await asyncio.sleep(SLOW_SECONDS)
+    second = asyncio.create_task(pool.run(os.getpid, DEADLINE, kind="loop"))
+    assert await works(pool) and pool.waiting == 1
+    (folder / "release").touch()
+    await asyncio.gather(first, second)
+    (folder / "release").unlink()
+    other = hold(pool, folder, "other")
+    await started(folder, "other")
+    await asyncio.sleep(2 * SLOW_SECONDS)
+    assert await pool.run(os.getpid, DEADLINE, kind="loop") and not other.done()
+    other.cancel()
+
+
+@with_pool(max_waiting_requests=20)
+async def test_a_full_queue_turns_away_the_greediest_and_the_others_pass_it(pool, folder):
+    served = []
+
+    async def ask(name, client, kind):
+        await pool.run(os.getpid, DEADLINE, client, kind, is_training=True)
+        served.append(name)
+
+    flood = [ask("flood", ("school", "script"), kind) for kind in range(60)]
+    others = [ask("classmate", ("school", "browser"), 0), ask("stranger", ("home", "browser"), 0)]
+    results = await asyncio.gather(*flood, *others, return_exceptions=True)
+    assert {"classmate", "stranger"} <= set(served[:4])
+    assert [error.code for error in results if error] == ["busy"] * 41
+
+
+def test_workers_can_also_be_spawned_and_only_two_are_at_first(monkeypatch):
+    monkeypatch.setattr(crew, "launcher", Spawning)
+
+    async def run():
+        pool = Pool(8, Limits(timeout_seconds=300))
+        async with pool.crew.running():
+            assert len(multiprocessing.active_children()) == 2
+            assert await works(pool)
+        assert not multiprocessing.active_children()
+
+    run_async(run())
 
 
 @with_pool()
@@ -119,10 +186,10 @@ async def test_a_slow_task_gives_way_and_the_next_task_of_its_process_does_not(p
 
 @with_pool()
 async def test_a_task_that_gets_no_time_on_a_core_is_not_taken_for_a_slow_one(pool, folder):
-    process = await pool.run(os.getpid, DEADLINE)
+    process = await warmest(pool)
     os.kill(process, signal.SIGSTOP)
     first, second = (asyncio.create_task(pool.run(os.getpid, DEADLINE)) for _ in range(2))
-    await asyncio.sleep(2 * LONG_SECONDS)
+    await asyncio.sleep(2 * SLOW_SECONDS)
     os.kill(process, signal.SIGCONT)
     assert await first == await second == process
 
@@ -152,7 +219,7 @@ async def test_cancelled_work_leaves_the_queue_and_its_worker(pool, folder):
 
 @with_pool()
 async def test_a_worker_that_has_used_much_memory_answers_and_is_replaced(pool, folder):
-    process = await pool.run(os.getpid, DEADLINE)
+    process = await warmest(pool)
     assert await pool.run(partial(tasks.fill, BLOATED_BYTES), DEADLINE) == process
     await until(lambda: not psutil.pid_exists(process))
     assert await works(pool)

@@ -27,7 +27,7 @@ def create_app(settings: Settings, limits: Limits) -> FastAPI:
     app = FastAPI(
         openapi_url=None,
         redirect_slashes=False,
-        lifespan=lambda _: pool.running(),
+        lifespan=lambda _: pool.crew.running(),
         exception_handlers={404: _file_or_not_found, 405: _wrong_method},
     )
 

@@ -1,6 +1,7 @@
 """The event loop's share of a request: collect its bytes, pass them to a worker, send the reply."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
@@ -10,6 +11,7 @@ from starlette.requests import ClientDisconnect
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.server.answer import Call, answer
+from tapewalk.server.lanes import Sender
 from tapewalk.server.pool import Pool, busy
 from tapewalk.server.replies import Reply, error_reply
 from tapewalk.server.routes import Route
@@ -17,6 +19,8 @@ from tapewalk.server.routes import Route
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 CLIENT_GONE = 499  # nginx's number for it. Only the metrics ever see it.
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+_BYTES_OF_A_KIND = 64_000  # so that a large body does not hold up the event loop
 
 
 def respond(reply: Reply, headers: Mapping[str, str] | None = None) -> Response:
@@ -52,7 +56,8 @@ def job_endpoint(route: Route, pool: Pool, limits: Limits) -> Endpoint:
             plain_text = request.headers.get("content-type", "").lower().startswith("text/plain")
             query = request.scope["query_string"]
             call = Call(route, body, query, plain_text, accepts_gzip(request))
-            work = pool.run(partial(answer, call, limits), route.timeout)
+            task, kind = partial(answer, call, limits), _kind_of(call)
+            work = pool.run(task, route.timeout, _client_of(request), kind, route.is_training)
             return respond(await _while_connected(request, work))
         except TapewalkError as error:
             return respond(error_reply(error))
@@ -62,6 +67,19 @@ def job_endpoint(route: Route, pool: Pool, limits: Limits) -> Endpoint:
             return respond(error_reply(busy()))
 
     return endpoint
+
+
+def _client_of(request: Request) -> Sender:
+    """Headers can be made up, so they only divide the turns that their address gets."""
+    headers = request.headers
+    address = request.client.host if request.client else None
+    return address, headers.get("x-forwarded-for"), headers.get("user-agent")
+
+
+def _kind_of(call: Call) -> int:
+    """The same for requests that differ only in their numbers, but not in their sizes."""
+    start = (call.query + call.body[:_BYTES_OF_A_KIND]).translate(_DIGITS_AS_ZERO, b"-")
+    return hash((call.route.name, re.sub(rb"\.0+", b"", start)))
 
 
 async def _read_body(request: Request, max_bytes: int) -> bytes | None:

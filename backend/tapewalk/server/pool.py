@@ -1,73 +1,73 @@
-"""Shares the worker processes out, so that slow programs never hold up quick ones.
+"""Decides whose turn it is, so that slow programs never hold up quick ones.
 
-Nobody can tell a slow program from its text, so each is judged by how long it has run:
+There are three lanes of `size` slots. Training has one to itself. Of any other request, nobody can
+tell from the text how long it will take, so it is judged by how long it has run:
 
-- It starts in one of `size` quick slots.
+- It starts in the quick lane.
 - After QUICK_SECONDS on a core it frees that slot for the next request, which goes to a spare
   process. From then on it gives way to newer requests on the CPU.
-- After LONG_SECONDS it needs one of `size` long slots. If none is free it is stopped, and is run
+- After SLOW_SECONDS it needs a slot in the slow lane. If none is free it is stopped, and is run
   again when its turn comes. Jobs have no side effects, so nothing is lost but time.
+- The next request of the same kind goes straight to the slow lane, until one of them is quick.
 """
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
+from tapewalk.server.crew import Crew
+from tapewalk.server.lanes import Lane, Sender
 from tapewalk.server.process import TaskUnreadError, WorkerLostError, WorkerProcess
 from tapewalk.server.worker import frame
 
-logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 QUICK_SECONDS = 0.015
-LONG_SECONDS = 0.25
+SLOW_SECONDS = 0.25
 SPARE_PROCESSES = 4
-"""For programs that have left a quick slot and do not need a long one yet."""
+"""For programs that have left the quick lane and do not need the slow one yet."""
+SLOW_KINDS_REMEMBERED = 4096
 
 
-class _NoLongSlotError(Exception):
+class _IsSlowError(Exception):
     pass
 
 
 class Pool:
     def __init__(self, size: int, limits: Limits) -> None:
-        self.processes = 2 * size + SPARE_PROCESSES
-        self.waiting = 0
-        self.replaced = 0
+        self._lanes = self._quick, self._slow, self._training = Lane(size), Lane(size), Lane(size)
+        self.crew = Crew(len(self._lanes) * size + SPARE_PROCESSES, limits.max_worker_bytes)
         self._limits = limits
-        self._quick_slots = asyncio.Semaphore(size)
-        self._long_slots = asyncio.Semaphore(size)
-        # Last in, first out: the process that has just worked has the warmest caches.
-        self._idle: asyncio.LifoQueue[WorkerProcess] = asyncio.LifoQueue()
         self._to_give_way: set[WorkerProcess] = set()
-        self._starting = asyncio.Lock()
+        self._slow_kinds: dict[Hashable, None] = {}
 
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        """Every process is warm on entry, and gone on exit."""
-        workers = [await self._start_worker() for _ in range(self.processes)]
-        keepers = [asyncio.create_task(self._keep(worker)) for worker in workers]
-        try:
-            yield
-        finally:
-            async with self._starting:
-                for keeper in keepers:
-                    keeper.cancel()
-                await asyncio.gather(*keepers, return_exceptions=True)
+    @property
+    def waiting(self) -> int:
+        return sum(lane.waiting for lane in self._lanes)
 
-    async def run(self, task: Callable[[], T], timeout: str) -> T:
-        """Runs `task` in a worker. `timeout` names the limit that holds its deadline."""
-        message = frame(task)
-        slots = self._quick_slots
+    async def run(
+        self,
+        task: Callable[[], T],
+        timeout: str,
+        client: Sender = (),
+        kind: Hashable = None,
+        is_training: bool = False,
+    ) -> T:
+        """Runs `task` in a worker. `timeout` names the limit that holds its deadline.
+
+        Tasks of one `kind` are likely to take as long as each other.
+        """
+        message, seconds = frame(task), getattr(self._limits, timeout)
+        lane = self._slow if kind in self._slow_kinds else self._quick
+        lane = self._training if is_training else lane
         while True:
+            await self._take_turn(lane, (*client, kind))
             try:
-                result: T = await self._attempt(message, slots, getattr(self._limits, timeout))
-            except _NoLongSlotError:
-                slots = self._long_slots
+                result: T = await self._attempt(message, lane, seconds, kind)
+            except _IsSlowError:
+                lane = self._slow
             except TaskUnreadError:
                 pass
             except TimeoutError:
@@ -85,90 +85,75 @@ class Pool:
             else:
                 return result
 
-    async def _attempt(self, message: bytes, slots: asyncio.Semaphore, seconds: float) -> Any:
-        await self._take_turn(slots)
-        held: asyncio.Semaphore | None = slots
+    async def _take_turn(self, lane: Lane, sender: Sender) -> None:
+        if lane.take_free_slot():
+            return
+        turn = lane.queue(sender)
+        if self.waiting > self._limits.max_waiting_requests:
+            max(lane, *self._lanes, key=lambda lane: lane.waiting).turn_one_away()
         try:
-            worker = await self._idle_worker()
-            while slots is self._quick_slots and self._to_give_way:
+            if not await asyncio.shield(turn):
+                raise busy()
+        except asyncio.CancelledError:
+            lane.give_up(turn)
+            raise
+
+    async def _attempt(self, message: bytes, lane: Lane, seconds: float, kind: Hashable) -> Any:
+        """Starts with a slot of `lane`, and ends with none."""
+        held: Lane | None = lane
+        try:
+            if lane is self._quick and kind in self._slow_kinds:  # found out while this one waited
+                raise _IsSlowError
+            worker = await self.crew.idle_worker()
+            while lane is self._quick and self._to_give_way:
                 self._to_give_way.pop().give_way()
             result = worker.send(message)
             try:
                 async with asyncio.timeout(seconds):
-                    if await _is_quick(worker, result):
+                    if lane is self._quick and await _works_less(worker, result, QUICK_SECONDS):
                         return result.result()
                     self._to_give_way.add(worker)
-                    if slots is self._quick_slots:
-                        slots.release()
+                    if lane is self._quick:
+                        lane.release()
                         held = None
-                        if await _settles(result, LONG_SECONDS - QUICK_SECONDS):
+                        if await _settles(result, SLOW_SECONDS - QUICK_SECONDS):
                             return result.result()
-                        if self._long_slots.locked():
-                            raise _NoLongSlotError
-                        await self._long_slots.acquire()
-                        held = self._long_slots
+                        if not self._slow.take_free_slot():
+                            raise _IsSlowError
+                        held = self._slow
+                    if held is self._slow:
+                        self._remember(kind, not await _works_less(worker, result, SLOW_SECONDS))
                     return await asyncio.shield(result)
-            except (TimeoutError, _NoLongSlotError):
+            except (TimeoutError, _IsSlowError):
                 if not result.done():
                     worker.kill()
                 raise
             finally:
                 self._to_give_way.discard(worker)
                 if not result.done():
-                    worker.abandon(result, LONG_SECONDS)
+                    worker.abandon(result, SLOW_SECONDS)
         finally:
             if held:
                 held.release()
 
-    async def _take_turn(self, slots: asyncio.Semaphore) -> None:
-        if slots.locked() and self.waiting >= self._limits.max_waiting_requests:
-            raise busy()
-        self.waiting += 1
-        try:
-            await slots.acquire()
-        finally:
-            self.waiting -= 1
-
-    async def _idle_worker(self) -> WorkerProcess:
-        while not (worker := await self._idle.get()).alive:
-            pass
-        return worker
-
-    async def _start_worker(self) -> WorkerProcess:
-        async with self._starting:
-            return await WorkerProcess.start(self._limits.max_worker_bytes)
-
-    async def _keep(self, worker: WorkerProcess) -> None:
-        """Offers one process for work after each result, and replaces it when it ends."""
-        while True:
-            try:
-                while worker.alive:
-                    self._idle.put_nowait(worker)
-                    await worker.deliver()
-            finally:
-                await worker.close()
-            worker = await self._replacement()
-
-    async def _replacement(self) -> WorkerProcess:
-        self.replaced += 1
-        while True:
-            with suppress(OSError, EOFError):
-                return await self._start_worker()
-            logger.warning("Could not start a worker. Trying again.")
-            await asyncio.sleep(0.5)
+    def _remember(self, kind: Hashable, is_slow: bool) -> None:
+        self._slow_kinds.pop(kind, None)
+        if is_slow and kind is not None:
+            self._slow_kinds[kind] = None
+            if len(self._slow_kinds) > SLOW_KINDS_REMEMBERED:
+                del self._slow_kinds[next(iter(self._slow_kinds))]
 
 
 def busy() -> TapewalkError:
     return TapewalkError("busy", "The server is busy.", "Try again in a moment.")
 
 
-async def _is_quick(worker: WorkerProcess, result: asyncio.Future[Any]) -> bool:
+async def _works_less(worker: WorkerProcess, result: asyncio.Future[Any], seconds: float) -> bool:
     """Goes by CPU time, since a wait for a core says nothing about the program."""
-    left = QUICK_SECONDS
-    while not await _settles(result, max(left, QUICK_SECONDS / 4)):
-        if (left := QUICK_SECONDS - worker.seconds_worked()) <= 0:
-            return False
-    return True
+    while (left := seconds - worker.seconds_worked()) > 0:
+        if await _settles(result, max(left, seconds / 4)):
+            return True
+    return False
 
 
 async def _settles(result: asyncio.Future[Any], seconds: float) -> bool:

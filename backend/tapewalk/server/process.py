@@ -2,27 +2,16 @@
 
 import asyncio
 import contextlib
-import multiprocessing
 import os
 import pickle
 import signal
 import socket
 import sys
 import time
-from multiprocessing import forkserver, resource_tracker
-from multiprocessing.process import BaseProcess
 from typing import Any
 
 from tapewalk.server import worker
-
-WARM_UP_MODULE = "tapewalk.server.warm_up"
-WORKER_ENVIRONMENT = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
-    "PYTHONSAFEPATH": "1",  # A student's own random.py in this folder is not Python's.
-}
+from tapewalk.server.launchers import Launcher
 
 
 class WorkerLostError(Exception):
@@ -34,23 +23,20 @@ class TaskUnreadError(Exception):
 
 
 class WorkerProcess:
-    def __init__(
-        self, process: BaseProcess, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-    ) -> None:
-        self._process, self._reader, self._writer = process, reader, writer
-        assert process.pid
-        self._pid = process.pid
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._reader, self._writer = reader, writer
+        self._pid: int
         self._result: asyncio.Future[Any] | None = None
         self._sent_at = 0.0
         self.alive = True
 
     @classmethod
-    async def start(cls, max_bytes: int) -> "WorkerProcess":
+    async def start(cls, launcher: Launcher) -> "WorkerProcess":
         ours, theirs = socket.socketpair()
         with theirs:
-            process = await asyncio.to_thread(_start_process, theirs, max_bytes)
-        started = cls(process, *await asyncio.open_connection(sock=ours))
-        await started._read()
+            started = cls(*await asyncio.open_connection(sock=ours))
+            launcher.launch(theirs)
+        started._pid = await started._read()
         return started
 
     def send(self, task: bytes) -> asyncio.Future[Any]:
@@ -100,11 +86,9 @@ class WorkerProcess:
         self._signal(getattr(signal, "SIGKILL", signal.SIGTERM))
         self.alive = False
 
-    async def close(self) -> None:
+    def close(self) -> None:
         self.kill()
         self._writer.close()
-        await asyncio.to_thread(self._process.join)
-        self._process.close()
 
     def _clock(self) -> float:
         """The process's CPU time, where the system tells it."""
@@ -121,24 +105,3 @@ class WorkerProcess:
     async def _read(self) -> Any:
         header = await self._reader.readexactly(worker.LENGTH.size)
         return pickle.loads(await self._reader.readexactly(*worker.LENGTH.unpack(header)))
-
-
-def _start_process(connection: socket.socket, max_bytes: int) -> BaseProcess:
-    """On Linux this forks a process that is already warm, which takes milliseconds."""
-    os.environ.update(WORKER_ENVIRONMENT)
-    if sys.platform == "linux":
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload([WARM_UP_MODULE, worker.__name__])
-    else:
-        context = multiprocessing.get_context("spawn")
-    arguments = (connection, WARM_UP_MODULE, max_bytes)
-    process = context.Process(target=worker.serve, args=arguments, daemon=True)
-    process.start()
-    return process
-
-
-def stop_helper_processes() -> None:
-    """Ends multiprocessing's two helpers, which would otherwise outlive the server by a moment."""
-    if sys.platform != "win32":
-        forkserver._forkserver._stop()  # type: ignore[attr-defined]
-        resource_tracker._resource_tracker._stop()  # type: ignore[attr-defined]

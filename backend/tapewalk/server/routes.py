@@ -37,6 +37,8 @@ class Route:
     media_type: str = JSON
     timeout: str = "timeout_seconds"
     """The limit that holds its deadline."""
+    is_training: bool = False
+    """It always runs the program many times, so it waits in a lane of its own."""
 
 
 @cache
@@ -57,8 +59,8 @@ ROUTES = [
     Route("POST", "check", check),
     Route("POST", "jacobian", jacobian),
     Route("POST", "hessian", hessian),
-    Route("POST", "train", train, timeout="train_timeout_seconds"),
-    Route("POST", "surface", surface),
+    Route("POST", "train", train, timeout="train_timeout_seconds", is_training=True),
+    Route("POST", "surface", surface, is_training=True),
     Route("POST", "paths", paths),
     Route("POST", "export", export),
     Route("POST", "grade", grade),

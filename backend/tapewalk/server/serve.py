@@ -10,12 +10,14 @@ import uvicorn
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.server.app import create_app
-from tapewalk.server.process import stop_helper_processes
+from tapewalk.server.capacity import raise_file_limit
 from tapewalk.server.protocol import http_protocol
 from tapewalk.server.settings import Settings
 
 # Longer than a balancer keeps an idle connection, so that it never reuses one that we have closed.
 KEEP_ALIVE_SECONDS = 75
+# "Every address" is none that a browser can open.
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class _Server(uvicorn.Server):
@@ -33,7 +35,7 @@ def serve(settings: Settings, limits: Limits) -> None:
     longest_request = max(limits.timeout_seconds, limits.train_timeout_seconds)
     config = uvicorn.Config(
         create_app(settings, limits),
-        http=http_protocol(limits),
+        http=http_protocol(limits, raise_file_limit()),
         ws="none",
         lifespan="on",
         log_config=None,
@@ -44,14 +46,14 @@ def serve(settings: Settings, limits: Limits) -> None:
         timeout_graceful_shutdown=int(longest_request) + 2,
     )
     listener = _bind(settings.host, settings.port)
-    host = f"[{settings.host}]" if listener.family == socket.AF_INET6 else settings.host
+    host = _LOOPBACK.get(listener.getsockname()[0], settings.host)
+    host = f"[{host}]" if listener.family == socket.AF_INET6 else host
     server = _Server(config)
     server.url = f"http://{host}:{listener.getsockname()[1]}{settings.path_prefix}/"
     # Uvicorn raises the signal again when it is done. Taking it then lets us clean up and exit 0.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, server.handle_exit)
     server.run([listener])
-    stop_helper_processes()
 
 
 def _bind(host: str, port: int) -> socket.socket:

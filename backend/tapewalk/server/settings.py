@@ -1,6 +1,5 @@
 """What an operator can change. The field `name` is the environment variable `TAPEWALK_NAME`."""
 
-import os
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -15,16 +14,11 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from tapewalk.limits import Limits
+from tapewalk.server.capacity import usable_cores
 
 
 class _FromEnvironment(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TAPEWALK_", env_ignore_empty=True)
-
-
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _origins(given: str | list[str]) -> list[str]:
@@ -39,7 +33,7 @@ def _prefix(path: str) -> str:
 class Settings(_FromEnvironment):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
-    workers: PositiveInt = Field(default_factory=_usable_cores)
+    workers: PositiveInt = Field(default_factory=usable_cores)
     path_prefix: Annotated[str, AfterValidator(_prefix)] = ""
     cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_origins)] = []
     examples_dir: DirectoryPath | None = None

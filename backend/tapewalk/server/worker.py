@@ -33,8 +33,9 @@ def frame(content: object) -> bytes:
     return LENGTH.pack(len(message)) + message
 
 
-def serve(connection: socket.socket, warm_up_module: str, max_bytes: int) -> None:
-    importlib.import_module(warm_up_module)
+def serve(connection: socket.socket, max_bytes: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server lets running requests finish.
+    importlib.import_module("tapewalk.server.warm_up")
     logging.basicConfig(format="%(levelname)s worker: %(message)s")
     warnings.simplefilter("ignore")  # They can quote the program.
     running: threading.Thread | None = None
@@ -44,14 +45,12 @@ def serve(connection: socket.socket, warm_up_module: str, max_bytes: int) -> Non
             with contextlib.suppress(OSError):  # It has just finished.
                 os.setpriority(os.PRIO_PROCESS, running.native_id, GIVING_WAY_NICENESS)
 
-    if sys.platform != "win32":
-        os.setpgid(0, 0)  # Ctrl-C is for the server, which lets running requests finish.
     if sys.platform == "linux":
         signal.signal(signal.SIGUSR1, give_way)
         _cap_memory(max_bytes)
 
     with contextlib.suppress(ConnectionError), connection.makefile("rb") as tasks:
-        connection.sendall(frame("ready"))
+        connection.sendall(frame(os.getpid()))
         while header := tasks.read(LENGTH.size):
             task = tasks.read(*LENGTH.unpack(header))
             running = start_with_deep_stack(partial(_run, task, connection))
