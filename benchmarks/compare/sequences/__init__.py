@@ -1,0 +1,1 @@
+"""Programs that are sequences of statements, run beside CPython, NumPy and PyTorch."""
