@@ -3,6 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
+USUAL, MOST_TYPED, ALL = 4, 12, 17  # significant digits
+
 _NON_FINITE = {
     "NaN": "NaN",
     "nan": "NaN",
@@ -16,7 +18,7 @@ _NON_FINITE = {
 _TIE_BREAK = 1 + 2**-51
 
 
-def digits(number: Any) -> str:
+def digits(number: Any, figures: int = USUAL) -> str:
     """`35.71`, `−0.5`, `1.235e−7`, `∞` or `3+4j`, from a number or the API's form of one.
 
     A whole number under a million keeps all its digits.
@@ -25,26 +27,43 @@ def digits(number: Any) -> str:
         if isinstance(number, str):
             return _NON_FINITE[number]
         if isinstance(number, dict):
-            return _complex(number["re"], number["im"])
+            return _complex(number["re"], number["im"], figures)
         if isinstance(number, complex):
-            return _complex(number.real, number.imag)
+            return _complex(number.real, number.imag, figures)
         number = float(number)
-    return _real(number)
+    return _real(number, figures)
+
+
+def as_typed(number: complex) -> str:
+    """All the digits of a number that is short enough to have been typed, such as 1.00001."""
+    text = digits(number, MOST_TYPED)
+    return text if read(text) == number else digits(number)
+
+
+def read(text: str) -> complex:
+    """The number that a reader takes these digits for."""
+    plain = text.replace("−", "-").replace("∞", "inf")
+    return complex(plain) if plain[-1] == "j" else float(plain)
 
 
 @lru_cache(maxsize=4096)  # a trace writes each number several times
-def _real(number: float) -> str:
+def _real(number: float, figures: int) -> str:
     if not number:
         return "0"
     if number.is_integer() and -1e6 < number < 1e6:
         return str(int(number)).replace("-", "−")
-    text = f"{number * _TIE_BREAK if -1e300 < number < 1e300 else number:.4g}"
+    if figures < ALL and -1e300 < number < 1e300:
+        number *= _TIE_BREAK
+    if figures > USUAL:  # 1.2e6 is not padded to 1200000
+        longest = repr(float(f"{number:.{figures}g}")).partition("e")[0]
+        figures = max(USUAL, len(longest.replace(".", "").strip("-0")))
+    text = f"{number:.{figures}g}"
     if "e" in text:
         mantissa, exponent = text.split("e")
         text = f"{mantissa}e{int(exponent)}"
     return _NON_FINITE.get(text) or text.replace("-", "−")
 
 
-def _complex(real: Any, imaginary: Any) -> str:
-    tail = digits(imaginary)
-    return f"{digits(real)}{'' if tail.startswith('−') else '+'}{tail}j"
+def _complex(real: Any, imaginary: Any, figures: int) -> str:
+    tail = digits(imaginary, figures)
+    return f"{digits(real, figures)}{'' if tail.startswith('−') else '+'}{tail}j"

@@ -50,11 +50,29 @@ class Apply:
 Expression: TypeAlias = Symbol | Constant | Apply
 
 
-class Term(Box):
-    __slots__ = ("expression",)
+class RuleRun(NamedTuple):
+    """What a rule computed, and the inputs and result whose numbers it needed for that."""
 
-    def __init__(self, handler: "Symbols", expression: Expression, value: Value) -> None:
-        self.handler, self.expression, self.value = handler, expression, value
+    expression: Expression
+    reads: tuple[Symbol, ...]
+
+
+class Term(Box):
+    __slots__ = ("expression", "numbers")
+    handler: "Symbols"
+
+    def __init__(self, handler: "Symbols", expression: Expression, numbers: Value) -> None:
+        self.handler, self.expression, self.numbers = handler, expression, numbers
+
+    @property
+    def value(self) -> Value:
+        """A rule that opens the box, as an `if` does, needs numbers that its formula may hide."""
+        self.handler.opened.append(self.expression)
+        return self.numbers
+
+    shape = property(lambda self: self.numbers.shape)
+    dtype = property(lambda self: self.numbers.dtype)
+    size = property(lambda self: self.numbers.size)
 
     # Under every other handler a comparison gives a plain mask, so rules use NumPy's signs on it.
 
@@ -77,6 +95,7 @@ class Symbols(Handler):
 
     def __init__(self, op: Op, result: Value, inputs: Sequence[Value], params: Params) -> None:
         self.op, self.params = op, params
+        self.opened: list[Expression] = []
         self.result = self._term("result", 0, result)
         self.inputs = [self._term("input", i, value) for i, value in enumerate(inputs)]
 
@@ -100,6 +119,17 @@ class Symbols(Handler):
             ]
             moved = rule_for(self.op, "forward").jvp(terms, self.result, self.inputs, self.params)
             return self._expression(moved, like=self.result)
+
+    def run(self, rule: Callable[[], Expression]) -> RuleRun:
+        """`rule` calls `backward` or `forward`."""
+        self.opened.clear()
+        expression = rule()
+        parts = (part for whole in {expression, *self.opened} for part in parts_of(whole))
+        reads = {p for p in parts if isinstance(p, Symbol) and p.role in ("input", "result")}
+        return RuleRun(expression, tuple(sorted(reads)))
+
+    def unbox(self, x: Value) -> Value:
+        return x.numbers if self.owns(x) else as_value(x)
 
     def handle(self, op: Op, args: Sequence[Value], params: Params) -> Value:
         value = dispatch(op, [self.unbox(arg) for arg in args], params)

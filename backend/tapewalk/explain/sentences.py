@@ -24,6 +24,10 @@ def computed(equation: str, record: Record, mode: str) -> str:
     return f"{equation} is computed, and written on the tape for the way back."
 
 
+def recomputed(equation: str) -> str:
+    return f"{equation} is computed again, since its checkpoint kept only the arguments."
+
+
 def moved(equation: str, op: Op, sources: Sequence[str], has_arrays: bool) -> str:
     if len(sources) > 2:
         source = f"those of its {len(sources)} moving inputs"
@@ -71,3 +75,30 @@ def sent(equation: str, target: str, edge: Edge, repeated: bool, faulty: bool) -
         how = f"scaled by the slope of {op.name}"
     use = f" (its use as operand {position + 1})" if repeated else ""
     return f"{equation} passes its gradient back to {target}{use}, {how}."
+
+
+SUMS_TO_ONE = (
+    "The outputs of softmax always sum to 1. Here they all count equally, so no input can move "
+    "the result, and what is sent is 0."
+)
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+
+
+def inside_grad(op: str, gradient: str, is_whole: bool) -> str:
+    """A node of a backward pass that the program put on the tape."""
+    role = "gives" if is_whole else "is working out"
+    return f"Inside grad: the rule of {op} {role} the gradient {gradient}."
+
+
+def through_grad(op: str, gradient: str) -> str:
+    return f"Inside grad: this differentiates the rule of {op}, as it was used for {gradient}."
+
+
+def higher_derivative(function: str, by: Sequence[str], has_arrays: bool) -> str:
+    """`by` lists the variables in the order of differentiating."""
+    order = len(by)
+    power = str(order).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    below = f"∂{by[0]}{power}" if len(set(by)) == 1 else " ".join(f"∂{x}" for x in reversed(by))
+    which = f"{_ORDINALS[order - 1]} derivative" if order <= len(_ORDINALS) else "derivative"
+    summed = ", summed over the other axes" if has_arrays else ""
+    return f"The gradient of {by[-1]} is now the {which}, ∂{power}{function}/{below}{summed}."

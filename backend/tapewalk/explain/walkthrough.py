@@ -1,6 +1,8 @@
 """A run as the nodes and steps of a trace."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -9,23 +11,32 @@ from tapewalk.engine.backward import CORRECT, Flow, Parts
 from tapewalk.engine.rules import using_rules
 from tapewalk.engine.shapes import stretched_axes
 from tapewalk.engine.values import Value
+from tapewalk.explain.cast import Telling
 from tapewalk.explain.excerpts import Excerpts, Unconverted
-from tapewalk.explain.narrator import Narrator
+from tapewalk.explain.narrator import PLAINLY, Narrator
+from tapewalk.explain.noise import Noise, may_hold_noise
+from tapewalk.explain.saved import indices_in, kept
 from tapewalk.runs.encoding import norm, to_json
-from tapewalk.runs.names import shown_names
 from tapewalk.runs.run import Run
+from tapewalk.runs.schedule import Turn, schedule
 from tapewalk.schema.trace import Node, Step
 
 
 class Walkthrough:
     """`run` was made with `record` and `watch`. It may have stopped part-way."""
 
-    def __init__(self, run: Run, mode: str = "reverse", parts: Parts = CORRECT) -> None:
-        self.run, self.mode, self.parts = run, mode, parts
-        self.narrator = Narrator(run, mode)
+    def __init__(
+        self,
+        run: Run,
+        mode: str = "reverse",
+        parts: Parts = CORRECT,
+        telling: Telling = PLAINLY,
+    ) -> None:
+        self.run, self.mode, self.parts, self.telling = run, mode, parts, telling
+        self.narrator = Narrator(run, mode, telling)
         self.records, self.values = self.narrator.records, self.narrator.values
         self.derivatives = list(map(self._derivative, range(len(self.records))))
-        self.titles = shown_names(run)
+        self.titles = self.narrator.cast.titles
         self.is_seeded = bool(run.flows) or run.output_node in run.node_gradients
 
     def arrays(self) -> Iterator[tuple[Value, int]]:
@@ -43,14 +54,32 @@ class Walkthrough:
                 yield flow.unsummed, flow.edge.node
 
     def nodes(self, excerpts: Excerpts) -> list[Node]:
-        with np.errstate(all="ignore"):
+        with self._resumed():
             return [self._node(id, excerpts) for id in range(len(self.records))]
 
     def steps(self, excerpts: Excerpts) -> list[Step]:
+        """One for each node, the seed, and one for each edge."""
         steps = self._bare_steps(excerpts)
-        with using_rules(self.run.rules), np.errstate(all="ignore"):
-            self._explain(steps)
+        with self._resumed():
+            for step, turn in zip(steps, schedule(self.run), strict=True):
+                self._explain(step, turn)
         return steps
+
+    def with_checkpoints(self, steps: list[Step]) -> list[Step]:
+        """`steps`, with those in between that compute a checkpointed call again."""
+        woven, given = list[Step](), iter(steps)
+        with self._resumed():
+            for turn in self._turns:
+                if turn.kind == "recompute":
+                    woven.append({"kind": "recompute", "node": turn.node})
+                    self._explain(woven[-1], turn)
+                    if "suspended" in woven[-2]:
+                        woven[-1]["suspended"] = woven[-2]["suspended"]
+                else:
+                    woven.append(next(given))
+                if turn.dropped:
+                    woven[-1]["dropped"] = list(turn.dropped)
+        return woven
 
     def for_drawing(self) -> tuple[list[Node], list[Step]]:
         """A drawing pictures whole arrays, and shows no sentences or formulas."""
@@ -62,7 +91,11 @@ class Walkthrough:
         if self.is_seeded and (output := self.run.output_node) is not None:
             steps.append({"kind": "seed", "node": output})
             excerpts.put(steps[-1], "total", self.run.seed, output)
-        steps += [_backward(flow, excerpts) for flow in self.run.flows]
+        with self._resumed():
+            for flow in self.run.flows:
+                steps.append(_backward(flow, excerpts))
+                if (flow.edge.node, flow.edge.position) in self._noise.edges:
+                    steps[-1]["noise"] = True
         if self.mode == "effects":
             self._count_handlers(steps)
         return steps
@@ -82,12 +115,18 @@ class Walkthrough:
         }
         if (title := self.titles[id]) and title != node["name"]:
             node["title"] = title
+        if self.telling.source is not None and not title:
+            node["called"] = self.narrator.cast.names[id].text
         excerpts.put(node, "value", self.values[id], id)
         excerpts.put(
             node, "tangent" if self.mode == "forward" else "grad", self.derivatives[id], id
         )
         if self.derivatives[id] is not None:
-            node["grad_norm"] = to_json(norm(self.derivatives[id]))
+            node["grad_norm"] = to_json(self._norms[id])
+        if id in self._noise.nodes:
+            node["noise"] = True
+        if id in self._saved:
+            node["saved"] = True
         if origin.group is not None:
             node["group"] = origin.group
         if origin.derivative:
@@ -108,20 +147,46 @@ class Walkthrough:
         for step in steps:
             step["suspended"] = waiting[-1 if step["kind"] == "seed" else step["node"]]
 
-    def _explain(self, steps: list[Step]) -> None:
-        flows = iter(self.run.flows)
-        for step in steps:
-            node = step["node"]
-            if step["kind"] == "backward":
-                step["rule"], correct = self.narrator.sent(next(flows), self.parts.rule)
-                if correct:
-                    step["correct_formula"] = correct
-            elif step["kind"] == "seed":
-                step["working"] = self.narrator.seeded(node)
-            elif self.records[node].op and self.narrator.tangents[node] is not None:
-                step["rule"] = self.narrator.moved(node)
-            elif self.records[node].op:
-                step["working"] = self.narrator.computed(node)
+    def _explain(self, step: Step, turn: Turn) -> None:
+        narrator, node = self.narrator, turn.node
+        if turn.flow:
+            step["rule"], correct = narrator.sent(turn.flow, self.parts.rule)
+            if correct:
+                step["correct_formula"] = correct
+            step["reads"] = narrator.cast.needs(turn)
+            if (params := turn.flow.edge.params) and any(True for _ in indices_in(params)):
+                step["reads_indices"] = True
+        elif turn.kind == "seed":
+            step["working"] = narrator.seeded(node)
+        elif self.records[node].op and narrator.tangents[node] is not None:
+            step["rule"] = narrator.moved(node)
+        elif self.records[node].op:
+            step["working"] = narrator.computed(node, again=turn.kind == "recompute")
+
+    @contextmanager
+    def _resumed(self) -> Iterator[None]:
+        with using_rules(self.run.rules), np.errstate(all="ignore"):
+            yield
+
+    @cached_property
+    def _turns(self) -> list[Turn]:
+        return schedule(self.run, self.telling.recompute)
+
+    @cached_property
+    def _saved(self) -> set[int]:
+        return kept(self._turns, self.narrator.cast.needs)
+
+    @cached_property
+    def _norms(self) -> list[float | None]:
+        return [None if value is None else norm(value) for value in self.derivatives]
+
+    @cached_property
+    def _noise(self) -> Noise:
+        noise = Noise()
+        if may_hold_noise(filter(None, self._norms)):
+            for flow in self.run.flows:
+                noise.watch(flow)
+        return noise
 
 
 def _backward(flow: Flow, excerpts: Excerpts) -> Step:

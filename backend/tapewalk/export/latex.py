@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from tapewalk.explain.formulas.spelling import latex_name, latex_text
 from tapewalk.export.solution import Solution
+from tapewalk.export.table import Row
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=25mm]{geometry}
@@ -68,6 +69,17 @@ class LatexSolution(Solution):
 
     def display(self, latex: str) -> str:
         return rf"\worked{{{latex.translate(_MISREAD)}}}"
+
+    def table(self, titles: Sequence[str], rows: Sequence[Row]) -> str:
+        # Boxes in rows and not `tabular`, so that a long table breaks across pages.
+        def row(cells: Sequence[str]) -> str:
+            width = rf"{0.98 / len(titles):.2f}\linewidth"
+            boxes = (rf"\begin{{minipage}}{{{width}}}{cell}\end{{minipage}}" for cell in cells)
+            return r"\hfill".join(boxes) + r"\par\vspace{3pt}\hrule\vspace{3pt}"
+
+        head = row([rf"\quad\textbf{{{title}}}" for title in titles])
+        body = [row(["".join(map(self.display, cell)) or "~" for cell in one]) for one in rows]
+        return "\n".join([r"{\small\setlength{\parskip}{0pt}", head, *body, "}"])
 
 
 def _typed(found: re.Match[str]) -> str:

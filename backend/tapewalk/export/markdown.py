@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tapewalk.export.solution import Solution
+from tapewalk.export.table import Row
 
 _SPECIAL = re.compile(r"[\\`*_\[\]#$|~!]|^[-+=]|(?<=\w):(?=/)")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -28,5 +29,16 @@ class MarkdownSolution(Solution):
         return line if step is None else f"**Step {step}.** {line}"
 
     def display(self, latex: str) -> str:
-        plain = _STARTS_MARKUP.sub(r"\g<0>{}", _COLOUR.sub("", latex))  # a page may be dark
-        return f"$$\n{plain}\n$$"
+        return f"$$\n{_plain(latex)}\n$$"
+
+    def table(self, titles: Sequence[str], rows: Sequence[Row]) -> str:
+        def inline(latex: str) -> str:
+            return "$" + _plain(latex).replace("|", r"\vert ").strip() + "$"
+
+        body = (["<br>".join(map(inline, cell)) for cell in row] for row in rows)
+        lines = [titles, ["---"] * len(titles), *body]
+        return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _plain(latex: str) -> str:
+    return _STARTS_MARKUP.sub(r"\g<0>{}", _COLOUR.sub("", latex))  # a page may be dark

@@ -3,29 +3,44 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from tapewalk.engine.backward import Flow, apply_rule
+from tapewalk.engine.backward import Flow
 from tapewalk.engine.shapes import stretched_axes
 from tapewalk.engine.values import Value
-from tapewalk.explain.formulas import fillers
+from tapewalk.explain import naming
+from tapewalk.explain.arithmetic import Number
+from tapewalk.explain.cast import Telling
 from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE
 from tapewalk.explain.narrator import Narrator
 from tapewalk.explain.notes import notes_on
+from tapewalk.export.equations import Equation, Equations, along
 from tapewalk.export.room import Room
+from tapewalk.export.table import Row, trace_table
 from tapewalk.limits import Limits
 from tapewalk.runs.run import Run
-from tapewalk.schema.trace import StepRule
 
 _ONE_LINE = 75  # of the signs and digits that an equation shows
 _MARKUP = re.compile(r"\\textcolor\{\w+\}|\\(?:begin|end)\{\w+\}|\\[a-zA-Z]+|[{}\\,^_ ]")
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """What kind of solution is wanted."""
+
+    notation: naming.Notation = "partial"
+    symbols_only: bool = False
+    table: bool = False
+    """The two traces side by side, in place of the steps."""
+
+
 class Solution(ABC):
     """Use it under `resumed(run, limits)`. `run` was made with `record` and `watch`."""
 
-    def __init__(self, run: Run, program: str, mode: str, limits: Limits) -> None:
-        self.run, self.program, self.mode = run, program, mode
-        self.narrator, self.room = Narrator(run, mode), Room(limits)
+    def __init__(self, run: Run, program: str, mode: str, limits: Limits, sheet: Sheet) -> None:
+        self.run, self.program, self.mode, self.sheet = run, program, mode, sheet
+        self.narrator, self.room = Narrator(run, mode, Telling(sheet.notation)), Room(limits)
+        self.equations = Equations(self.narrator, with_numbers=not sheet.symbols_only)
         self._reached: dict[int, Value] = {}
 
     def text(self) -> str:
@@ -46,96 +61,104 @@ class Solution(ABC):
     @abstractmethod
     def display(self, latex: str) -> str: ...
 
+    @abstractmethod
+    def table(self, titles: Sequence[str], rows: Sequence[Row]) -> str: ...
+
     def _blocks(self) -> Iterator[str]:
-        run = self.run
         yield self.heading("The program")
         yield self.listing(self.program.strip("\r\n"))
-        yield self.heading("Values and tangents" if self.mode == "forward" else "Forward pass")
-        for node in range(len(self.narrator.records)):
-            yield from self._forward(node)
-        if run.output_node in run.node_gradients and run.output_node is not None:
-            yield self.heading("Backward pass")
-            seed = self.narrator.seeded(run.output_node)
-            yield self.paragraph(seed["sentence"])
-            yield self._equation(seed["subject"]["latex"], seed["numbers"]["latex"])
-            for step, flow in enumerate(run.flows, 1):
-                yield from self._backward(step, flow)
+        yield from self._table() if self.sheet.table else self._steps()
+        if self.sheet.symbols_only:
+            yield from self._formulas()
+            return
         yield self.heading("Result")
         yield from self._result()
-        if notes := [*run.notes, *notes_on(run, self.mode)]:
+        if notes := [*self.run.notes, *notes_on(self.run, self.mode)]:
             yield self.heading("Notes")
             yield from (self.paragraph(note["message"]) for note in notes)
 
-    def _forward(self, node: int) -> Iterator[str]:
-        narrator = self.narrator
-        name, value, tangent = narrator.names[node], narrator.values[node], narrator.tangents[node]
-        if narrator.records[node].op:
-            working = narrator.computed(node)
-            sides = working["formula"]["latex"], working["numbers"]["latex"], _numbers(value, VALUE)
-            yield self._equation(working["subject"]["latex"], *sides)
-            if tangent is not None:
-                rule = narrator.moved(node)
-                yield self._equation(rule["subject"]["latex"], *_working(rule), _numbers(tangent))
-        elif self.run.origins[node].name or value.shape or narrator.records[node].requires_grad:
-            yield self._equation(fillers.name(name).latex[0], _numbers(value, VALUE))
-            if tangent is not None:
-                yield self._equation(fillers.tangent(name).latex[0], _numbers(tangent))
+    def _table(self) -> Iterator[str]:
+        titles, rows = trace_table(self.narrator, not self.sheet.symbols_only, self.room)
+        yield self.heading("The traces")
+        yield self.table(titles, rows)
+
+    def _steps(self) -> Iterator[str]:
+        run, equations = self.run, self.equations
+        yield self.heading("Values and tangents" if self.mode == "forward" else "Forward pass")
+        for node in filter(equations.is_stated, range(len(self.narrator.records))):
+            yield self._equation(equations.value(node))
+            if self.narrator.tangents[node] is not None:
+                yield self._equation(equations.tangent(node))
+        if run.output_node in run.node_gradients and run.output_node is not None:
+            yield self.heading("Backward pass")
+            yield self.paragraph(self.narrator.seeded(run.output_node)["sentence"])
+            yield self._equation(equations.seed(run.output_node))
+            for step, flow in enumerate(run.flows, 1):
+                yield from self._backward(step, flow)
+                self._reached[flow.edge.target] = flow.total
 
     def _backward(self, step: int, flow: Flow) -> Iterator[str]:
-        rule, _ = self.narrator.sent(flow, apply_rule)
-        target, sent = flow.edge.target, _numbers(flow.contribution)
-        name = self.narrator.names[target]
-        yield self.paragraph(rule["sentence"], step)
-        yield self._equation(rule["chain"]["latex"], *_working(rule), _numbers(flow.unsummed))
+        equations, target = self.equations, flow.edge.target
+        name, earlier = self.narrator.names[target], self._reached.get(target)
+        sentence, chain_rule = equations.chain_rule(flow)
+        yield self.paragraph(sentence, step)
+        if self.sheet.symbols_only:
+            yield self._equation(equations.update(flow, is_first=earlier is None))
+            return
+        yield self._equation(chain_rule)
         if axes := stretched_axes(flow.contribution.shape, flow.unsummed.shape):
-            along = f"{'axes' if axes[1:] else 'axis'} {', '.join(map(str, axes))}"
-            yield self.paragraph(f"{name} was broadcast, so this is summed along {along}.")
-        if (earlier := self._reached.get(target)) is not None:
+            yield self.paragraph(f"{name} was broadcast, so this is summed along {along(axes)}.")
+        if earlier is not None:
             yield self.paragraph(f"That is added to what {name} has been sent so far.")
-            added = fillers.numbers(flow.contribution, DERIVATIVE).latex[1]
-            total = f"{_numbers(earlier)} + {added}", _numbers(flow.total)
-            yield self._equation(self._gradient(name), *total, sign=self._sign(flow))
+            yield self._running_total(equations.added(earlier, flow), flow)
         elif axes:
-            yield self._equation(self._gradient(name), sent, sign=self._sign(flow))
-        self._reached[target] = flow.total
+            sent = self.narrator.derivative(flow.contribution)
+            yield self._running_total(equations.stated(equations.gradient(target), sent), flow)
 
-    def _sign(self, flow: Flow) -> str:
-        """A running total is not yet equal to the gradient."""
-        is_complete = flow.total is self.run.node_gradients.get(flow.edge.target)
-        return "=" if is_complete else r"\text{ so far} ="
+    def _running_total(self, equation: Equation, flow: Flow) -> str:
+        """It is not yet equal to the gradient."""
+        if flow.total is not self.run.node_gradients.get(flow.edge.target):
+            equation = equation._replace(subject=equation.subject + r" \text{ so far}")
+        return self._equation(equation)
 
     def _result(self) -> Iterator[str]:
-        run = self.run
-        yield self._equation(fillers.name(run.output_name).latex[0], _numbers(run.value, VALUE))
+        run, style, stated = self.run, self.narrator.style, self.equations.stated
+        output = naming.named(run.output_name)
+        yield self._equation(stated(output.plain.latex[0], Number(run.value, VALUE)))
         if run.tangent is not None:
-            yield self._equation(fillers.tangent(run.output_name).latex[0], _numbers(run.tangent))
+            tangent = Number(run.tangent, DERIVATIVE)
+            yield self._equation(stated(style.tangent(output).latex[0], tangent))
         for name, gradient in (run.gradients or {}).items():
             if gradient is None:
                 yield self.paragraph(f"No gradient reaches {name}.")
             else:
-                yield self._equation(self._gradient(name), _numbers(gradient))
+                subject = style.gradient(naming.named(name)).latex[0]
+                yield self._equation(stated(subject, Number(gradient, DERIVATIVE)))
 
-    def _gradient(self, name: str) -> str:
-        return fillers.partial(self.narrator.objective, name, DERIVATIVE).latex[0]
+    def _formulas(self) -> Iterator[str]:
+        """Each input's gradient, as the sum of all that it was sent."""
+        if not self.run.flows:
+            return
+        arrivals: dict[int | None, list[Flow]] = {}
+        for flow in self.run.flows:
+            arrivals.setdefault(flow.edge.target, []).append(flow)
+        yield self.heading("Result")
+        for name, input in self.run.inputs.items():
+            if input.node is None or input.node not in arrivals:
+                yield self.paragraph(f"No gradient reaches {name}.")
+                continue
+            first, *rest = map(self.equations.sent, arrivals[input.node])
+            terms = [
+                ("+", rf"\left({term}\right)" if term.startswith("-") else term) for term in rest
+            ]
+            subject = self.equations.gradient(input.node)
+            yield self._equation(Equation(subject, [("=", first), *terms]))
 
-    def _equation(self, subject: str, *sides: str, sign: str = "=") -> str:
-        """A side that says nothing new is left out, and a long equation gets a line a side."""
-        new = list({_without_colour(side): side for side in (subject, *sides)}.values())[1:]
-        if not new:
-            new = [sides[-1]]
-        if len(new) < 2 or sum(len(_MARKUP.sub("", side)) for side in (subject, *new)) <= _ONE_LINE:
-            return self.display(f"{subject} {sign} {' = '.join(new)}")
-        rows = " \\\\\n&= ".join(new)
-        return self.display(f"\\begin{{aligned}}\n{{{subject}}} &{sign} {rows}\n\\end{{aligned}}")
-
-
-def _working(rule: StepRule) -> tuple[str, str]:
-    return rule["formula"]["latex"], rule["numbers"]["latex"]
-
-
-def _numbers(value: Value, colour: str = DERIVATIVE) -> str:
-    return fillers.numbers(value, colour).latex[0]
-
-
-def _without_colour(latex: str) -> str:
-    return re.sub(r"\\textcolor\{\w+\}|[{}]", "", latex)
+    def _equation(self, equation: Equation) -> str:
+        """A long equation gets a line a side."""
+        subject, sides, aside = equation
+        shown = "".join([subject, *(side for _, side in sides)])
+        if len(sides) < 2 or len(_MARKUP.sub("", shown)) <= _ONE_LINE:
+            return self.display(equation.on_one_line())
+        rows = " \\\\\n".join(f"&{sign} {side}" for sign, side in sides)
+        return self.display(f"\\begin{{aligned}}\n{{{subject}}} {rows}{aside}\n\\end{{aligned}}")

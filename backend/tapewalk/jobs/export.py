@@ -9,8 +9,9 @@ from tapewalk.drawing import draw
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.export import SCRIPTS, SOLUTIONS
+from tapewalk.export.solution import Sheet
 from tapewalk.jobs.options import options_for
-from tapewalk.jobs.requests import ProgramRequest
+from tapewalk.jobs.requests import GradientNotation, ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
 from tapewalk.runs.replay import resumed
@@ -26,6 +27,9 @@ class ExportRequest(ProgramRequest):
     format: Literal["numpy", "torch", "jax", "latex", "markdown", "dot"] = Field(
         "numpy", description="A script, a worked solution, or the drawing's source."
     )
+    notation: GradientNotation = "partial"
+    symbols_only: bool = Field(False, description="A solution with formulas and no numbers.")
+    table: bool = Field(False, description="A solution as the table of the two traces.")
 
 
 def export(request: ExportRequest, limits: Limits) -> ExportReply:
@@ -41,7 +45,8 @@ def export(request: ExportRequest, limits: Limits) -> ExportReply:
     with resumed(result, limits):
         if is_script:
             return {"text": SCRIPTS[request.format](result, request.program, limits).text()}
-        solution = SOLUTIONS[request.format](result, request.program, options.mode, limits)
+        sheet = Sheet(request.notation, request.symbols_only, request.table)
+        solution = SOLUTIONS[request.format](result, request.program, options.mode, limits, sheet)
         return {"text": solution.text()}
 
 

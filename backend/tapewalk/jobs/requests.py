@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from tapewalk.explain.naming import Notation
 from tapewalk.schema.common import Numbers
 
 Mode = Literal["reverse", "forward", "effects", "evaluate"]
@@ -24,6 +25,9 @@ BackwardPass = Annotated[
     Field(ge=-1, description="Which of the program's own backward passes, from 1. -1 is the last."),
     AfterValidator(_counts_from_one),
 ]
+GradientNotation = Annotated[
+    Notation, Field(description="How a gradient is written: ∂L/∂x, x̄ or dx.")
+]
 
 
 class ProgramRequest(BaseModel):
@@ -43,6 +47,9 @@ class ProgramRequest(BaseModel):
 
 
 class TraceRequest(ProgramRequest):
+    notation: GradientNotation = "partial"
+    by_source: bool = Field(False, description="Call an unnamed value `h @ W2`, and not `v8`.")
+    recompute: bool = Field(False, description="Run each checkpointed call again, as steps.")
     open: list[int | NodeRange] = Field(
         [], description='Folds to draw open: the id of a group, or nodes such as "40-59".'
     )

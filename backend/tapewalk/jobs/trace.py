@@ -7,6 +7,7 @@ from dataclasses import replace
 from tapewalk.drawing import Drawing, draw
 from tapewalk.engine.backward import CORRECT
 from tapewalk.errors import TapewalkError
+from tapewalk.explain.cast import Telling
 from tapewalk.explain.excerpts import CORNER_SIZES, Excerpts
 from tapewalk.explain.notes import notes_on
 from tapewalk.explain.walkthrough import Walkthrough
@@ -56,7 +57,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         is_right = without_effect(request.fault, options.mode)
         right = result if is_right else source.run(replace(options, parts=CORRECT))
 
-    walk = Walkthrough(result, options.mode, options.parts)
+    walk = Walkthrough(result, options.mode, options.parts, _telling(request))
     beside = numbers_in_grad_reply(result)
     if right:
         beside += numbers_in((right.gradients or {}).values())
@@ -87,7 +88,15 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         reply["correct_gradients"] = by_name(right.gradients or {})
         if reply["first_wrong_step"] is None:
             reply["notes"].append(why_harmless(request.fault, options.mode))
+    reply["steps"] = walk.with_checkpoints(steps)
+    if (wrong := reply.get("first_wrong_step")) is not None:
+        reply["first_wrong_step"] = [*map(id, reply["steps"])].index(id(steps[wrong]))
     return reply
+
+
+def _telling(request: TraceRequest) -> Telling:
+    source = request.program if request.by_source else None
+    return Telling(request.notation, source, request.recompute)
 
 
 def tracing_options(request: ProgramRequest, limits: Limits) -> Options:
@@ -121,7 +130,7 @@ def _drawn(nodes: list[Node], steps: list[Step], result: Run, open: Sequence[int
 
 def _with_what_ran(error: RunError, options: Options, request: TraceRequest) -> TapewalkError:
     partial = error.run
-    walk = Walkthrough(partial, options.mode, options.parts)
+    walk = Walkthrough(partial, options.mode, options.parts, _telling(request))
     try:
         excerpts = _largest_excerpts(walk, (), 0, options.limits)
     except TapewalkError:

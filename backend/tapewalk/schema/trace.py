@@ -13,6 +13,8 @@ class Node(TypedDict):
     name: str
     title: NotRequired[str]
     """The name as the page writes it, where that differs: h₁ for a loop's `h#2`."""
+    called: NotRequired[str]
+    """With `by_source`, what the steps call a node that has no name: `h @ W2`, `sum(…)`."""
     label: str
     """How it was made, in its inputs' names: `x × y`, `sin(x)`, `input`, `const`."""
     inputs: list[int]
@@ -24,6 +26,10 @@ class Node(TypedDict):
     tangent: NotRequired[Numbers]
     grad_norm: NotRequired[Numbers]
     """The 2-norm of the whole gradient or tangent, where there is one."""
+    noise: NotRequired[bool]
+    """Its gradient is 0 but for rounding: terms cancelled, and left something like 1e-17."""
+    saved: NotRequired[bool]
+    """Its value is kept from the forward pass, because the backward pass reads it."""
     requires_grad: bool
     span: Span | None
     truncated: NotRequired[bool]
@@ -72,13 +78,21 @@ class Term(TypedDict):
 
 
 class Working(TypedDict):
-    """A calculation without its answer: `subject` = `formula` = `numbers`."""
+    """A calculation: `subject` = `formula` = `numbers` = its answer."""
 
     sentence: str
+    remark: NotRequired[str]
+    """What the step means beyond its own rule, as inside `grad(…)`."""
     subject: Written
     formula: Written
     numbers: Written
     """The formula with this step's numbers. A large array stands as its shape."""
+    answer: NotRequired[Written]
+    """Where it is one number."""
+    rounded: NotRequired[list[Literal["numbers", "answer"]]]
+    """The sides that follow ≈ and not =."""
+    digits: NotRequired[int]
+    """With a `layout`: the significant digits that the arrays need for the equation to hold."""
     layout: NotRequired[list[Operand | str]]
     """When arrays are involved: the formula in pieces, to be shown with a grid for each."""
     given: NotRequired[list[Written]]
@@ -94,10 +108,12 @@ class StepRule(Working):
     """The chain rule for this edge."""
     because: Written
     """The operation that the local derivative comes from."""
+    into: NotRequired[Written]
+    """On a backward step: the gradient that the contribution goes into."""
 
 
 class Step(TypedDict):
-    kind: Literal["forward", "seed", "backward"]
+    kind: Literal["forward", "seed", "backward", "recompute"]
     node: int
     target: NotRequired[int]
     operand: NotRequired[int]
@@ -112,6 +128,14 @@ class Step(TypedDict):
     """The contribution before it was summed over `summed_axes`."""
     unsummed_shape: NotRequired[list[int]]
     summed_axes: NotRequired[list[int]]
+    noise: NotRequired[bool]
+    """The contribution is 0 but for rounding."""
+    reads: NotRequired[list[int]]
+    """On a backward step: the nodes whose values the rule needs."""
+    reads_indices: NotRequired[bool]
+    """It also needs the labels, mask or indices that the operation was given."""
+    dropped: NotRequired[list[int]]
+    """With `recompute`: this step ends a checkpointed call, which lets go of these values."""
     rule: NotRequired[StepRule]
     """On backward steps, and in forward mode on the steps of operations with a moving input."""
     working: NotRequired[Working]

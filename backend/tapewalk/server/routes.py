@@ -8,6 +8,7 @@ from typing import Any, Literal, get_type_hints
 from pydantic import BaseModel
 
 from tapewalk.jobs.check import check
+from tapewalk.jobs.cost import cost
 from tapewalk.jobs.examples import examples
 from tapewalk.jobs.export import export
 from tapewalk.jobs.grad import grad
@@ -62,6 +63,7 @@ ROUTES = [
     Route("POST", "train", train, timeout="train_timeout_seconds", is_training=True),
     Route("POST", "surface", surface, is_training=True),
     Route("POST", "paths", paths),
+    Route("POST", "cost", cost),
     Route("POST", "export", export),
     Route("POST", "grade", grade),
     Route("GET", "problem", problem),

@@ -64,4 +64,5 @@ const ABOUT = {
   forward: "Each handler computes a value, resumes the rest of the program, and waits for it.",
   seed: "The program has returned. Now the handlers wake, the newest first.",
   backward: "The rest has returned, so the top handler adds to its inputs' gradients and returns.",
+  recompute: "The top handler needs values that a checkpoint dropped, so they are computed again.",
 };

@@ -8,7 +8,12 @@ import { Terms } from "./Lines";
 import { pointedCell } from "./pointing";
 import "./card.css";
 
-const CARDS = { forward: ForwardCard, seed: SeedCard, backward: BackwardCard };
+const CARDS = {
+  forward: ForwardCard,
+  seed: SeedCard,
+  backward: BackwardCard,
+  recompute: ForwardCard,
+};
 
 /** What happens in the current step, in words, in symbols and in numbers. */
 export function StepCard() {

@@ -12,12 +12,21 @@ from tapewalk.engine.backward import Edge
 from tapewalk.engine.op import Op, Params
 from tapewalk.engine.values import Value, is_complex
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.expression import Apply, Constant, Expression, Symbol, Symbols, parts_of
+from tapewalk.explain.expression import (
+    Apply,
+    Constant,
+    Expression,
+    RuleRun,
+    Symbol,
+    Symbols,
+    parts_of,
+)
 from tapewalk.explain.formulas.formula import Formula, written
 from tapewalk.explain.formulas.text import MOST_ARGUMENTS
 from tapewalk.explain.formulas.tidy import tidy, with_slopes_of_one
 
 _MOST_CACHED = 1024
+_LARGEST_KEPT = 256  # elements of an array in a cached formula
 _LONGEST = 48  # parts in a formula that is still worth reading
 # Their rules reuse the result, where a teacher writes it out: −a/b² and not −y/b.
 _WRITTEN_OUT = {"divide", "reciprocal", "sqrt", "cbrt", "power"}
@@ -41,6 +50,7 @@ class Formulas:
         self.literals = literals if op.symbol == "**" else {}
         self.has_arrays = any([result.shape, *[x.shape for x in inputs]])
         self._kept = self._shared_cache()
+        self._own: dict[Hashable, Formula] = {}
 
     def definition(self) -> Formula:
         return self._cached("definition", lambda: written(self._definition, in_full=True))
@@ -68,40 +78,59 @@ class Formulas:
         return self._cached(moving, make, is_rule=True)
 
     def _of_rule(self, run: Callable[[], Expression], kind: str, given: list[Symbol]) -> Formula:
+        named = Op(f"{self.op.name}_{kind}", "custom", self.op.compute)
+        by_name = Apply(named, (*given, *self._definition.args), {}, self.result.shape)
         try:
-            expression = tidy(run(), self._known)
+            rule = self._symbols.run(run)
+            expression = tidy(rule.expression, self._known)
             if self.op.family == "array" and self.op.name in ("sum", "mean"):
                 expression = with_slopes_of_one(expression)
-            if _length(expression) <= _LONGEST:
-                return written(expression)
         except TapewalkError:  # a user's rule may do with numbers what it cannot do with symbols
-            pass
-        named = Op(f"{self.op.name}_{kind}", "custom", self.op.compute)
-        return written(Apply(named, (*given, *self._definition.args), {}, self.result.shape))
+            inputs = tuple(Symbol("input", i, x.shape) for i, x in enumerate(self.inputs))
+            rule, expression = RuleRun(by_name, inputs), by_name
+        formula = written(expression if _length(expression) <= _LONGEST else by_name)
+        formula.rule = rule
+        return formula
 
     def _cached(
         self, what: Hashable, make: Callable[[], Formula], is_rule: bool = False
     ) -> Formula:
-        if is_rule and self.op.kinks and self._is_at_a_kink:
+        if what not in self._own:
+            self._own[what] = self._shared(what, make, is_rule)
+        return self._own[what]
+
+    def _shared(self, what: Hashable, make: Callable[[], Formula], is_rule: bool) -> Formula:
+        if self._kept is None or (is_rule and self.op.kinks and self._is_at_a_kink):
             return make()
         formula = self._kept.get(what)
         if formula is None:
             formula = make()
-            if not any(map(_holds_an_array, parts_of(formula.expression))):
-                self._kept[what] = formula
+            parts = parts_of(formula.rule.expression if formula.rule else formula.expression)
+            if not any(map(self._holds_an_array, parts)):
+                formula.is_shared, self._kept[what] = True, formula
         return formula
 
-    def _shared_cache(self) -> dict[Hashable, Formula]:
+    def _holds_an_array(self, part: Expression) -> bool:
+        """Such an array may have been worked out from this step's numbers, as `sort`'s order is."""
+        if isinstance(part, Apply):
+            own = set(map(id, self.params.values()))
+            return any(_is_array(param) and id(param) not in own for param in part.params.values())
+        if isinstance(part, Constant) and part.shape:
+            return bool(part.value.size > _LARGEST_KEPT or part.value.any())
+        return False
+
+    def _shared_cache(self) -> dict[Hashable, Formula] | None:
         """Like nodes share one, unless their formulas may depend on the numbers."""
         if self.op.family == "custom" or len(self.inputs) > MOST_ARGUMENTS:
-            return {}
-        if self.params and any(map(_is_array, self.params.values())):
-            return {}
+            return None
+        params = tuple(map(_key_of, self.params.items())) if self.params else ()
+        if None in params:
+            return None
         if len(_cache) >= _MOST_CACHED:
             _cache.clear()
         kinds = [(x.shape, x.dtype) for x in self.inputs]
         numbers = [(position, x.item()) for position, x in self.literals.items()]
-        return _cache.setdefault((self.op, repr(self.params), *kinds, *numbers), {})
+        return _cache.setdefault((self.op, params, *kinds, *numbers), {})
 
     @cached_property
     def _is_at_a_kink(self) -> bool:
@@ -140,11 +169,14 @@ def _length(expression: Expression) -> int:
     return lengths[expression]
 
 
-def _holds_an_array(part: Expression) -> bool:
-    """Such an array may have been worked out from this step's numbers, as `sort`'s order is."""
-    if isinstance(part, Apply):
-        return any(map(_is_array, part.params.values()))
-    return isinstance(part, Constant) and bool(part.shape and part.value.any())
+def _key_of(param: object) -> Hashable | None:
+    """None for a parameter too large to keep. A few labels or indices are not."""
+    if isinstance(param, np.ndarray):
+        return (param.shape, param.dtype, param.tobytes()) if param.size <= _LARGEST_KEPT else None
+    if isinstance(param, tuple):
+        keys = tuple(map(_key_of, param)) if len(param) <= _LONGEST else (None,)
+        return None if None in keys else keys
+    return repr(param)
 
 
 def _is_array(param: object) -> bool:

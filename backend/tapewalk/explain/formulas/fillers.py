@@ -4,13 +4,12 @@ Each comes in four forms, because brackets depend on where it stands: alone, aft
 (`3 · (−2)`), before one (`(3+4j) · 2`), and under a power or a transpose.
 """
 
-import math
-from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from tapewalk.digits import digits
+from tapewalk.digits import USUAL, digits
 from tapewalk.engine.values import Value
 from tapewalk.explain.formulas.spelling import array_forms, latex_digits, latex_name
+from tapewalk.schema.trace import Written
 
 Forms: TypeAlias = tuple[str, str, str, str]
 VALUE, DERIVATIVE = "blue", "orange"
@@ -20,39 +19,31 @@ class Filler(NamedTuple):
     text: Forms
     latex: Forms
 
+    @property
+    def alone(self) -> Written:
+        return {"text": self.text[0], "latex": self.latex[0]}
 
-@lru_cache(maxsize=4096)
-def name(text: str, colour: str | None = None) -> Filler:
-    return atom(text, _coloured(latex_name(text), colour))
-
-
-@lru_cache(maxsize=4096)
-def tangent(text: str) -> Filler:
-    return atom(f"{text}′", _coloured(rf"\dot{{{latex_name(text)}}}", DERIVATIVE))
+    def coloured(self, colour: str) -> "Filler":
+        alone, after, before, base = (_coloured(form, colour) for form in self.latex)
+        return Filler(self.text, (alone, after, before, base))
 
 
-@lru_cache(maxsize=4096)
-def partial(of: Filler, by: str, colour: str | None = None) -> Filler:
-    """∂of/∂by."""
-    text = f"∂{of.text[0]}/∂{by}"
-    latex = _coloured(rf"\frac{{\partial\,{of.latex[0]}}}{{\partial\,{latex_name(by)}}}", colour)
-    return Filler((text, text, text, f"({text})"), (latex, latex, latex, rf"\left({latex}\right)"))
+def name(text: str) -> Filler:
+    return atom(text, latex_name(text))
 
 
-def numbers(value: Value, colour: str | None) -> Filler:
+def numbers(value: Value, colour: str | None, figures: int = USUAL) -> Filler:
     if value.shape:
-        text, latex = array_forms(value)
+        text, latex = array_forms(value, figures)
         return atom(text, _coloured(latex, colour))
-    text = digits(value.item())
+    return number(digits(value.item(), figures), colour)
+
+
+def number(text: str, colour: str | None) -> Filler:
     latex = _coloured(latex_digits(text), colour)
     if text[-1] == "j" or text[0] == "−" or "e" in text:
         return Filler(_in_brackets(text, text), _in_brackets(latex, text))
     return atom(text, latex)
-
-
-def literal(value: Value) -> Filler:
-    """A number that was typed as one."""
-    return atom("π", r"\pi ") if value == math.pi else numbers(value, None)
 
 
 def truth(value: Value, colour: str | None = None) -> Filler:
@@ -62,6 +53,17 @@ def truth(value: Value, colour: str | None = None) -> Filler:
 
 def atom(text: str, latex: str) -> Filler:
     return Filler((text,) * 4, (latex,) * 4)
+
+
+def factor(text: str, latex: str) -> Filler:
+    """It needs brackets only under a power."""
+    return Filler((text, text, text, f"({text})"), (latex, latex, latex, rf"\left({latex}\right)"))
+
+
+def compound(text: str, latex: str) -> Filler:
+    """It needs brackets unless it stands alone."""
+    in_text, in_latex = f"({text})", rf"\left({latex}\right)"
+    return Filler((text, in_text, in_text, in_text), (latex, in_latex, in_latex, in_latex))
 
 
 def _in_brackets(written: str, digits: str) -> Forms:

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tapewalk.explain.expression import Apply, Expression, Symbol, parts_of
+from tapewalk.explain.expression import Apply, Expression, RuleRun, Symbol, parts_of
+from tapewalk.explain.formulas.calculator import Calculator
 from tapewalk.explain.formulas.fillers import Filler
 from tapewalk.explain.formulas.glossary import terms_in
-from tapewalk.explain.formulas.latex import LatexWriter
+from tapewalk.explain.formulas.latex import BarlessWriter, LatexWriter
 from tapewalk.explain.formulas.spelling import is_written_out
-from tapewalk.explain.formulas.text import CLOSE, MOST_ARGUMENTS, OPEN, TextWriter
+from tapewalk.explain.formulas.text import CLOSE, MOST_ARGUMENTS, OPEN, Binding, TextWriter
 from tapewalk.schema.trace import Term, Written
 
 Cells = Literal["same", "row", "column", "per_row"]
@@ -31,16 +33,25 @@ class Grid(NamedTuple):
     cells: Cells | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class Formula:
     expression: Expression
     symbols: tuple[Symbol, ...]
     text: str
     latex: str
+    binding: Binding
     layout: tuple[Grid | str, ...]
     terms: list[Term]
     given: tuple["Formula", ...]
     """Small parts of it whose values are worth showing."""
+    rule: RuleRun | None = None
+    """For a derivative: what the real rule did, before it was tidied."""
+    is_shared: bool = False
+    """It holds no numbers of one run, so it and what is made from it can be kept."""
+
+    @cached_property
+    def calculator(self) -> Calculator:
+        return Calculator(self.expression, self.symbols)
 
     def fill(self, fillers: Sequence[Filler]) -> Written:
         """One filler for each of `symbols`."""
@@ -48,16 +59,17 @@ class Formula:
         return {"text": self.text.format(*texts), "latex": self.latex.format(*latexes)}
 
 
-def written(expression: Expression, in_full: bool = False) -> Formula:
+def written(expression: Expression, in_full: bool = False, barless: bool = False) -> Formula:
+    """`barless` writes a conjugate as conj(z), for a notation in which a bar is a gradient."""
     holes: dict[Symbol, int] = {}
-    text = TextWriter(holes, in_full).write(expression).text
-    latex = LatexWriter(holes, in_full).write(expression).text
+    text, binding = TextWriter(holes, in_full).write(expression)
+    latex = (BarlessWriter if barless else LatexWriter)(holes, in_full).write(expression).text
     symbols = tuple(holes)
     layout = _layout(text, symbols, _cells(expression))
     templates = text.translate(_FORMAT), latex.translate(_FORMAT)
     given = {one.text: one for one in map(written, filter(_is_given, parts_of(expression)[:-1]))}
     terms = terms_in(expression, text)
-    return Formula(expression, symbols, *templates, layout, terms, tuple(given.values()))
+    return Formula(expression, symbols, *templates, binding, layout, terms, tuple(given.values()))
 
 
 def _is_given(part: Expression) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import ClassVar
 
+from tapewalk.engine.basics import conj
 from tapewalk.engine.op import Op
 from tapewalk.explain.formulas.spelling import latex_digits, latex_text
 from tapewalk.explain.formulas.text import Binding, Piece, TextWriter
@@ -58,3 +59,8 @@ class LatexWriter(TextWriter):
             return Piece(_BEGIN + first + otherwise.text.removeprefix(_BEGIN), Binding.CHOICE)
         last = rf"\displaystyle {otherwise.text} & \text{{otherwise}}"
         return Piece(_BEGIN + first + last + _END, Binding.CHOICE)
+
+
+class BarlessWriter(LatexWriter):
+    def template_of(self, op: Op) -> str | None:
+        return None if op is conj else super().template_of(op)

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from tapewalk.digits import digits
+from tapewalk.digits import USUAL, digits
 from tapewalk.engine.values import Shape, Value
 
 LONGEST_SIDE, MOST_CELLS = 6, 16  # of an array that is written out
@@ -23,6 +23,7 @@ _ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
     "~": r"\textasciitilde{}",
 }
 _NAME = re.compile(r"(?P<stem>\w+?)(?:_?(?P<number>[0-9]+))?(?P<path>[\[.].*?)?(?P<version>#\d+)?")
+_SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈₉"
 _EXPONENT = re.compile(r"e(-?\d+)")
 
 # The irrational numbers that rules hold, which a teacher would not write in digits.
@@ -50,7 +51,9 @@ def latex_text(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def latex_name(name: str) -> str:
-    """`W1` gets a subscript, `θ` is Greek, and `h#2` and `ps[0]` stay as they are."""
+    """`W1` and `h₁` get a subscript, `θ` is Greek, and `h#2` and `ps[0]` stay as they are."""
+    if (stem := name.rstrip(_SUBSCRIPTS)) and stem != name:
+        return f"{{{latex_name(stem)}}}_{{{unicodedata.normalize('NFKC', name[len(stem) :])}}}"
     parts = _NAME.fullmatch(name)
     if not parts:
         return latex_text(name)
@@ -81,15 +84,24 @@ def is_written_out(shape: Shape) -> bool:
     return 0 < len(shape) <= 2 and 0 < math.prod(shape) <= MOST_CELLS and max(shape) <= LONGEST_SIDE
 
 
-def array_forms(array: Value) -> tuple[str, str]:
+def array_forms(array: Value, figures: int = USUAL) -> tuple[str, str]:
     """A small vector or matrix written out, and any other array as its shape."""
-    if not is_written_out(array.shape):
-        shape = "×".join(map(str, array.shape))
-        return f"[{shape} array]", "[" + shape.replace("×", r"{\times}") + r"\text{ array}]"
+    if is_written_out(array.shape):
+        return cell_forms(array, figures)
+    text, latex = shape_forms(array.shape)
+    return f"[{text} array]", rf"[{latex}\text{{ array}}]"
+
+
+def shape_forms(shape: Shape) -> tuple[str, str]:
+    return "×".join(map(str, shape)), r"{\times}".join(map(str, shape))
+
+
+def cell_forms(array: Value, figures: int = USUAL) -> tuple[str, str]:
+    """Every cell of a vector or a matrix."""
     cells = array.tolist()
     if array.ndim == 1:
-        text = f"[{', '.join(map(digits, cells))}]"
+        text = f"[{', '.join([digits(cell, figures) for cell in cells])}]"
         return text, latex_digits(text).replace(", ", r",\ ")
-    rows = [", ".join(map(digits, row)) for row in cells]
+    rows = [", ".join([digits(cell, figures) for cell in row]) for row in cells]
     body = latex_digits(r" \\ ".join(rows)).replace(", ", " & ")
     return f"[[{'], ['.join(rows)}]]", rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"

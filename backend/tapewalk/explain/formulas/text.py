@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from tapewalk.digits import digits
+from tapewalk.digits import as_typed
 from tapewalk.engine.op import Op
 from tapewalk.engine.values import Value
 from tapewalk.explain.expression import Apply, Constant, Expression, Symbol
@@ -153,7 +153,7 @@ class TextWriter:
         number = value.item(0)
         if isinstance(number, float) and (named := NAMED_NUMBERS.get(round(number, 12))):
             return Piece(self.choose(named), Binding.PRODUCT)
-        text = digits(number).removeprefix("0+") if np.iscomplexobj(value) else digits(number)
+        text = as_typed(number).removeprefix("0+")
         if any(sign in text[1:] for sign in "+−") and text[-1] == "j":
             return Piece(self.number(text), Binding.SUM)
         unsigned = Binding.PRODUCT if "e" in text else Binding.ATOM

@@ -4,6 +4,7 @@ import numpy as np
 
 from tapewalk.engine.backward import CORRECT, Parts
 from tapewalk.engine.rules import using_rules
+from tapewalk.explain.notes.cancelled import cancelled
 from tapewalk.explain.notes.evidence import Evidence
 from tapewalk.explain.notes.kinks import kinks
 from tapewalk.explain.notes.non_finite import non_finite_derivatives, non_finite_values
@@ -21,7 +22,7 @@ def notes_on(run: Run, mode: str, parts: Parts = CORRECT) -> list[Note]:
         if mode == "evaluate" or run.output_node is None:
             return notes
         notes = non_finite_derivatives(evidence, notes)
-        for find in (kinks, dead_relus, vanishing, exploding, not_reached):
+        for find in (kinks, dead_relus, cancelled, vanishing, exploding, not_reached):
             notes += find(evidence)
         return notes
 

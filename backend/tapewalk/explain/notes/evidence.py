@@ -12,6 +12,7 @@ from tapewalk.engine.backward import Parts, Watcher, backward
 from tapewalk.engine.forward import Dual
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
+from tapewalk.explain.noise import Noise
 from tapewalk.runs.names import node_names
 from tapewalk.runs.run import Run
 from tapewalk.schema.common import Note
@@ -37,6 +38,13 @@ class Evidence:
     def sizes(self) -> dict[int, float]:
         """The largest magnitude in each gradient."""
         return {node: largest(gradient) for node, gradient in self.gradients.items()}
+
+    @cached_property
+    def noise(self) -> set[int]:
+        """The nodes whose gradient is 0 but for rounding."""
+        noise = Noise()
+        self.replay(self.parts, noise.watch)
+        return noise.nodes
 
     @cached_property
     def input_nodes(self) -> list[int]:

@@ -50,6 +50,7 @@ def vanishing(evidence: Evidence) -> list[Note]:
         if (drift.is_steady and (node in inputs or drift.saturations >= _FEWEST_STEPS))
         or (is_saturated(drift) and node in inputs)
     ]
+    faded = [node for node in faded if node not in evidence.noise]
     if not faded:
         return []
     node = max(faded, key=lambda node: (node in inputs, drifts[node].total))

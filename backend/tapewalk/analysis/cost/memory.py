@@ -1,0 +1,86 @@
+"""What is alive at each step, if every array is freed after its last use."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from tapewalk.engine.values import Value
+from tapewalk.explain.cast import Cast
+from tapewalk.explain.saved import indices_in
+from tapewalk.runs.schedule import Turn
+from tapewalk.schema.cost import Saved
+
+_BYTES_A_NUMBER = 8
+# These are the same numbers seen in another way, and take no memory of their own.
+_VIEWS = {"reshape", "ravel", "squeeze", "expand_dims", "transpose", "swapaxes", "stop_gradient"}
+
+
+@dataclass(eq=False)
+class _Array:
+    node: int
+    bytes: int
+    first: int
+    last: int
+    """The steps at which it is made, and last used."""
+    is_indices: bool = False
+
+
+class Memory:
+    def __init__(self, cast: Cast, turns: Sequence[Turn]) -> None:
+        self._cast = cast
+        self._arrays: list[_Array] = []
+        self._values: dict[int, _Array] = {}  # the newest, where a node is computed again
+        self._gradients: dict[int, _Array] = {}
+        self._indices: dict[Hashable, _Array] = {}
+        for step, turn in enumerate(turns):
+            self._take(step, turn)
+        for node, gradient in self._gradients.items():
+            if cast.records[node].op is None:  # an input's gradient is what the pass is for
+                gradient.last = len(turns) - 1
+
+        changes = [0] * (len(turns) + 1)
+        for array in self._arrays:
+            changes[array.first] += array.bytes
+            changes[array.last + 1] -= array.bytes
+        self.live_bytes = list(accumulate(changes[:-1]))
+        seed = len(cast.records)
+        self.saved = [self._saved(a) for a in self._arrays if a.first < seed < a.last]
+        self.saved_bytes = sum(saved["bytes"] for saved in self.saved)
+
+    def _take(self, step: int, turn: Turn) -> None:
+        cast, node, record = self._cast, turn.node, self._cast.records[turn.node]
+        needed = cast.needs(turn)
+        for value in needed:
+            self._values[value].last = step
+        if turn.kind == "seed":
+            self._gradients[node] = self._new(node, cast.run.seed, step)
+            return
+        for indices in indices_in(record.params):
+            if id(indices) not in self._indices:
+                self._indices[id(indices)] = self._new(node, indices, step, is_indices=True)
+            self._indices[id(indices)].last = step
+        if turn.flow:
+            self._gradients[node].last = step
+            target = turn.flow.edge.target
+            # A second contribution lives just long enough to be added to the first.
+            contribution = self._new(target, turn.flow.contribution, step)
+            self._gradients.setdefault(target, contribution).last = step
+        elif needed and record.op and record.op.name in _VIEWS and record.op.family != "custom":
+            self._values[node] = self._values[needed[0]]
+        elif node not in cast.literals:
+            self._values[node] = self._new(node, cast.values[node], step)
+
+    def _new(self, node: int, value: Value, step: int, is_indices: bool = False) -> _Array:
+        numbers = value.size * (2 if value.dtype.kind == "c" else 1)
+        self._arrays.append(_Array(node, _BYTES_A_NUMBER * numbers, step, step, is_indices))
+        return self._arrays[-1]
+
+    def _saved(self, array: _Array) -> Saved:
+        saved: Saved = {
+            "node": array.node,
+            "name": self._cast.ids[array.node],
+            "bytes": array.bytes,
+        }
+        if array.is_indices:
+            saved["indices"] = True
+        return saved

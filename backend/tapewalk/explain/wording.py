@@ -1,0 +1,106 @@
+"""The part of a step that holds no numbers: its sentence, and its formulas in names.
+
+It is cached by formula and names, so an edit that changes only a number writes none of it again.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, wraps
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from tapewalk.explain import naming
+from tapewalk.explain.formulas.fillers import Filler
+from tapewalk.explain.formulas.formula import Formula, written
+from tapewalk.explain.naming import Name, Notation
+from tapewalk.schema.trace import Written
+
+_MOST_CHAIN_TERMS = 3
+_Rest = ParamSpec("_Rest")
+_Result = TypeVar("_Result")
+
+
+class Style(NamedTuple):
+    notation: Notation
+    objective: Name
+    """What the gradients are gradients of."""
+
+    def gradient(self, name: Name) -> Filler:
+        return naming.gradient(name, self.objective, self.notation)
+
+    def tangent(self, name: Name) -> Filler:
+        return naming.tangent(name, self.notation)
+
+
+class Defined(NamedTuple):
+    label: str
+    head: str
+    """How a sentence about it starts: `y = a × b`, or the expression alone if that is its name."""
+    because: Written
+
+
+def _cached_if_shared(
+    write: Callable[Concatenate[Formula, _Rest], _Result],
+) -> Callable[Concatenate[Formula, _Rest], _Result]:
+    """Any other formula may hold a run's arrays, which a cache would keep alive."""
+    cached: Callable[..., _Result] = lru_cache(maxsize=8192)(write)
+
+    @wraps(write)
+    def call(formula: Formula, /, *args: _Rest.args, **kwargs: _Rest.kwargs) -> _Result:
+        return (cached if formula.is_shared else write)(formula, *args, **kwargs)
+
+    return call
+
+
+described = _cached_if_shared(naming.described)
+
+
+@_cached_if_shared
+def defined(definition: Formula, name: Name, operands: tuple[Name, ...]) -> Defined:
+    right = definition.fill(naming.in_names(definition, operands))
+    label = right["text"].replace(" · ", " × ").replace(" ⊙ ", " × ")
+    if name.is_definition:
+        return Defined(label, label if "…" in name.text else name.text, right)
+    return Defined(label, f"{name.text} = {label}", joined([name.plain.alone, right], " = "))
+
+
+@_cached_if_shared
+def in_names(formula: Formula, names: tuple[Name, ...], style: Style) -> Written:
+    """`names` has, for each hole, the node whose value or derivative stands there."""
+    of_role = {"gradient": style.gradient, "tangent": style.tangent}
+    if style.notation == "bar" and r"\overline" in formula.latex:
+        formula = written(formula.expression, barless=True)
+    return formula.fill(
+        [
+            of_role[symbol.role](name) if symbol.role in of_role else name.as_value
+            for symbol, name in zip(formula.symbols, names, strict=True)
+        ]
+    )
+
+
+@lru_cache(maxsize=8192)
+def edge(node: Name, target: Name, style: Style) -> tuple[Written, Written, Written]:
+    """What is sent along one edge, the chain rule for it, and the gradient that it goes into."""
+    latex = rf"\textsf{{sent to }}{target.plain.latex[0]}"
+    sent: Written = {"text": f"sent to {target.text}", "latex": latex}
+    chain = _product(style.gradient(node), naming.local(node, target))
+    return sent, chain, style.gradient(target).alone
+
+
+def chain_of_tangents(node: Name, sources: Sequence[Name], style: Style) -> Written:
+    terms = [
+        _product(naming.local(node, source), style.tangent(source))
+        for source in sources[:_MOST_CHAIN_TERMS]
+    ]
+    if len(sources) > _MOST_CHAIN_TERMS:
+        terms.append({"text": "…", "latex": r"\dots"})
+    return joined(terms, " + ")
+
+
+def joined(parts: Sequence[Written], sign: str, latex: str | None = None) -> Written:
+    return {
+        "text": sign.join([part["text"] for part in parts]),
+        "latex": (latex or sign).join([part["latex"] for part in parts]),
+    }
+
+
+def _product(a: Filler, b: Filler) -> Written:
+    return joined([a.alone, b.alone], " · ", r" \cdot ")
