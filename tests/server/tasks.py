@@ -4,18 +4,29 @@ import os
 import threading
 import time
 
-NOT_QUICK_SECONDS = 0.02
+from tapewalk import clock
+
+BUSY_SECONDS = 0.3  # enough to count as slow
 
 
-def hold(folder, name, seconds=NOT_QUICK_SECONDS):
+def hold(folder, name):
     """Runs until the file `release` exists. Gives its thread's niceness at the end."""
     with (folder / name).open("a") as starts:
         print(os.getpid(), file=starts)
-    while time.thread_time() < seconds:
+    while time.thread_time() < BUSY_SECONDS and not (folder / "release").exists():
         pass
+    (folder / f"{name}.rests").touch()
     while not (folder / "release").exists():
         time.sleep(0.005)
     return niceness()
+
+
+def until_deadline(folder):
+    deadline = clock.monotonic() + 300
+    (folder / "began").touch()
+    while clock.monotonic() < deadline:
+        time.sleep(0.001)
+    (folder / "ended").touch()
 
 
 def niceness():

@@ -7,6 +7,7 @@ from functools import partial
 import psutil
 import pytest
 
+from tapewalk import clock
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.server import crew
@@ -42,8 +43,8 @@ async def until(condition):
         await asyncio.sleep(0.005)
 
 
-def hold(pool, folder, name, seconds=tasks.NOT_QUICK_SECONDS, **sender):
-    task = partial(tasks.hold, folder, name, seconds)
+def hold(pool, folder, name, **sender):
+    task = partial(tasks.hold, folder, name)
     return asyncio.create_task(pool.run(task, DEADLINE, **sender))
 
 
@@ -56,6 +57,13 @@ def starts(folder, name):
 async def started(folder, name):
     await until(lambda: starts(folder, name))
     return starts(folder, name)[-1]
+
+
+async def holding_the_slow_lane(pool, folder, name, **sender):
+    task = hold(pool, folder, name, **sender)
+    await until((folder / f"{name}.rests").exists)
+    await asyncio.sleep(SLOW_SECONDS)
+    return task
 
 
 async def warmest(pool):
@@ -126,18 +134,13 @@ async def test_training_waits_in_its_own_lane_and_is_never_run_twice(pool, folde
 
 @with_pool()
 async def test_a_kind_that_was_slow_goes_straight_to_the_slow_lane_until_one_is_quick(pool, folder):
-    first = hold(pool, folder, "first", 2 * SLOW_SECONDS, kind="loop")
-    process = psutil.Process(await started(folder, "first"))
-    await until(lambda: sum(process.cpu_times()[:2]) > 1.9 * SLOW_SECONDS)
-    await asyncio.sleep(SLOW_SECONDS)
+    first = await holding_the_slow_lane(pool, folder, "first", kind="loop")
     second = asyncio.create_task(pool.run(os.getpid, DEADLINE, kind="loop"))
     assert await works(pool) and pool.waiting == 1
     (folder / "release").touch()
     await asyncio.gather(first, second)
     (folder / "release").unlink()
-    other = hold(pool, folder, "other")
-    await started(folder, "other")
-    await asyncio.sleep(2 * SLOW_SECONDS)
+    other = await holding_the_slow_lane(pool, folder, "other")
     assert await pool.run(os.getpid, DEADLINE, kind="loop") and not other.done()
     other.cancel()
 
@@ -175,9 +178,9 @@ async def test_a_slow_task_gives_way_and_the_next_task_of_its_process_does_not(p
     usual = tasks.niceness()
     slow = hold(pool, folder, "slow")
     process = await started(folder, "slow")
-    assert await pool.run(tasks.niceness, DEADLINE) == usual
     threads = [psutil.Process(thread.id) for thread in psutil.Process(process).threads()]
-    await until(lambda: any(thread.nice() == GIVING_WAY_NICENESS for thread in threads))
+    while not any(thread.nice() == GIVING_WAY_NICENESS for thread in threads):
+        assert await pool.run(tasks.niceness, DEADLINE) == usual
     (folder / "release").touch()
     assert await slow == GIVING_WAY_NICENESS
     assert await pool.run(os.getpid, DEADLINE) == process
@@ -215,6 +218,15 @@ async def test_cancelled_work_leaves_the_queue_and_its_worker(pool, folder):
     assert pool.waiting == 0
     assert await works(pool)
     assert not starts(folder, "queued")
+
+
+@with_pool()
+async def test_cancelled_work_that_watches_the_clock_spares_its_worker(pool, folder):
+    running = asyncio.create_task(pool.run(partial(tasks.until_deadline, folder), DEADLINE))
+    await until((folder / "began").exists)
+    running.cancel()
+    await until((folder / "ended").exists)
+    assert await pool.run(clock.monotonic, DEADLINE) <= clock.monotonic()
 
 
 @with_pool()

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from time import monotonic
 
+from tapewalk.clock import monotonic
 from tapewalk.limits import Limits
 from tapewalk.runs.program import Program
 from tapewalk.runs.run import Run

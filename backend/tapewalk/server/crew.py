@@ -40,6 +40,11 @@ class Crew:
             await asyncio.gather(*self._keepers, return_exceptions=True)
             await asyncio.to_thread(self._launcher.close)
 
+    @property
+    def is_exhausted(self) -> bool:
+        """A request waits for a process, and none is on its way."""
+        return self._wanted > self._idle.qsize() + self._starting
+
     async def idle_worker(self) -> WorkerProcess:
         self._wanted += 1
         try:

@@ -5,9 +5,10 @@ tell from the text how long it will take, so it is judged by how long it has run
 
 - It starts in the quick lane.
 - After QUICK_SECONDS on a core it frees that slot for the next request, which goes to a spare
-  process. From then on it gives way to newer requests on the CPU.
-- After SLOW_SECONDS it needs a slot in the slow lane. If none is free it is stopped, and is run
-  again when its turn comes. Jobs have no side effects, so nothing is lost but time.
+  process.
+- After MIDDLING_SECONDS it gives way to newer requests on the CPU.
+- After SLOW_SECONDS, or sooner if no process is spare, it needs a slot in the slow lane. If none is
+  free it is stopped, and is run again when its turn comes. Jobs have no side effects.
 - The next request of the same kind goes straight to the slow lane, until one of them is quick.
 """
 
@@ -25,10 +26,13 @@ from tapewalk.server.worker import frame
 T = TypeVar("T")
 
 QUICK_SECONDS = 0.015
+MIDDLING_SECONDS = 0.04
 SLOW_SECONDS = 0.25
 SPARE_PROCESSES = 4
 """For programs that have left the quick lane and do not need the slow one yet."""
 SLOW_KINDS_REMEMBERED = 4096
+PAUSE_BEFORE_BUSY = 0.25
+"""A script that asks again at once would otherwise keep the event loop spinning."""
 
 
 class _IsSlowError(Exception):
@@ -93,6 +97,7 @@ class Pool:
             max(lane, *self._lanes, key=lambda lane: lane.waiting).turn_one_away()
         try:
             if not await asyncio.shield(turn):
+                await asyncio.sleep(PAUSE_BEFORE_BUSY)
                 raise busy()
         except asyncio.CancelledError:
             lane.give_up(turn)
@@ -110,21 +115,22 @@ class Pool:
             result = worker.send(message)
             try:
                 async with asyncio.timeout(seconds):
-                    if lane is self._quick and await _works_less(worker, result, QUICK_SECONDS):
-                        return result.result()
-                    self._to_give_way.add(worker)
                     if lane is self._quick:
+                        if await _works_less(worker, result, QUICK_SECONDS):
+                            return result.result()
                         lane.release()
                         held = None
-                        if await _settles(result, SLOW_SECONDS - QUICK_SECONDS):
+                        if await self._ends_in_a_spare_process(worker, result):
                             return result.result()
                         if not self._slow.take_free_slot():
                             raise _IsSlowError
                         held = self._slow
+                    else:
+                        self._to_give_way.add(worker)
                     if held is self._slow:
                         self._remember(kind, not await _works_less(worker, result, SLOW_SECONDS))
                     return await asyncio.shield(result)
-            except (TimeoutError, _IsSlowError):
+            except TimeoutError:
                 if not result.done():
                     worker.kill()
                 raise
@@ -135,6 +141,17 @@ class Pool:
         finally:
             if held:
                 held.release()
+
+    async def _ends_in_a_spare_process(
+        self, worker: WorkerProcess, result: asyncio.Future[Any]
+    ) -> bool:
+        if await _works_less(worker, result, MIDDLING_SECONDS):
+            return True
+        self._to_give_way.add(worker)
+        while worker.seconds_worked() < SLOW_SECONDS and not self.crew.is_exhausted:
+            if await _settles(result, QUICK_SECONDS):
+                return True
+        return False
 
     def _remember(self, kind: Hashable, is_slow: bool) -> None:
         self._slow_kinds.pop(kind, None)

@@ -68,13 +68,15 @@ class WorkerProcess:
         self._result = None
 
     def abandon(self, result: asyncio.Future[Any], grace_seconds: float) -> None:
-        """Nobody waits for `result` now. Kills the process unless it finishes soon by itself."""
+        """Nobody waits for `result` now. Asks the task to end, and kills the process if it does not."""
 
         def kill_if_still_running() -> None:
             if self._result is result:
                 self.kill()
 
         result.cancel()
+        if sys.platform == "linux":
+            self._signal(signal.SIGUSR2)
         asyncio.get_running_loop().call_later(grace_seconds, kill_if_still_running)
 
     def give_way(self) -> None:

@@ -17,6 +17,7 @@ import threading
 import warnings
 from functools import partial
 
+from tapewalk import clock
 from tapewalk.server.stack import start_with_deep_stack
 
 if sys.platform == "linux":
@@ -47,12 +48,14 @@ def serve(connection: socket.socket, max_bytes: int) -> None:
 
     if sys.platform == "linux":
         signal.signal(signal.SIGUSR1, give_way)
+        signal.signal(signal.SIGUSR2, lambda *_: clock.pass_every_deadline())
         _cap_memory(max_bytes)
 
     with contextlib.suppress(ConnectionError), connection.makefile("rb") as tasks:
         connection.sendall(frame(os.getpid()))
         while header := tasks.read(LENGTH.size):
             task = tasks.read(*LENGTH.unpack(header))
+            clock.reset()
             running = start_with_deep_stack(partial(_run, task, connection))
     os._exit(0)
 
