@@ -70,7 +70,7 @@ def test_the_page_and_its_menus_are_accessible(visit, look):
         app.click("More")
     app.click("Last").click("← Back").click("x")
     app.assert_accessible()
-    for menu, text in [("Examples", "Open a file"), ("Break it", "linalg"), ("Share", "Embed")]:
+    for menu, text in [("Course", "Open a file"), ("Break it", "linalg"), ("Share", "Embed")]:
         app.click(menu)
         expect(app.page.locator(".menu:popover-open")).to_contain_text(text)
         app.assert_accessible()

@@ -9,7 +9,7 @@ from tests.test_ipynb import NOTEBOOK
 
 def choose_notebook(app, text):
     with app.page.expect_file_chooser() as chooser:
-        app.choose("Examples", "Open a file")
+        app.choose("Course", "Open a file")
     chooser.value.set_files({"name": "a.ipynb", "mimeType": "text/plain", "buffer": text.encode()})
 
 

@@ -88,7 +88,7 @@ def test_a_link_does_not_destroy_the_autosave(app, site):
 
     go(app, site + link(THEIRS)).write(THEIRS + " + 1")
     assert go(app, site).text() == THEIRS + " + 1"
-    assert app.choose("Examples", "mine = x * x").text() == MINE
+    assert app.choose("Your programs", "mine = x * x").text() == MINE
 
 
 def test_a_link_pasted_into_an_open_page_can_be_undone(app, site):
@@ -137,14 +137,14 @@ def test_storage_that_fails_gets_a_message_and_the_address_keeps_the_work(visit,
 
 def test_opening_a_lesson_can_be_undone_even_after_another(app, site):
     first, second = app.page.request.get(site + "api/v1/examples").json()[:2]
-    app.write(MINE).choose("Examples", first["title"])
+    app.write(MINE).choose("Course", first["title"])
     assert app.text() == first["program"].rstrip()
     assert app.click("Undo").text() == MINE
 
-    app.choose("Examples", first["title"]).click("Next lesson")
+    app.choose("Course", first["title"]).click("Next lesson")
     assert app.text() == second["program"].rstrip()
     app.page.reload()
-    assert app.settled().choose("Examples", "mine = x * x").text() == MINE
+    assert app.settled().choose("Your programs", "mine = x * x").text() == MINE
 
 
 def test_sliding_through_many_programs_does_not_push_out_typed_work(app, site):
@@ -152,7 +152,7 @@ def test_sliding_through_many_programs_does_not_push_out_typed_work(app, site):
     for number in range(14):
         app.page.goto(site + link(f"x{number} = 1\ny = 2 * x{number}"))
         app.page.get_by_role("slider", name=f"x{number}").fill("3")
-    assert app.choose("Examples", "mine = x * x").text() == MINE
+    assert app.choose("Your programs", "mine = x * x").text() == MINE
 
 
 def test_a_lesson_link_opens_at_its_view_with_its_question(app, site):
@@ -168,7 +168,7 @@ def test_a_lesson_link_opens_at_its_view_with_its_question(app, site):
 
 def choose_file(app, content):
     with app.page.expect_file_chooser() as chooser:
-        app.choose("Examples", "Open a file")
+        app.choose("Course", "Open a file")
     chooser.value.set_files({"name": "work.py", "mimeType": "text/plain", "buffer": content})
 
 

@@ -1,3 +1,4 @@
+import { retrySoon } from "./retries";
 import type { Span, Trace } from "./types";
 
 interface ErrorBody {
@@ -26,6 +27,11 @@ export class ApiError extends Error {
     this.span = body.span ?? null;
     this.names = body.names ?? [];
   }
+
+  /** Whether the same request may well succeed later. */
+  get transient(): boolean {
+    return this.code === "offline" || this.code === "busy";
+  }
 }
 
 const BUSY_RETRIES = 8;
@@ -44,12 +50,14 @@ async function call<Reply>(route: string, init: RequestInit): Promise<Reply> {
     const body = await response?.json().catch(() => null);
     init.signal?.throwIfAborted();
     if (response?.ok && body) return body;
-    if (!response || !body?.error) throw offline();
-    if (body.error.code !== "busy" || attempt === BUSY_RETRIES) {
-      throw new ApiError(body.error, body.nodes?.length && body.svg ? body : null);
+    const partial = body?.nodes?.length && body.svg ? body : null;
+    const error = body?.error ? new ApiError(body.error, partial) : offline();
+    if (error.code !== "busy" || attempt === BUSY_RETRIES) {
+      if (error.transient) retrySoon();
+      throw error;
     }
     // The random part keeps a whole class from coming back at the same moment.
-    const seconds = (Number(response.headers.get("Retry-After")) || 1) * (1 + Math.random() / 2);
+    const seconds = (Number(response?.headers.get("Retry-After")) || 1) * (1 + Math.random() / 2);
     await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
   }
 }

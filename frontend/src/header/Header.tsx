@@ -3,7 +3,7 @@ import { togglePractice } from "../practice/questions";
 import { options, practising, setOptions } from "../state/store";
 import { showingMore, view } from "../state/view";
 import { BreakMenu } from "./BreakMenu";
-import { ExamplesMenu } from "./ExamplesMenu";
+import { CourseMenu } from "./CourseMenu";
 import { ExportMenu } from "./ExportMenu";
 import { Notice } from "./Notice";
 import { openFullPage, ShareMenu } from "./ShareMenu";
@@ -34,7 +34,7 @@ export function Header() {
           Open in a new tab
         </button>
       ) : (
-        <ExamplesMenu />
+        <CourseMenu />
       )}
       <button
         type="button"

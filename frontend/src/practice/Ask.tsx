@@ -1,52 +1,41 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { retryNow } from "../api/retries";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
 import { Latex } from "../card/Latex";
+import { correctPass } from "../state/request";
 import { pointedNode, timeline, trace, tracedRequest } from "../state/store";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { formatShape } from "../ui/format";
 import { Prose } from "../ui/Prose";
 import { type Question, questions } from "./questions";
-
-export interface Outcome {
-  right: boolean;
-  /** Right at the first try, with no hint. */
-  unaided: boolean;
-  /** The last answer given. If it was wrong, a later answer may have inherited the error. */
-  answer?: string;
-}
+import { attempts, recordHelp } from "./round";
 
 interface AskProps {
   question: Question;
-  earlier: Record<string, Outcome>;
-  onDone: (outcome: Outcome) => void;
+  onDone: (right: boolean, answer?: string) => void;
 }
 
 const HINTS = ["Hint: the rule", "Hint: the numbers"];
 const MAX_HINTED_EDGES = 8;
 
-/** `[[?, ?], [?, ?]]`. */
-const blanks = ([length, ...rest]: number[]): string =>
-  length === undefined ? "?" : `[${Array(length).fill(blanks(rest)).join(", ")}]`;
-
-export function Ask({ question, earlier, onDone }: AskProps) {
+export function Ask({ question, onDone }: AskProps) {
   const { name, shape, id } = question.node;
   const [text, setText] = useState("");
   const [answer, setAnswer] = useState<string>();
   const [hints, setHints] = useState(0);
-  const missed = useRef(false);
   const field = useRef<HTMLInputElement>(null);
 
-  const given = Object.entries(earlier).map(([node, outcome]) => [node, outcome.answer]);
-  const { program, inputs, output, seed } = tracedRequest.value ?? {};
+  const given = Object.entries(attempts.value).map(([node, attempt]) => [node, attempt.answer]);
   const answers = { ...Object.fromEntries(given), [name]: answer };
-  const request = answer === undefined ? null : { program, inputs, output, seed, answers };
+  const asked = answer === undefined ? null : tracedRequest.value;
+  const request = asked && { ...correctPass(asked), answers, rounded: true };
   const { reply, error, loading } = useReply<Schemas["GradeReply"]>("grade", request);
   const verdict = loading ? undefined : reply?.results[name];
 
   useEffect(() => {
-    if (verdict?.correct) onDone({ right: true, unaided: !missed.current && hints === 0, answer });
-    else if (verdict && !verdict.unreadable) missed.current = true;
+    if (verdict?.correct) onDone(true, answer);
+    else if (verdict && !verdict.unreadable) recordHelp(name);
   }, [verdict]);
   // Before the question is painted, so that the first key typed is not lost.
   useLayoutEffect(() => {
@@ -60,14 +49,18 @@ export function Ask({ question, earlier, onDone }: AskProps) {
     };
   }, [id]);
 
-  const giveUp = () =>
-    onDone({ right: false, unaided: false, answer: verdict?.unreadable ? undefined : answer });
+  function help() {
+    if (hints === HINTS.length) return onDone(false, verdict?.unreadable ? undefined : answer);
+    recordHelp(name);
+    setHints(hints + 1);
+  }
   return (
     <form
       class="stack"
       onSubmit={(event) => {
         event.preventDefault();
         if (text.trim()) setAnswer(text);
+        if (error) retryNow();
       }}
     >
       <label for="answer">
@@ -75,14 +68,15 @@ export function Ask({ question, earlier, onDone }: AskProps) {
           Question {questions.value.indexOf(question) + 1} of {questions.value.length}.
         </span>{" "}
         What is the gradient of <strong>{name}</strong>, that is, ∂{trace.value?.output?.name}/∂
-        {name}?{shape.length > 0 && ` It has the shape ${formatShape(shape)}.`}
+        {name}?{shape.length > 0 && ` Give a formula. Its shape must be ${formatShape(shape)}.`}
       </label>
       <div class="row">
         <input
           id="answer"
           ref={field}
           value={text}
-          placeholder={shape.length > 0 ? blanks(shape) : "0.5, 1/3, 2 * cos(1)…"}
+          placeholder={shape.length > 0 ? "a formula" : "a number or a formula"}
+          aria-describedby="names-to-use"
           autocomplete="off"
           autocapitalize="off"
           spellcheck={false}
@@ -91,10 +85,7 @@ export function Ask({ question, earlier, onDone }: AskProps) {
         <button type="submit" class="primary">
           Check
         </button>
-        <button
-          type="button"
-          onClick={() => (hints < HINTS.length ? setHints(hints + 1) : giveUp())}
-        >
+        <button type="button" onClick={help}>
           {HINTS[hints] ?? "Show the answer"}
         </button>
       </div>
@@ -107,8 +98,28 @@ export function Ask({ question, earlier, onDone }: AskProps) {
         )}
         {hints > 0 && <Hint question={question} withNumbers={hints > 1} />}
       </div>
+      <NamesToUse question={question} />
       {error && <ErrorMessage error={error} />}
     </form>
+  );
+}
+
+/** Names the gradient that comes in, since a formula for an array nearly always needs it. */
+function NamesToUse({ question }: { question: Question }) {
+  const { nodes = [], steps = [] } = trace.value ?? {};
+  const sender = nodes[steps[question.index]?.node ?? -1];
+  if (!sender) return null;
+  return (
+    <p id="names-to-use" class="muted">
+      A formula may use any name on the tape, and any gradient already found: write{" "}
+      <code>d{sender.name}</code> for that of <code>{sender.name}</code>.
+      {question.node.shape.length > 1 && (
+        <>
+          {" "}
+          It may hold <code>@</code>, <code>.T</code> and <code>sum(…, axis=0)</code>.
+        </>
+      )}
+    </p>
   );
 }
 

@@ -1,39 +1,35 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { StepCard } from "../card/StepCard";
-import { firstStep } from "../state/runner";
-import { error, step, tracedRequest } from "../state/store";
+import { error, step } from "../state/store";
 import { moveTo } from "../transport/moves";
-import { Ask, type Outcome } from "./Ask";
+import { count } from "../ui/format";
+import { Ask } from "./Ask";
 import { nextQuestion, questions } from "./questions";
+import { recordEnd, score, startRound, subject } from "./round";
 import "./practice.css";
 
 /** Takes the step card's place. Nothing needs hiding: the step asked about has not been taken. */
 export function Practice() {
   return (
     <div class="practice stack">
-      <Round key={JSON.stringify(tracedRequest.value)} />
+      <Round key={subject.value} />
     </div>
   );
 }
 
 /** The questions on one program. */
 function Round() {
-  const [outcomes, setOutcomes] = useState<Record<string, Outcome>>({});
-  const [reviewing, setReviewing] = useState<number | null>(null);
+  const [ended, setEnded] = useState<{ index: number; right: boolean } | null>(null);
   const onward = useRef<HTMLButtonElement>(null);
-  useLayoutEffect(() => onward.current?.focus(), [reviewing]);
+  useLayoutEffect(() => onward.current?.focus(), [ended]);
 
-  const all = questions.value;
   const question = nextQuestion.value;
-  const reviewed = reviewing === step.value && all.find(({ index }) => index === reviewing);
-  if (reviewed) {
+  if (ended?.index === step.value) {
     return (
       <>
         <div class="row verdict">
-          <strong role="status">
-            {outcomes[reviewed.node.name]?.right ? "Right." : "Here is how it comes about."}
-          </strong>
-          <button type="button" class="primary" ref={onward} onClick={() => setReviewing(null)}>
+          <strong role="status">{ended.right ? "Right." : "Here is how it comes about."}</strong>
+          <button type="button" class="primary" ref={onward} onClick={() => setEnded(null)}>
             {question ? "Next question" : "Finish"}
           </button>
         </div>
@@ -46,33 +42,28 @@ function Round() {
       <Ask
         key={question.index}
         question={question}
-        earlier={outcomes}
-        onDone={(outcome) => {
-          setOutcomes({ ...outcomes, [question.node.name]: outcome });
-          setReviewing(question.index);
+        onDone={(right, answer) => {
+          recordEnd(question.node.name, right, answer);
+          setEnded({ index: question.index, right });
           moveTo(question.index);
         }}
       />
     );
   }
   if (error.value) return <StepCard />;
-  if (all.length === 0) {
-    return (
-      <p>This program has no gradient small enough to work out by hand. Open a fresh problem.</p>
-    );
+  if (questions.value.length === 0) {
+    return <p>This program has no gradient to work out. Open a fresh problem.</p>;
   }
-  const unaided = Object.values(outcomes).filter((outcome) => outcome.unaided).length;
-  const again = () => {
-    setOutcomes({});
-    moveTo(firstStep.value);
-  };
+  const { ended: answered, unaided } = score.value;
+  const skipped = questions.value.length - answered;
   return (
     <div class="row verdict">
       <p role="status">
-        <strong>The pass is finished.</strong> You got {unaided} of {all.length} at the first try,
-        with no hint.
+        <strong>The pass is finished.</strong>{" "}
+        {answered > 0 && `You got ${unaided} of ${answered} at the first try, with no hint. `}
+        {skipped > 0 && `You stepped past ${count(skipped, "question")}.`}
       </p>
-      <button type="button" onClick={again}>
+      <button type="button" onClick={startRound}>
         Try it again
       </button>
     </div>

@@ -1,23 +1,38 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { type ApiError, get } from "../api/client";
 import type { Schemas } from "../api/types";
 import { open } from "../session/work";
+import { kept } from "../state/kept";
 import { ErrorMessage } from "../ui/ErrorMessage";
 
-const LEVELS = [1, 2, 3, 4, 5];
+const LEVELS = [1, 2, 3, 4, 5, 6, 7, 8];
+
+/** The numbered problem that is open. */
+const opened = kept("problem", { level: 1, number: 1 }, (value) =>
+  ["level", "number"].every((field) => Number.isInteger(Object(value)[field])),
+);
 
 /** Opens a numbered problem, which is the same for everyone. */
 export function ProblemPicker() {
-  const [number, setNumber] = useState(1);
-  const [level, setLevel] = useState(1);
+  const [number, setNumber] = useState(opened.value.number);
+  const [level, setLevel] = useState(opened.value.level);
   const [error, setError] = useState<ApiError | null>(null);
 
-  async function openProblem(number: number) {
-    setNumber(number);
+  useEffect(() => {
+    setNumber(opened.value.number);
+    setLevel(opened.value.level);
+  }, [opened.value]);
+
+  const fetchProblem = (number: number) =>
+    get<Schemas["ProblemReply"]>(`problem?number=${number}&level=${level}`);
+
+  async function openProblem(which: "this" | "next") {
     try {
-      const problem = await get<Schemas["ProblemReply"]>(`problem?number=${number}&level=${level}`);
-      const title = `problem ${number} of level ${level}: ${problem.topic}`;
-      open({ program: problem.program.trimEnd(), practice: true }, title);
+      let problem = await fetchProblem(number || 0);
+      if (which === "next") problem = await fetchProblem(problem.next);
+      const settings = { problem: { level, number: problem.number } };
+      const title = `problem ${problem.number} of level ${level}: ${problem.topic}`;
+      open({ program: problem.program.trimEnd(), practice: true, settings }, title);
       setError(null);
     } catch (failure) {
       setError(failure as ApiError);
@@ -29,7 +44,7 @@ export function ProblemPicker() {
       class="row problem-picker extra"
       onSubmit={(event) => {
         event.preventDefault();
-        openProblem(number);
+        openProblem("this");
       }}
     >
       <h2>A fresh problem</h2>
@@ -58,7 +73,7 @@ export function ProblemPicker() {
       </label>
       <div class="row">
         <button type="submit">Open the problem</button>
-        <button type="button" onClick={() => openProblem((number || 0) + 1)}>
+        <button type="button" onClick={() => openProblem("next")}>
           Next problem
         </button>
       </div>

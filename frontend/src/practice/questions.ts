@@ -1,11 +1,7 @@
 import { batch, computed } from "@preact/signals";
-import { firstStep } from "../state/runner";
 import { options, practising, setOptions, step, timeline } from "../state/store";
-import { moveTo } from "../transport/moves";
-import { sizeOf } from "../ui/arrays";
-
-/** Nobody works out a larger gradient by hand. */
-const MAX_CELLS = 12;
+import { playing } from "../transport/moves";
+import { startRound } from "./round";
 
 /** The steps that complete a node's gradient, in order. Each is a question until it is taken. */
 export const questions = computed(() => {
@@ -13,7 +9,7 @@ export const questions = computed(() => {
   if (!line) return [];
   return line.trace.steps.flatMap(({ kind, target }, index) => {
     const node = line.trace.nodes[target ?? -1];
-    if (kind !== "backward" || !node || sizeOf(node.shape) > MAX_CELLS) return [];
+    if (kind !== "backward" || !node) return [];
     const { received, expected } = line.gradient(node.id, index);
     return received === expected ? [{ index, node }] : [];
   });
@@ -29,6 +25,7 @@ export function togglePractice(): void {
     if (!practising.value) return;
     const mode = options.value.mode === "effects" ? "effects" : undefined;
     setOptions({ mode, fault: undefined, tangents: undefined });
-    moveTo(firstStep.value);
+    playing.value = false;
+    startRound();
   });
 }

@@ -1,7 +1,10 @@
-import { lesson } from "../session/lessons";
+import { lesson, markDone, STARTER } from "../session/lessons";
+import { exampleId } from "../session/session";
 import { openExample } from "../session/work";
 import { gallery } from "../state/catalogue";
-import { options, practising } from "../state/store";
+import { withoutNumbers } from "../state/edits";
+import { options, practising, program, step } from "../state/store";
+import { lastStep } from "../transport/moves";
 import { Prose } from "../ui/Prose";
 
 function Paragraphs({ text }: { text: string }) {
@@ -16,14 +19,28 @@ function Paragraphs({ text }: { text: string }) {
   );
 }
 
-/** The sentence under the program that a first visit opens on. It is about the backward pass. */
-export function WhatToWatch() {
+async function startCourse(): Promise<void> {
+  await gallery.load();
+  const [first] = gallery.items.value;
+  if (first) openExample(first);
+}
+
+/** What stands under the program that a first visit opens on. */
+export function Welcome() {
   const { mode, fault } = options.value;
-  if (!lesson.value || lesson.value.id || mode === "forward" || fault) return null;
+  const isStarter = withoutNumbers(program.value) === withoutNumbers(STARTER.program);
+  if (!isStarter || exampleId.value || mode === "forward" || fault) return null;
   return (
-    <div class="extra">
+    <div class="extra stack">
       <h2>What to watch</h2>
-      <p>{lesson.value.watch}</p>
+      <p>{STARTER.watch}</p>
+      {step.value > 0 && step.value === lastStep.value && (
+        <div class="row">
+          <button type="button" onClick={startCourse}>
+            Start the course
+          </button>
+        </div>
+      )}
     </div>
   );
 }
@@ -36,15 +53,24 @@ export function Lesson() {
   const [previous, next] = [course[index - 1], course[index + 1]];
   return (
     <div class="lesson stack">
-      <h2>
-        {index + 1}. {title}
-      </h2>
+      <div class="lesson-heading">
+        <h2>
+          {index + 1}. {title}
+        </h2>
+        <button
+          type="button"
+          aria-label="Close the lesson"
+          onClick={() => (exampleId.value = undefined)}
+        >
+          ×
+        </button>
+      </div>
       <Paragraphs text={watch} />
       {question && (
         <div class="callout stack">
           <Paragraphs text={question} />
           {answer && (
-            <details key={id}>
+            <details key={id} onToggle={() => markDone(id)}>
               <summary>Show the answer</summary>
               <Paragraphs text={answer} />
             </details>
@@ -58,7 +84,14 @@ export function Lesson() {
           </button>
         )}
         {next && (
-          <button type="button" title={next.title} onClick={() => openExample(next)}>
+          <button
+            type="button"
+            title={next.title}
+            onClick={() => {
+              markDone(id);
+              openExample(next);
+            }}
+          >
             Next lesson
           </button>
         )}

@@ -5,9 +5,10 @@ import { options, practising } from "../state/store";
 import { Direction } from "./Direction";
 import { Editor } from "./Editor";
 import { FaultReport } from "./FaultReport";
-import { Lesson, WhatToWatch } from "./Lesson";
+import { Lesson, Welcome } from "./Lesson";
 import { Notes, Printed, ProgramError, Settings } from "./Messages";
 import { Sliders } from "./Sliders";
+import { YourPrograms } from "./YourPrograms";
 import "./program.css";
 
 export function ProgramPanel() {
@@ -17,7 +18,10 @@ export function ProgramPanel() {
   return (
     <section ref={panel} class="program-panel" aria-label="Program">
       <div>
-        <h2>Program</h2>
+        <div class="program-heading">
+          <h2>Program</h2>
+          <YourPrograms />
+        </div>
         <Editor />
       </div>
       <ProgramError />
@@ -33,7 +37,7 @@ export function ProgramPanel() {
         <>
           <Notes />
           <Printed />
-          <WhatToWatch />
+          <Welcome />
         </>
       )}
     </section>

@@ -1,6 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { lesson } from "../session/lessons";
-import { inputPlaces, writeInputs } from "../state/edits";
+import { drag, inputPlaces, writeInputs } from "../state/edits";
 import { error, program, stale } from "../state/store";
 import { formatNumber } from "../ui/format";
 
@@ -40,6 +40,8 @@ function scaleFor(value: number): number {
   return usual ? 0 : Math.max(-300, Math.min(Math.ceil(Math.log10(size / 5)), 300));
 }
 
+const letGo = () => (drag.began = null);
+
 function Slider({ name, value, disabled }: { name: string; value: number; disabled: boolean }) {
   // The range follows a typed value, but must hold still under the student's hand.
   const slid = useRef({ value, scale: scaleFor(value) });
@@ -57,9 +59,12 @@ function Slider({ name, value, disabled }: { name: string; value: number; disabl
         value={value}
         disabled={disabled}
         onInput={({ currentTarget }) => {
+          drag.began ??= Date.now();
           slid.current.value = currentTarget.valueAsNumber;
           writeInputs({ [name]: currentTarget.valueAsNumber });
         }}
+        onChange={letGo}
+        onBlur={letGo}
       />
       <code class="numeric">{formatNumber(value, false)}</code>
     </label>

@@ -1,11 +1,11 @@
 import { notice } from "../state/notice";
 import { codeCells, isNotebook } from "./notebook";
-import { open } from "./work";
+import { openAsOwn } from "./work";
 
 /** Far more than a program may hold, so that a film dropped by mistake is never read. */
 const MAX_MEGABYTES = { program: 2, notebook: 50 };
 
-export async function openFile(file: File): Promise<void> {
+async function openFile(file: File): Promise<void> {
   const kind = isNotebook(file.name) ? "notebook" : "program";
   const refuse = (why: string) => {
     notice.value = { text: `${file.name} ${why}` };
@@ -23,7 +23,13 @@ export async function openFile(file: File): Promise<void> {
   if (program === null) {
     return refuse("is not a notebook as Jupyter saves one. From GitHub, download the raw file.");
   }
-  open({ program }, file.name, true);
+  openAsOwn({ program }, file.name);
+}
+
+export function chooseFile(): void {
+  const picker = Object.assign(document.createElement("input"), { type: "file" });
+  picker.addEventListener("change", () => picker.files?.[0] && openFile(picker.files[0]));
+  picker.click();
 }
 
 /** A file dropped anywhere is opened. Capturing keeps the editor from pasting it in as well. */

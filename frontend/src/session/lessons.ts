@@ -1,9 +1,8 @@
-import { computed } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import type { Example } from "../api/types";
 import { gallery } from "../state/catalogue";
-import { withoutNumbers } from "../state/edits";
-import { program } from "../state/store";
 import { exampleId, type Session } from "./session";
+import { stored } from "./storage";
 
 /** What a first visit opens on. It is part of the page, so that it need not wait for the gallery. */
 export const STARTER = {
@@ -16,14 +15,17 @@ export function sessionOf(example: Example): Session {
   return { program: program.trimEnd(), options: request, step, tab: view, example: id };
 }
 
-const linesOf = (text: string) => withoutNumbers(text).split("\n").filter(Boolean);
+/** The lesson on show. It stays, whatever is done to its program, until it is closed. */
+export const lesson = computed(() => gallery.items.value.find(({ id }) => id === exampleId.value));
 
-/** The lesson that the program came from, for as long as most of its lines are still there. */
-export const lesson = computed<(typeof STARTER & Partial<Example>) | undefined>(() => {
-  const id = exampleId.value;
-  const source = id ? gallery.items.value.find((example) => example.id === id) : STARTER;
-  if (!source) return undefined;
-  const [original, now] = [linesOf(source.program), new Set(linesOf(program.value))];
-  const kept = original.filter((line) => now.has(line)).length;
-  return kept >= original.length * (id ? 0.5 : 1) ? source : undefined;
-});
+const finished = stored("localStorage", "done.", (value) => value === true);
+const readDone = () => new Set(finished.all().map(([id]) => id));
+
+/** The ids of the lessons that are done. */
+export const lessonsDone = signal(readDone());
+addEventListener("storage", () => (lessonsDone.value = readDone()));
+
+export function markDone(id: string): void {
+  finished.write(id, true);
+  lessonsDone.value = readDone();
+}

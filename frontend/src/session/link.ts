@@ -1,9 +1,36 @@
 /** A share link's fragment is `#v1=` and then the session as JSON, in zlib, in base64url. */
-import { FORMAT, isSession, type Session } from "./session";
+import { gallery } from "../state/catalogue";
+import { notice } from "../state/notice";
+import { sessionOf } from "./lessons";
+import { isSession, type Session } from "./session";
 
+const FORMAT = 1;
 const MAX_JSON_BYTES = 2_000_000;
 
-export const isShareFragment = (fragment: string) => /^#v(\d|$)/.test(fragment);
+/** What the fragment asks for, if anything. A bad link gets a message. */
+export async function readLink(fragment: string): Promise<Session | null> {
+  const id = new URLSearchParams(fragment.slice(1)).get("example");
+  let problem: string;
+  if (id !== null) {
+    await gallery.load();
+    const example = gallery.items.value.find((one) => one.id === id);
+    if (example) return sessionOf(example);
+    problem = gallery.failed.value
+      ? "The lesson cannot be opened, because the server cannot be reached."
+      : `This server has no lesson called “${id}”.`;
+  } else if (/^#v(\d|$)/.test(fragment)) {
+    const read = await fromFragment(fragment);
+    if (typeof read === "object") return read;
+    problem =
+      read === "newer"
+        ? "This link was made by a newer version of Tapewalk, and cannot be opened here."
+        : "This link is damaged or cut off. Ask for it again, and copy all of it.";
+  } else {
+    return null;
+  }
+  notice.value = { text: `${problem} Your own program is unchanged.` };
+  return null;
+}
 
 export async function toFragment(session: Session): Promise<string> {
   const json = new Blob([JSON.stringify(session)]).stream();
@@ -14,7 +41,7 @@ export async function toFragment(session: Session): Promise<string> {
 }
 
 /** zlib's checksum is what tells a cut or altered link from a whole one. */
-export async function fromFragment(fragment: string): Promise<Session | "newer" | "damaged"> {
+async function fromFragment(fragment: string): Promise<Session | "newer" | "damaged"> {
   try {
     const [, format, data = ""] = /^#v(\d+)(?:=([\w-]*))?/.exec(decodeURIComponent(fragment)) ?? [];
     if (Number(format) > FORMAT) return "newer";

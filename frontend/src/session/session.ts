@@ -1,5 +1,6 @@
 import { batch, signal } from "@preact/signals";
-import { firstStep, opening } from "../state/runner";
+import { isRecord, settings } from "../state/kept";
+import { opening, openingStep } from "../state/runner";
 import { type Options, options, practising, program, step, tab } from "../state/store";
 import { showingMore } from "../state/view";
 
@@ -13,14 +14,16 @@ export interface Session {
   practice?: boolean;
   /** The id of the lesson that the program came from. */
   example?: string;
+  /** Whatever is declared with `kept`. */
+  settings?: Record<string, unknown>;
 }
 
-export const FORMAT = 1;
-
 export const exampleId = signal<string | undefined>(undefined);
+/** Counts the programs that have been opened, as opposed to edited. */
+export const openings = signal(0);
 
 export function snapshot(): Session {
-  const moved = step.value === firstStep.value ? undefined : step.value;
+  const moved = step.value === openingStep.value ? undefined : step.value;
   return {
     program: program.value,
     options: options.value,
@@ -28,6 +31,7 @@ export function snapshot(): Session {
     tab: tab.value,
     practice: practising.value,
     example: exampleId.value,
+    settings: Object.keys(settings.value).length > 0 ? settings.value : undefined,
   };
 }
 
@@ -39,12 +43,12 @@ export function restore(session: Session): void {
     tab.value = session.tab ?? "tape";
     practising.value = session.practice ?? false;
     exampleId.value = session.example;
+    settings.value = isRecord(session.settings) ? session.settings : {};
+    openings.value++;
     showingMore.value = tab.value !== "tape";
   });
 }
 
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
 const isText = (value: unknown) => typeof value === "string";
 const holds = (record: Record<string, unknown>, checks: Record<string, (v: unknown) => boolean>) =>
   Object.entries(checks).every(([field, check]) => record[field] == null || check(record[field]));

@@ -1,40 +1,66 @@
-import { notice } from "../state/notice";
 import { view } from "../state/view";
-import { FORMAT } from "./session";
 
-let warned = false;
+/** The version of what is in the browser's storage. `migration.ts` reads the earlier one. */
+const VERSION = 2;
 
-/** One JSON value in the browser's storage, which may be full or blocked. An embed uses none. */
+/**
+ * JSON values by id, in the browser's storage. Each has a key of its own, so two tabs never
+ * rewrite each other's. What a full or blocked storage refuses lasts as long as the page does,
+ * and so does everything in an embed.
+ */
 export function stored<Value>(
   area: "localStorage" | "sessionStorage",
   name: string,
   isValid: (value: unknown) => value is Value,
+  version = VERSION,
 ) {
-  const key = `tapewalk.v${FORMAT}.${name}`;
-  return {
-    read(): Value | null {
-      if (view === "embed") return null;
-      try {
-        const value: unknown = JSON.parse(window[area].getItem(key) ?? "null");
-        return isValid(value) ? value : null;
-      } catch {
-        return null;
-      }
-    },
-    /** Returns whether the value was kept. */
-    write(value: Value): boolean {
-      try {
-        if (view !== "embed") window[area].setItem(key, JSON.stringify(value));
-        return true;
-      } catch {
-        if (!warned) {
-          notice.value = {
-            text: "Your work cannot be saved: this browser’s storage is full or blocked. The address of this page holds it, so bookmark that, or download the program under Export.",
-          };
-        }
-        warned = true;
-        return false;
-      }
-    },
-  };
+  const prefix = `tapewalk.v${version}.${name}`;
+  const inMemory = new Map<string, Value>();
+
+  /** Undefined if the storage refused. */
+  function using<Result>(action: (storage: Storage) => Result): Result | undefined {
+    try {
+      return view === "embed" ? undefined : action(window[area]);
+    } catch {
+      return undefined;
+    }
+  }
+
+  function read(id: string): Value | null {
+    const value: unknown =
+      inMemory.get(id) ?? using((storage) => JSON.parse(storage.getItem(prefix + id) ?? "null"));
+    return isValid(value) ? value : null;
+  }
+
+  /** Returns false if the storage refused it. */
+  function write(id: string, value: Value): boolean {
+    inMemory.set(id, value);
+    using((storage) => {
+      storage.setItem(prefix + id, JSON.stringify(value));
+      inMemory.delete(id);
+    });
+    return view === "embed" || !inMemory.has(id);
+  }
+
+  function remove(id: string): void {
+    inMemory.delete(id);
+    using((storage) => storage.removeItem(prefix + id));
+  }
+
+  function all(): [id: string, value: Value][] {
+    const keys = using(Object.keys)?.filter((key) => key.startsWith(prefix)) ?? [];
+    const ids = new Set([...keys.map((key) => key.slice(prefix.length)), ...inMemory.keys()]);
+    return [...ids].flatMap((id) => {
+      const value = read(id);
+      return value === null ? [] : [[id, value]];
+    });
+  }
+
+  /** Offers the storage again all that it refused. Returns whether it now has everything. */
+  const retry = () => [...inMemory].map(([id, value]) => write(id, value)).every(Boolean);
+
+  return { read, write, remove, all, retry };
 }
+
+/** `crypto.randomUUID` is missing on a page served over plain HTTP, as in a classroom. */
+export const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");

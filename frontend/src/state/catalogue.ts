@@ -1,6 +1,7 @@
 /** The server's fixed lists, each fetched when first needed. */
 import { signal } from "@preact/signals";
 import { get } from "../api/client";
+import { retries } from "../api/retries";
 import type { Example } from "../api/types";
 
 function fetchedOnce<Item>(fetchItems: () => Promise<Item[]>) {
@@ -16,7 +17,9 @@ function fetchedOnce<Item>(fetchItems: () => Promise<Item[]>) {
       pending = null;
     }
   }
-  return { items, failed, load: () => (pending ??= load()) };
+  const loadOnce = () => (pending ??= load());
+  retries.subscribe(() => failed.peek() && loadOnce());
+  return { items, failed, load: loadOnce };
 }
 
 export const gallery = fetchedOnce(() => get<Example[]>("examples"));

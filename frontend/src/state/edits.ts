@@ -44,6 +44,9 @@ export function locateInputs(text: string, { inputs, nodes }: TraceReply): void 
   inputPlaces.value = { text, places: places.sort((a, b) => a.from - b.from) };
 }
 
+/** When the slider that is being dragged was taken hold of. */
+export const drag: { began: number | null } = { began: null };
+
 /**
  * Writes values of inputs into the program, as an edit that can be undone.
  * Returns the names that have no known place in the text.

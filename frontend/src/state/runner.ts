@@ -1,34 +1,28 @@
 /** Keeps the trace in the store up to date with the program and the options. */
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { type ApiError, post } from "../api/client";
+import { retries } from "../api/retries";
 import type { ProgramRequest, Trace, TraceReply } from "../api/types";
 import { inputPlaces, locateInputs, withoutNumbers } from "./edits";
+import { dropOutdatedInputs } from "./overrides";
+import { forOnePass, request, traceRequest } from "./request";
 import * as store from "./store";
+import { forwardEndOf } from "./timeline";
 
 const TYPING_PAUSE_MS = 120;
 /** A request this old is abandoned for a newer one. A younger one may finish first. */
 const PATIENCE_MS = 400;
-const RECONNECT_MS = 3000;
 /** After these errors the graph up to the failing operation says more than the last good one. */
 const FAILED_WHILE_RUNNING = ["shape", "index", "math", "type", "missing_rule", "limit"];
 
 /** Set when a program is opened: the step to show once its trace arrives. */
 export const opening = signal<{ step?: number } | null>(null);
 
-const request = computed<ProgramRequest>(() => ({
-  program: store.program.value,
-  ...store.options.value,
-}));
-const traceRequest = computed(() => ({
-  ...request.value,
-  open: store.openGroups.value,
-  whole: store.wholeNodes.value,
-}));
 const answered = signal("");
 /** Whether what is on show, trace or error, answers the program and options as they are now. */
 export const settled = computed(
   () =>
-    (!opening.value || store.error.value?.code === "offline") &&
+    (!opening.value || store.error.value?.transient === true) &&
     answered.value === JSON.stringify(traceRequest.value),
 );
 
@@ -47,23 +41,26 @@ export const firstStep = computed(() => {
   return Math.max(0, steps.findIndex((step) => nodes[step.node]?.inputs.length) - 1);
 });
 
-/** One pass has no earlier gradients to pile up, so only `train` takes that fault. */
-export const forOnePass = (asked: ProgramRequest): ProgramRequest =>
-  asked.fault === "no_zero_grad" ? { ...asked, fault: undefined } : asked;
+/** Where a program opens when its link names no step. */
+export const openingStep = computed(() => store.trace.value?.first_wrong_step ?? firstStep.value);
 
 export function startRunner(): void {
   let previousText = store.program.value;
   effect(() => {
-    const text = request.value.program;
+    const text = traceRequest.value.program;
     const opened = opening.value !== null;
     untracked(() => {
-      const typed = !opened && text !== previousText && text !== inputPlaces.value.text;
+      const edited = !opened && text !== previousText;
       if (withoutNumbers(text) !== withoutNumbers(previousText)) forgetNodeIds();
+      if (edited && lastGood) dropOutdatedInputs(text, lastGood.asked.program, lastGood.trace);
       previousText = text;
-      schedule(typed ? TYPING_PAUSE_MS : 0);
+      // A request that an edit has set off must not cut short the pause that the edit began.
+      if (edited || opened || timer === undefined) {
+        schedule(edited && text !== inputPlaces.value.text ? TYPING_PAUSE_MS : 0);
+      }
     });
   });
-  for (const ids of [store.openGroups, store.wholeNodes]) ids.subscribe(() => schedule(0));
+  retries.subscribe(() => store.error.peek()?.transient && schedule(0));
 }
 
 function schedule(delay: number): void {
@@ -72,6 +69,7 @@ function schedule(delay: number): void {
 }
 
 async function run(): Promise<void> {
+  timer = undefined;
   const asked = request.value;
   const opened = opening.value;
   const body = traceRequest.value;
@@ -92,6 +90,11 @@ async function run(): Promise<void> {
     ask({ ...body, fault }),
     fault ? ask({ ...body, fault: undefined }) : null,
   ]).catch((error: ApiError) => error);
+  // A direction can outlive the input that it names, or that input's shape.
+  const misdirected =
+    !Array.isArray(outcome) &&
+    asked.tangents &&
+    (await ask({ ...body, fault, tangents: undefined }).then(Boolean, () => false));
   if (controller.signal.aborted) return;
 
   inFlight = null;
@@ -99,9 +102,10 @@ async function run(): Promise<void> {
     if (opening.value !== opened) return;
     answered.value = lastAsked;
     if (Array.isArray(outcome)) show(asked, ...outcome);
-    else if (JSON.stringify(asked) === JSON.stringify(request.value)) fail(asked, outcome);
     // The error of a text that has since been changed is not worth showing.
-    else [lastAsked, answered.value] = ["", ""];
+    else if (!same(asked, request.value)) [lastAsked, answered.value] = ["", ""];
+    else if (misdirected && !outcome.transient) store.setOptions({ tangents: undefined });
+    else fail(asked, outcome);
   });
   if (outdated) schedule(0);
 }
@@ -117,30 +121,28 @@ function show(asked: ProgramRequest, trace: TraceReply, correct: TraceReply | nu
   store.trace.value = trace;
   store.correctTrace.value = correct;
   store.tracedText.value = asked.program;
-  if (JSON.stringify(asked) !== JSON.stringify(store.tracedRequest.value)) {
-    store.tracedRequest.value = asked;
-  }
+  if (!same(asked, store.tracedRequest.value)) store.tracedRequest.value = asked;
   store.mode.value = asked.mode ?? "reverse";
   store.error.value = null;
   if (asked.program === store.program.value) locateInputs(asked.program, trace);
   if (!sameShape) stopLooking();
 
-  const keep = sameMode && (sameShape || onlyNumbersChanged);
-  const wrong = faultTurnedOn || opening.value ? trace.first_wrong_step : null;
-  const step = opening.value
-    ? (opening.value.step ?? wrong)
-    : (wrong ?? (keep ? before?.step : null));
-  store.goTo(step ?? firstStep.value);
+  // In practice, a changed program is a new round.
+  const newRound = store.practising.value && !same(asked, before?.asked);
+  const keep = before && sameMode && (sameShape || onlyNumbersChanged) && !newRound;
+  const wrong = faultTurnedOn ? trace.first_wrong_step : null;
+  store.goTo(
+    opening.value
+      ? (opening.value.step ?? openingStep.value)
+      : (wrong ?? (keep ? samePlace(before.step, before.trace, trace) : firstStep.value)),
+  );
   opening.value = null;
   lastGood = { trace, asked, step: store.step.value };
 }
 
 function fail(asked: ProgramRequest, error: ApiError): void {
-  // A direction, like a node's id, can outlive the input that it names.
-  if (error.code === "bad_request" && (forgetNodeIds() || asked.tangents)) {
-    store.setOptions({ tangents: undefined });
-    return;
-  }
+  // A node's id can outlive the node.
+  if (error.code === "bad_request" && forgetNodeIds()) return;
   const before = rememberStep();
   store.error.value = error;
   store.failedText.value = asked.program;
@@ -157,12 +159,17 @@ function fail(asked: ProgramRequest, error: ApiError): void {
     store.mode.value = before.asked.mode ?? "reverse";
     store.goTo(before.step);
   }
-  if (error.code === "offline" || error.code === "busy") {
-    lastAsked = "";
-    schedule(RECONNECT_MS);
-  } else {
-    opening.value = null;
-  }
+  if (error.transient) lastAsked = "";
+  else opening.value = null;
+}
+
+const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+/** A step of one trace, in another that may have taken another branch: it stays in its pass. */
+function samePlace(step: number, from: Trace, to: Trace): number {
+  if (step === from.steps.length - 1) return to.steps.length - 1;
+  const [oldTurn, newTurn] = [forwardEndOf(from), forwardEndOf(to)];
+  return step < oldTurn ? Math.min(step, newTurn) : newTurn + step - oldTurn;
 }
 
 function rememberStep(): typeof lastGood {

@@ -6,7 +6,7 @@ import { Timeline } from "./timeline";
 /** The request's fields other than the program. A default is left out. */
 export type Options = Omit<ProgramRequest, "program">;
 
-// What the student chose. A share link holds these.
+// What the student chose. A share link holds these, and whatever is declared with `kept`.
 
 export const program = signal("");
 export const options = signal<Options>({});

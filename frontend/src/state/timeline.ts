@@ -15,6 +15,9 @@ interface RunningGradient {
 export const receiverOf = (step: Step): number | undefined =>
   step.kind === "seed" ? step.node : step.target;
 
+export const forwardEndOf = ({ steps }: Trace) =>
+  steps.findLastIndex((step) => step.kind === "forward");
+
 /**
  * A trace, indexed once, so that what is shown is a pure function of the step number.
  * "At step s" means that steps[0] to steps[s] have happened. No lookup replays the steps.
@@ -35,7 +38,7 @@ export class Timeline {
       if (receiver !== undefined) this.arrivals[receiver]?.push(index);
       if (step.kind === "backward") this.edges.set(`${step.node}:${step.operand}`, index);
     });
-    this.forwardEnd = trace.steps.findLastIndex((step) => step.kind === "forward");
+    this.forwardEnd = forwardEndOf(trace);
   }
 
   /** Whether the node's value, and in forward mode its tangent, is known. */

@@ -1,7 +1,7 @@
-import { signal } from "@preact/signals";
 import { useMemo } from "preact/hooks";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
+import { kept } from "../state/kept";
 import { mode, setOptions, trace } from "../state/store";
 import { cellName, flatten, sizeOf } from "../ui/arrays";
 import { count } from "../ui/format";
@@ -13,7 +13,7 @@ type Reply = Schemas["JacobianReply"] | Schemas["HessianReply"];
 
 const MOST_CELLS = 100_000;
 const ROUTES = { jacobian: "Jacobian", hessian: "Hessian" };
-const route = signal("jacobian");
+const route = kept("matrix", "jacobian", Object.keys(ROUTES));
 
 export function Jacobian() {
   const request = passRequest.value;

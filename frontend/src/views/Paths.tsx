@@ -1,7 +1,7 @@
-import { signal } from "@preact/signals";
 import { useEffect, useState } from "preact/hooks";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
+import { kept } from "../state/kept";
 import { error, litEdges, trace } from "../state/store";
 import { shapeOf } from "../ui/arrays";
 import { count, formatBrief, formatNumber } from "../ui/format";
@@ -14,7 +14,7 @@ type Path = Schemas["Path"];
 
 const MOST_PIECES = 9;
 const MOST_DIGITS = 30;
-const chosenInput = signal("");
+const chosenInput = kept("pathsFrom", "");
 
 export function Paths() {
   const names = trace.value?.inputs?.map(({ name }) => name) ?? [];

@@ -1,6 +1,6 @@
 import { computed } from "@preact/signals";
 import type { ProgramRequest } from "../api/types";
-import { forOnePass } from "../state/runner";
+import { forOnePass } from "../state/request";
 import { error, tracedRequest } from "../state/store";
 
 /** The program on show, with the options that matter to a gradient. Null while it fails. */
