@@ -14,6 +14,7 @@ run: .venv/.ready page
 	$(BIN)/tapewalk serve $(ARGS)
 
 test: $(DEV_READY) page chromium
+	cd frontend && npm test --silent
 	$(BIN)/pytest $(ARGS)
 
 lint: $(DEV_READY) $(NODE_READY)
