@@ -27,6 +27,8 @@ class Telling:
     notation: Notation = "partial"
     source: str | None = None
     """The program's text, to call an unnamed value by. Without it, node 7 is `v7`."""
+    cells: bool = False
+    """Say how each cell of an array comes about."""
     recompute: bool = False
     """A checkpointed call runs again, as steps."""
 

@@ -5,17 +5,17 @@ from collections.abc import Callable, Container
 
 from tapewalk.engine.backward import Edge, Flow, apply_rule
 from tapewalk.engine.values import Value
-from tapewalk.explain import naming, remarks, sentences, wording
+from tapewalk.explain import layouts, naming, remarks, sentences, wording
 from tapewalk.explain.arithmetic import Number, line_of
 from tapewalk.explain.cast import Cast, Telling
 from tapewalk.explain.expression import evaluate
 from tapewalk.explain.formulas import fillers
 from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE
-from tapewalk.explain.formulas.formula import Formula, Grid
+from tapewalk.explain.formulas.formula import Formula
 from tapewalk.explain.wording import Defined, Style
 from tapewalk.ops.core import where
 from tapewalk.runs.run import Run
-from tapewalk.schema.trace import Operand, StepRule, Working, Written
+from tapewalk.schema.trace import StepRule, Working, Written
 
 PLAINLY = Telling()
 
@@ -28,6 +28,7 @@ class Narrator:
         self.records, self.names = self.cast.records, self.cast.ids
         self.values, self.tangents = self.cast.values, self.cast.tangents
         self.style = Style(telling.notation, self.cast.objective)
+        self._with_cells = telling.cells
         self._defined: dict[int, Defined] = {}
         self._derivatives: dict[int, Number] = {}  # by the array's identity
         self._repeated: dict[int, Container[int]] = {}
@@ -140,7 +141,10 @@ class Narrator:
         if line.rounded:
             working["rounded"] = line.rounded
         if self.cast.formulas[node].has_arrays:
-            working["layout"], working["digits"] = self._layout(formula, node), line.figures
+            working["layout"] = layouts.layout_of(self.cast, formula.layout, node)
+            working["digits"] = line.figures
+            if self._with_cells:
+                layouts.add_cells(working, self.cast, formula, node, g, self.style)
         if formula.terms:
             working["terms"] = formula.terms
         if formula.given:
@@ -174,31 +178,3 @@ class Narrator:
         printed = Number(value, VALUE).printed()
         signs = (" = ",) if printed.is_exact else (" ≈ ", r" \approx ")
         return wording.joined([self._in_names(part, node), printed.filler.alone], *signs)
-
-    def _layout(self, formula: Formula, node: int) -> list[Operand | str]:
-        """A number that was typed stays in the text between the grids."""
-        layout: list[Operand | str] = []
-        for item in formula.layout:
-            if not isinstance(item, str) and item.symbol.role == "input":
-                of = self.cast.node_of(item.symbol, node)
-                if of in self.cast.literals:
-                    item = self.cast.names[of].plain.text[1 if layout else 2]
-            if not isinstance(item, str):
-                layout.append(self._operand(item, node))
-            elif layout and isinstance(layout[-1], str):
-                layout[-1] = f"{layout[-1]} {item}".replace("( ", "(").replace(" )", ")")
-            else:
-                layout.append(item)
-        return layout
-
-    def _operand(self, grid: Grid, node: int) -> Operand:
-        role = grid.symbol.role
-        operand: Operand = {
-            "node": self.cast.node_of(grid.symbol, node),
-            "part": role if role == "gradient" or role == "tangent" else "value",
-        }
-        if grid.transposed:
-            operand["transposed"] = True
-        if grid.cells:
-            operand["cells"] = grid.cells
-        return operand

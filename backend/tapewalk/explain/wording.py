@@ -37,7 +37,7 @@ class Defined(NamedTuple):
     because: Written
 
 
-def _cached_if_shared(
+def cached_if_shared(
     write: Callable[Concatenate[Formula, _Rest], _Result],
 ) -> Callable[Concatenate[Formula, _Rest], _Result]:
     """Any other formula may hold a run's arrays, which a cache would keep alive."""
@@ -50,10 +50,10 @@ def _cached_if_shared(
     return call
 
 
-described = _cached_if_shared(naming.described)
+described = cached_if_shared(naming.described)
 
 
-@_cached_if_shared
+@cached_if_shared
 def defined(definition: Formula, name: Name, operands: tuple[Name, ...]) -> Defined:
     right = definition.fill(naming.in_names(definition, operands))
     label = right["text"].replace(" · ", " × ").replace(" ⊙ ", " × ")
@@ -62,7 +62,7 @@ def defined(definition: Formula, name: Name, operands: tuple[Name, ...]) -> Defi
     return Defined(label, f"{name.text} = {label}", joined([name.plain.alone, right], " = "))
 
 
-@_cached_if_shared
+@cached_if_shared
 def in_names(formula: Formula, names: tuple[Name, ...], style: Style) -> Written:
     """`names` has, for each hole, the node whose value or derivative stands there."""
     of_role = {"gradient": style.gradient, "tangent": style.tangent}

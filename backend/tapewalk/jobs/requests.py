@@ -49,6 +49,7 @@ class ProgramRequest(BaseModel):
 class TraceRequest(ProgramRequest):
     notation: GradientNotation = "partial"
     by_source: bool = Field(False, description="Call an unnamed value `h @ W2`, and not `v8`.")
+    cells: bool = Field(False, description="Say how one cell of each array comes about.")
     recompute: bool = Field(False, description="Run each checkpointed call again, as steps.")
     open: list[int | NodeRange] = Field(
         [], description='Folds to draw open: the id of a group, or nodes such as "40-59".'

@@ -96,7 +96,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
 
 def _telling(request: TraceRequest) -> Telling:
     source = request.program if request.by_source else None
-    return Telling(request.notation, source, request.recompute)
+    return Telling(request.notation, source, request.cells, request.recompute)
 
 
 def tracing_options(request: ProgramRequest, limits: Limits) -> Options:

@@ -68,6 +68,32 @@ class Operand(TypedDict):
     cells: NotRequired[Literal["same", "row", "column", "per_row"]]
     """Which of its cells go into one cell of the answer, where that is simple to say. With
     `per_row`, element i of a vector goes into row i."""
+    of_parts: NotRequired[int]
+    """In a `cell`: it is this one of the `parts`, and not the node's own array."""
+
+
+class Part(TypedDict):
+    """A piece of a formula that is not worked out cell by cell, such as `softmax(z)`."""
+
+    name: str
+    shape: list[int]
+    value: Numbers
+    is_derivative: bool
+
+
+class Factor(TypedDict):
+    operand: Operand
+    axes: list[dict[str, int]]
+    """The position along each axis: each letter times its number, plus the number under ""."""
+
+
+class CellSum(TypedDict):
+    """A cell of the answer sums one product for each choice of the letters that leads to it."""
+
+    lengths: dict[str, int]
+    factors: list[Factor]
+    answer: list[dict[str, int]]
+    divisor: int
 
 
 class Term(TypedDict):
@@ -95,6 +121,11 @@ class Working(TypedDict):
     """With a `layout`: the significant digits that the arrays need for the equation to hold."""
     layout: NotRequired[list[Operand | str]]
     """When arrays are involved: the formula in pieces, to be shown with a grid for each."""
+    cell: NotRequired[list[Operand | str]]
+    """With `cells`, if the answer is elementwise: the formula for one cell, in pieces."""
+    parts: NotRequired[list[Part]]
+    cell_sum: NotRequired[list[CellSum]]
+    """With `cells`, if each cell is a sum of products. The sums in the list add."""
     given: NotRequired[list[Written]]
     """The values of small parts of `formula`, such as `softmax(z) = [0.27, 0.73]`."""
     terms: NotRequired[list[Term]]

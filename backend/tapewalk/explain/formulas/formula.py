@@ -72,6 +72,12 @@ def written(expression: Expression, in_full: bool = False, barless: bool = False
     return Formula(expression, symbols, *templates, binding, layout, terms, tuple(given.values()))
 
 
+def pieces_of(expression: Expression) -> tuple[Grid | str, ...]:
+    holes: dict[Symbol, int] = {}
+    text = TextWriter(holes, False).write(expression).text
+    return _cut(text, tuple(holes), {})
+
+
 def _is_given(part: Expression) -> bool:
     if not (isinstance(part, Apply) and part.op.name in _GIVEN and part.op.family != "custom"):
         return False
@@ -83,9 +89,15 @@ def _layout(
     text: str, symbols: Sequence[Symbol], cells: dict[Symbol, Cells | None]
 ) -> tuple[Grid | str, ...]:
     """The text cut at its holes. Where that takes too many grids, each array once."""
-    pieces = _HOLE.split(text)
-    if len(pieces) // 3 > _MOST_GRIDS:
+    if text.count(OPEN) > _MOST_GRIDS:
         return ("With", *(Grid(symbol, False, None) for symbol in symbols), "the formula")
+    return _cut(text, symbols, cells)
+
+
+def _cut(
+    text: str, symbols: Sequence[Symbol], cells: dict[Symbol, Cells | None]
+) -> tuple[Grid | str, ...]:
+    pieces = _HOLE.split(text)
     layout: list[Grid | str] = [pieces[0].strip()]
     for hole, mark, sign in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
         symbol = symbols[int(hole)]

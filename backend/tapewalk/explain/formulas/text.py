@@ -97,7 +97,7 @@ class TextWriter:
         first = part.args[0]
         if part.op.name == "where":
             return self.cases(*map(self.write, part.args))
-        if _is_transpose(part):
+        if is_transpose(part):
             return self.transposed(self.write(first))
         if part.op.name in ("expand_dims", "reshape") and not self.in_full:
             key = new_axes_key(first.shape, part.shape)
@@ -220,7 +220,7 @@ def _sign_of(part: Expression) -> str | None:
     return "⊙" if is_of_arrays else part.op.symbol
 
 
-def _is_transpose(part: Apply) -> bool:
+def is_transpose(part: Apply) -> bool:
     """Of a matrix, or of each of a stack of them."""
     axes = len(part.shape)
     if part.op.name == "swapaxes":
