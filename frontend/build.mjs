@@ -2,6 +2,7 @@
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { build } from "esbuild";
+import { notices } from "./notices.mjs";
 
 const here = import.meta.dirname;
 const folder = path.resolve(process.argv[2] ?? `${here}/../backend/tapewalk/server/static`);
@@ -55,6 +56,7 @@ const html = await readFile(`${here}/index.html`, "utf8");
 await mkdir(assets, { recursive: true });
 await Promise.all(outputFiles.map((file) => writeFile(file.path, file.contents)));
 await writeFile(`${folder}/index.html`, html.replace("<!-- assets -->", head.join("\n    ")));
+await writeFile(`${folder}/third-party-notices.txt`, await notices(metafile, here));
 const current = new Set(outputFiles.map((file) => path.basename(file.path)));
 for (const name of await readdir(assets)) {
   if (!current.has(name)) await rm(path.join(assets, name), { force: true });

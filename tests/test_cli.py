@@ -4,6 +4,8 @@ import os
 import socket
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -154,3 +156,10 @@ def test_where_graphviz_cannot_load_a_tape_is_still_drawn_with_a_word_on_the_cur
     assert 'id="n0"' in done.stdout
     assert "libX11.so.6" in done.stderr
     assert "apt-get install" in done.stderr
+
+
+def test_version_is_the_project_s(capsys):
+    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert capsys.readouterr().out == f"tapewalk {project['version']}\n"

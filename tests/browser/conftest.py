@@ -11,6 +11,7 @@ import sys
 from functools import partial
 
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driver import ROOT, WIDE, App
@@ -29,9 +30,9 @@ SITE = os.environ.get("BROWSER_TEST_SITE", "wheel")
 
 
 @pytest.fixture(scope="session")
-def serve(tmp_path_factory):
+def serve(tmp_path_factory, worker_id):
     """Starts a server, as `running_server` does, with deadlines that allow for a busy machine."""
-    environment = install_wheel(tmp_path_factory.mktemp("wheel")) if SITE == "wheel" else {}
+    environment = installed_wheel(tmp_path_factory, worker_id) if SITE == "wheel" else {}
     return partial(running_server, environment, timeout_seconds=60, train_timeout_seconds=60)
 
 
@@ -45,16 +46,20 @@ def site(serve):
         yield server.url.rstrip("/") + "/"
 
 
-def install_wheel(folder):
-    """Returns the environment in which `tapewalk` is the installed wheel."""
+def installed_wheel(tmp_path_factory, worker_id):
+    """Returns the environment in which `tapewalk` is the wheel. Parallel workers share one."""
 
     def python(*arguments, **options):
         return subprocess.check_output([sys.executable, *arguments], text=True, **options)
 
+    own = tmp_path_factory.getbasetemp()
+    folder = own if worker_id == "master" else own.parent
     target = folder / "site"
-    python("-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT)
-    (wheel,) = folder.glob("*.whl")
-    python("-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", target, wheel)
+    with FileLock(folder / "wheel.lock"):
+        if not target.exists():
+            python("-m", "build", "--wheel", "--no-isolation", "--outdir", folder, ROOT)
+            (wheel,) = folder.glob("*.whl")
+            python("-m", "pip", "install", "-q", "--no-deps", "--no-index", "-t", target, wheel)
     environment = {"PYTHONPATH": str(target)}
     found = python("-c", "import tapewalk; print(tapewalk.__file__)", env=os.environ | environment)
     assert found.startswith(str(target))

@@ -68,7 +68,7 @@ class WorkerProcess:
         self._result = None
 
     def abandon(self, result: asyncio.Future[Any], grace_seconds: float) -> None:
-        """Nobody waits for `result` now. Asks the task to end, and kills the process if it does not."""
+        """Nobody waits for `result` now. The task is asked to end, and killed if it does not."""
 
         def kill_if_still_running() -> None:
             if self._result is result:

@@ -8,6 +8,7 @@ from pydantic import (
     BeforeValidator,
     DirectoryPath,
     Field,
+    FiniteFloat,
     PositiveInt,
     create_model,
 )
@@ -41,7 +42,7 @@ class Settings(_FromEnvironment):
 
 def limits_from_environment() -> Limits:
     definitions: dict[str, Any] = {
-        limit.name: (limit.type, Field(limit.default, ge=0, allow_inf_nan=False))
+        limit.name: (FiniteFloat if limit.type is float else int, Field(limit.default, ge=0))
         for limit in fields(Limits)
     }
     model = create_model("Limits", __base__=_FromEnvironment, **definitions)
