@@ -1,10 +1,12 @@
 """The stored cases, through `grad` and through `trace`."""
 
+import re
+
 import numpy as np
 import pytest
 
 from tapewalk.errors import TapewalkError
-from tests.asking import array, ask
+from tests.asking import array, ask, codes
 from tests.cases.stored import CASES
 
 REVERSE = [case for case in CASES if "gradients" in case and "mode" not in case.get("request", {})]
@@ -24,8 +26,14 @@ def assert_close(found, expected, case):
     np.testing.assert_allclose(found, expected, **tolerances)
 
 
+def numbers_in(printed):
+    words = r"\b(True|False|None|nan|inf)\b|((?<![\w.])-?\d+\.?\d*(?:e[-+]?\d+)?)"
+    return [word or float(number) for word, number in re.findall(words, printed)]
+
+
 def assert_answers(reply, case):
-    assert_close(reply["output"]["value"], case["value"], case)
+    if "value" in case:
+        assert_close(reply["output"]["value"], case["value"], case)
     if "tangent" in case:
         assert_close(reply["output"]["tangent"], case["tangent"], case)
     if "gradients" in case:
@@ -33,7 +41,14 @@ def assert_answers(reply, case):
         for name, expected in case["gradients"].items():
             assert_close(reply["gradients"][name], expected, case)
     if "note" in case:
-        assert case["note"] in [note["code"] for note in reply["notes"]]
+        noted = [note for note in reply["notes"] if note["code"] == case["note"]]
+        assert noted
+        if "note_line" in case:
+            assert case["note_line"] in [note["span"]["line"] for note in noted]
+    assert not set(codes(reply)) & set(case.get("no_notes", ()))
+    if "printed_numbers" in case:
+        found, expected = numbers_in(reply["printed"]), case["printed_numbers"]
+        assert found == [x if type(x) is str else pytest.approx(x, 1e-5, 1e-5) for x in expected]
     if "printed" in case:
         assert reply["printed"] == case["printed"]
 

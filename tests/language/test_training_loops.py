@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.language.running import failure, gradients, ran, value
+from tests.language.running import gradients, ran, value
 
 UPDATES = [
     "with no_grad(): w -= 0.25 * w.grad\n  w.grad.zero_()",
@@ -63,25 +63,6 @@ def test_each_leaf_of_a_loop_keeps_its_own_grad():
 
 
 @pytest.mark.parametrize(
-    "program",
-    [
-        "a = [1, 2]; b = a; a += 1; sum(b)",
-        "a = [1, 2]; b = a; a[0] = 5; sum(b)",
-        "a = [[1, 2]]; row = a[0]; a[0, 0] = 5; sum(row)",
-        "a = [[1, 2]]; row = a[0]; row[0] = 5; sum(a)",
-        "a = [1, 2]; ps = [a]\nfor p in ps: p -= 1\nsum(a)",
-        "a = [[1, 2]]; b = a.T; b[0, 0] = 5; sum(a)",
-        "a = [[1, 2]]; b = a.reshape(2); a[0, 0] = 5; sum(b)",
-        "a = ones(2); b = broadcast_to(a, (2, 2)); a[0] = 5; sum(b)",
-        "a = b = ones(2); a[0] = 5; sum(b)",
-        "def f(v): v *= 2\na = [1, 2]; f(a); sum(a)",
-    ],
-)
-def test_a_change_that_numpy_would_show_elsewhere_is_refused(program):
-    assert failure(program).code == "unsupported"
-
-
-@pytest.mark.parametrize(
     ("program", "expected"),
     [
         ("a = 1; b = a; a += 1; b", 1),
@@ -101,6 +82,6 @@ def test_a_change_that_no_second_name_sees(program, expected):
     assert value(program) == expected
 
 
-def test_the_refusal_names_the_array_that_was_read():
-    assert failure("a = [1, 2]; b = a; a += 1; sum(b)").message.startswith("`b`")
-    assert failure("ps = [ones(2)]\nfor p in ps: p -= 1\nps[0]").message.startswith("This array")
+def test_pytorch_adds_to_a_grad_in_place():
+    program = "x = torch.tensor(3., requires_grad=True); (x * x).backward(); g = x.grad\n"
+    assert ran(program + "(2 * x).backward(); print(g)").printed == "8.0\n"

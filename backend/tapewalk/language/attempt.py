@@ -22,22 +22,16 @@ from tapewalk.language.compiler.names import free_names
 from tapewalk.language.output import choose_output, seed_for
 from tapewalk.language.reader import Source
 from tapewalk.language.runtime import inputs
-from tapewalk.language.runtime.allowance import Allowance
+from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.leaves import Leaf, Leaves
 from tapewalk.language.runtime.machine import Machine, Scope
-from tapewalk.language.runtime.plan import Plan
 from tapewalk.language.runtime.recorder import Recorder, Site, UniqueNames
-from tapewalk.language.runtime.values import FROM_INPUT
+from tapewalk.language.runtime.roles import Hints, StartOver
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey
 from tapewalk.runs.flows import keeping
 from tapewalk.runs.run import Input, Options, Run, RunError
 from tapewalk.schema.common import Span
-
-
-class _StartOver(Exception):
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
 
 
 class Attempt:
@@ -46,9 +40,9 @@ class Attempt:
         source: Source,
         survey: Survey,
         options: Options,
-        plan: Plan,
+        hints: Hints,
         rules: RuleSet,
-        allowance: Allowance,
+        budget: Budget,
     ) -> None:
         self._source, self._options, self._result = source, options, Run(rules)
         self._watch = keeping(self._result.flows, options.limits) if options.watch else None
@@ -61,11 +55,11 @@ class Attempt:
         self._tape = Tape(options.node_limit) if taped else None
         self._recorder = Recorder(self._tape, options.record)
         leaves = Leaves(options, self._recorder, self._handler)
-        leaves.first_input = plan.first_input
-        self._machine = Machine(survey, options, plan, rules, allowance, self._recorder, leaves)
+        leaves.first_input = hints.first_input
+        self._machine = Machine(survey, options, hints, rules, budget, self._recorder, leaves)
 
-    def run(self, code: Code) -> Run | Plan:
-        """The result, or a better plan to start over with."""
+    def run(self, code: Code) -> Run | Hints:
+        """The result, or better hints to start over with."""
         machine = self._machine
         garbage.collect()
         try:
@@ -73,9 +67,9 @@ class Attempt:
                 try:
                     self._differentiate(code)
                 except RecursionError:
-                    raise machine.allowance.too_deep() from None
-        except _StartOver as start_over:
-            return start_over.plan
+                    raise machine.budget.too_deep() from None
+        except StartOver as start_over:
+            return start_over.hints
         except TapewalkError as error:
             if error.code == "missing_rule" and not error.span:
                 error.span = self._span_of(error.details["op"])
@@ -118,7 +112,7 @@ class Attempt:
                 box = value if tape.owns(value) else tape.leaf(value)
                 result.output_node, value = box.id, box.value
                 self._recorder.fill(output.span)
-        self._require_best_plan(output.value.traits)
+        self._require_best_hints(output.value.sources)
         self._refuse_unused_names()
         result.value, result.seed = concrete(value), seed_for(machine, output)
         result.output_name = output.name or UniqueNames(machine.variables).take("out")
@@ -130,18 +124,18 @@ class Attempt:
             if name in given:
                 inputs.from_request(machine, name, self._source.span(use.node))
 
-    def _require_best_plan(self, output_traits: int) -> None:
-        machine, plan = self._machine, self._machine.plan
-        only_counted = machine.counted & ~output_traits & ~machine.differentiated
+    def _require_best_hints(self, output_sources: int) -> None:
+        machine, hints = self._machine, self._machine.roles.hints
+        only_counted = machine.roles.counted & ~output_sources & ~machine.roles.differentiated
         found = dict(machine.leaves.inputs())
-        counts = {n for n, leaf in found.items() if leaf.trait & only_counted and leaf.implied}
-        better = replace(plan, counts=plan.counts | counts)
-        if found.keys() <= counts and machine.running_totals and not machine.survey.has_marks:
-            better = replace(better, only_input=plan.only_input or machine.running_totals[0])
+        counts = {n for n, leaf in found.items() if leaf.source & only_counted and leaf.implied}
+        better = replace(hints, counts=hints.counts | counts)
+        if found.keys() <= counts and machine.roles.running_totals and not machine.survey.has_marks:
+            better = replace(better, only_input=hints.only_input or machine.roles.running_totals[0])
         elif not counts and machine.leaves.first_input not in (None, *found):
             better = replace(better, first_input=next(iter(found), None))
-        if better != plan:
-            raise _StartOver(better)
+        if better != hints:
+            raise StartOver(better)
 
     def _refuse_unused_names(self) -> None:
         machine, leaves = self._machine, self._machine.leaves
@@ -165,7 +159,7 @@ class Attempt:
             used = [(v, g) for v in leaf.versions if (g := self._gradient_at(v)) is not None]
             gradients[name] = add_up([g for _, g in used]) if used else None
             result.inputs[name] = self._input(leaf, [version for version, _ in used])
-        depends = bool(self._output.value.traits & FROM_INPUT)
+        depends = self._output.value.requires_grad
         if mode in ("reverse", "effects"):
             result.gradients = gradients
             depends = any(gradient is not None for gradient in gradients.values())
@@ -187,7 +181,7 @@ class Attempt:
             concrete(last),
             node_of(last),
             leaf.value_span,
-            counts=bool(leaf.trait & self._machine.counted),
+            counts=bool(leaf.source & self._machine.roles.counted),
             reached=[node for node in map(node_of, used) if node is not None],
         )
 
@@ -215,8 +209,11 @@ class Attempt:
             result.flows = _on_tape(result.flows, {cell.id: n for n, cell in self._cells()})
         result.tape, result.origins, result.groups = self._tape, recorder.origins, recorder.groups
         result.notes = [*self._source.notes, *machine.notes.values()]
-        result.printed, result.statements = "".join(machine.printed), machine.allowance.statements
-        result.detached = list(machine.detached.values())
+        result.printed, result.statements = (
+            "".join(machine.printer.lines),
+            machine.budget.statements,
+        )
+        result.detached = list(machine.autograd.detached.values())
         return result
 
 

@@ -1,24 +1,43 @@
 """`owner.name`, looked up in our own tables and nowhere else."""
 
-from typing import Any
+from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language import namespaces
 from tapewalk.language.advice import advice
+from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Site
+from tapewalk.language.runtime.tensor import NUMPY, Tensor
 from tapewalk.language.runtime.values import (
     MISSING,
     NUMBERS,
     Builtin,
+    LibraryObject,
     Method,
     Namespace,
-    Record,
-    Tensor,
     describe,
 )
+from tapewalk.language.runtime.writes import replace_data
 from tapewalk.language.spelling import did_you_mean
+
+_LIST_ONLY: Final = {
+    "append",
+    "extend",
+    "insert",
+    "pop",
+    "remove",
+    "clear",
+    "reverse",
+    "sort",
+    "index",
+    "count",
+}
+_TABLES: Final[dict[type, tuple[Namespace, ...]]] = {
+    dict: (namespaces.dict_methods,),
+    str: (namespaces.text_methods,),
+}
 
 
 def attribute(machine: Machine, site: Site, owner: Any, name: str) -> Any:
@@ -27,7 +46,7 @@ def attribute(machine: Machine, site: Site, owner: Any, name: str) -> Any:
         raise no_attribute(machine, owner, name)
     if type(found) is Method and found.builtin.is_property:
         return call_at(machine, site, found, (), {})
-    if type(found) is Builtin and found.is_property and type(owner) is Record:
+    if type(found) is Builtin and found.is_property and type(owner) is LibraryObject:
         return call_at(machine, site, found, (), {})
     return found
 
@@ -35,8 +54,10 @@ def attribute(machine: Machine, site: Site, owner: Any, name: str) -> Any:
 def find(machine: Machine, owner: Any, name: str) -> Any:
     if type(owner) is Namespace:
         return owner.find(name)
-    if type(owner) is Record:
+    if type(owner) is LibraryObject:
         return owner.members.get(name, MISSING)
+    if type(owner) is Tensor and owner.typed_as and name in _LIST_ONLY:
+        machine.roles.start_over_with_list(owner)
     for table in _tables(machine, owner):
         if (builtin := table.find(name)) is not MISSING:
             return Method(builtin, owner)
@@ -44,21 +65,30 @@ def find(machine: Machine, owner: Any, name: str) -> Any:
 
 
 def _tables(machine: Machine, owner: Any) -> tuple[Namespace, ...]:
-    of_arrays = (
-        namespaces.torch_methods if machine.survey.torch else namespaces.array_methods_or_torch
-    )
-    kind = type(owner)
-    if kind is Tensor or kind in NUMBERS:
+    if type(owner) is Tensor and owner.library >= NUMPY:
+        return (namespaces.METHODS[owner.library],)
+    of_arrays = namespaces.METHODS[machine.survey.default_library]
+    if type(owner) is Tensor or type(owner) in NUMBERS:
         return (of_arrays,)
-    if kind is list:
+    if type(owner) is list:
         return namespaces.list_methods, of_arrays
-    return (
-        (namespaces.dict_methods,)
-        if kind is dict
-        else (namespaces.text_methods,)
-        if kind is str
-        else ()
-    )
+    return _TABLES.get(type(owner), ())
+
+
+def set_attribute(owner: Any, name: str, value: Any) -> None:
+    if type(owner) is LibraryObject and name in owner.settable:
+        owner.members[name] = value
+        return
+    if name not in ("data", "grad", "requires_grad", "label"):
+        message = f"`.{name[:80]}` cannot be assigned to."
+        raise TapewalkError("unsupported", message, "Use a variable, a list or a dict.")
+    tensor = parameters.require_tensor(owner, name)
+    if name == "data":
+        replace_data(tensor, value)
+    elif name == "grad":
+        parameters.set_grad(tensor, value)
+    elif name == "requires_grad":
+        parameters.set_requires_grad(tensor, convert.truth(value))
 
 
 def no_attribute(machine: Machine, owner: Any, name: str) -> TapewalkError:
@@ -72,7 +102,7 @@ def no_attribute(machine: Machine, owner: Any, name: str) -> TapewalkError:
         otherwise = "Write it out with the operations that there are, in a `def`."
     else:
         message = f"This is {describe(owner)}, which has no `.{shown}`."
-        known = set(owner.members) if type(owner) is Record else set()
+        known = set(owner.members) if type(owner) is LibraryObject else set()
         known = known.union(*(table.names() for table in _tables(machine, owner)))
         otherwise = "`.grad` is None until `.backward()` has run." if owner is None else ""
     return TapewalkError("unknown_name", message, did_you_mean(name, known) or otherwise or None)

@@ -18,9 +18,9 @@ _bytes_of: WeakKeyDictionary[Machine, float] = WeakKeyDictionary()
 
 def note(machine: Machine) -> None:
     """Call when a run ends."""
-    size: float = machine.allowance.held_bytes
+    size: float = machine.budget.held_bytes
     if tape := machine.recorder.tape:
-        size += machine.allowance.limits.max_tape_bytes - tape.meter.bytes_left
+        size += machine.budget.limits.max_tape_bytes - tape.meter.bytes_left
     if size > _WORTH_NOTING:
         _bytes_of[machine] = size
 

@@ -1,41 +1,49 @@
 """The tables. A name that a library does not define for itself has NumPy's meaning."""
 
+from tapewalk.language.runtime.tensor import JAX, MICROGRAD, NUMPY, PYTHON, TORCH
 from tapewalk.language.runtime.values import Namespace
 
-common = Namespace("")
+operations = Namespace("")
+common = Namespace("", operations)
 """The operations and constructors, which work under any prefix."""
 
-numpy = Namespace("numpy", common)
+numpy = Namespace("numpy", common, library=NUMPY)
 numpy_linalg = numpy.child("linalg", common)
 numpy_fft = numpy.child("fft", common)
 numpy_random = numpy.child("random")
-math = Namespace("math", common)
+math = Namespace("math", common, library=PYTHON)
 random = Namespace("random")
 
-scipy = Namespace("scipy")
+scipy = Namespace("scipy", library=NUMPY)
 scipy_special = scipy.child("special", common)
 scipy_linalg = scipy.child("linalg", numpy_linalg)
 scipy.child("fft", numpy_fft)
 
-torch = Namespace("torch", common)
+torch = Namespace("torch", common, library=TORCH)
 torch_nn = torch.child("nn")
 torch_functional = torch_nn.child("functional", torch)
 torch_linalg = torch.child("linalg", torch)
 torch_fft = torch.child("fft", common)
 torch.child("special", torch)
 torch_autograd = torch.child("autograd")
+torch_func = torch.child("func")
 
 transforms = Namespace("")
 """`grad` and its kin."""
-jax = Namespace("jax", transforms)
+jax = Namespace("jax", transforms, library=JAX)
 jax_numpy = jax.child("numpy", numpy)
+jax_numpy.child("linalg", numpy_linalg)
+jax_numpy.child("fft", numpy_fft)
 jax_nn = jax.child("nn", common)
 jax_lax = jax.child("lax")
 jax_random = jax.child("random")
-jax.members["scipy"] = scipy
+jax_scipy = jax.child("scipy")
+jax_scipy.child("special", scipy_special)
+jax_scipy.child("linalg", scipy_linalg)
+jax_scipy.child("fft", numpy_fft)
 
-autograd = Namespace("autograd", transforms)
-autograd.members.update(numpy=numpy, scipy=scipy)
+autograd = Namespace("autograd", transforms, library=NUMPY)
+autograd.add(numpy=numpy, scipy=scipy)
 micrograd = Namespace("micrograd")
 micrograd_engine = micrograd.child("engine")
 
@@ -45,13 +53,14 @@ LIBRARIES = {
 
 bare = Namespace("", common, transforms, micrograd_engine)
 """What needs no prefix, and the prefixes that need no import."""
-bare.members.update(LIBRARIES, np=numpy, jnp=jax_numpy, F=torch_functional, nn=torch_nn)
+bare.add(**LIBRARIES, np=numpy, jnp=jax_numpy, F=torch_functional, nn=torch_nn)
 
 # Methods and attributes. Each takes its receiver as its first argument.
-array_methods = Namespace("an array")
+array_methods = Namespace("an array", operations)
 torch_methods = Namespace("a tensor", array_methods)
-"""These win in a program that imports or uses `torch`."""
-array_methods_or_torch = Namespace("an array", array_methods, torch_methods)
+_any_methods = Namespace("an array", array_methods, torch_methods)
+METHODS = {NUMPY: _any_methods, JAX: _any_methods, MICROGRAD: _any_methods, TORCH: torch_methods}
+"""A tensor's own library decides what a method means."""
 in_place_methods = Namespace("an array")
 """Those that give the new contents of their receiver."""
 list_methods = Namespace("a list")

@@ -3,20 +3,23 @@
 from tapewalk.engine.values import Value, as_value, ones_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined, result
 from tapewalk.language.runtime.leaves import fitted
-from tapewalk.language.runtime.machine import Ending, Machine
+from tapewalk.language.runtime.machine import Machine
+from tapewalk.language.runtime.parts import Candidate
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.values import NUMBERS, Function, Tensor, describe, is_callable
+from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.values import NUMBERS, Function, describe, is_callable
 from tapewalk.language.spelling import did_you_mean
 
 
-def choose_output(machine: Machine) -> Ending:
-    """The ending whose value, now a tensor, is the output."""
+def choose_output(machine: Machine) -> Candidate:
+    """The candidate whose value, now a tensor, is the output."""
     if (name := machine.options.output) is not None:
         return _as_tensor(machine, _requested(machine, name))
-    if machine.last_backward:
-        return machine.last_backward
-    last, printed = machine.last, machine.last_printed
+    if machine.outputs.last_backward:
+        return machine.outputs.last_backward
+    last, printed = machine.outputs.last, machine.outputs.last_printed
     if last is None or _is_bare_input(machine, last):
         last = printed or last
     if last is None:
@@ -26,7 +29,7 @@ def choose_output(machine: Machine) -> Ending:
     try:
         return _as_tensor(machine, last)
     except TapewalkError as error:
-        earlier = printed or machine.last_array
+        earlier = printed or machine.outputs.last_array
         if earlier is None or error.code == "limit" or is_callable(last.value):
             raise
     machine.site = Site(last.span)
@@ -35,20 +38,21 @@ def choose_output(machine: Machine) -> Ending:
     return _as_tensor(machine, earlier)
 
 
-def _is_bare_input(machine: Machine, ending: Ending) -> bool:
+def _is_bare_input(machine: Machine, candidate: Candidate) -> bool:
     """Or a count, or a list of inputs: it was typed, and not computed."""
-    if ending.name in machine.counts:
-        return ending.value is machine.counts[ending.name]
-    items = ending.value.values() if type(ending.value) is dict else ending.value
-    if type(ending.value) not in (list, dict):
+    if candidate.name in machine.roles.counts:
+        return convert.input_array(candidate.value) is machine.roles.counts[candidate.name]
+    items = candidate.value.values() if type(candidate.value) is dict else candidate.value
+    if type(convert.input_array(candidate.value)) not in (list, dict):
         items = [items]
-    return all(type(item) is Tensor and item.leaf is not None for item in items)
+    arrays = map(convert.input_array, items)
+    return all(type(item) is Tensor and item.leaf is not None for item in arrays)
 
 
-def _note_surprise(machine: Machine, last: Ending) -> None:
+def _note_surprise(machine: Machine, last: Candidate) -> None:
     """A forgotten `return` or call leaves an earlier value as the output."""
     functions = [value for value in machine.variables.values() if isinstance(value, Function)]
-    if nothing := machine.got_nothing:
+    if nothing := machine.outputs.got_nothing:
         machine.site = Site(nothing.span)
         why = f"This call returned nothing, so `{nothing.name}` is None. Is a `return` missing?"
     elif functions and last.name and _is_bare_input(machine, last):
@@ -59,35 +63,41 @@ def _note_surprise(machine: Machine, last: Ending) -> None:
     machine.note("output", f"The output is {_which(last)}. {why}")
 
 
-def _which(ending: Ending) -> str:
-    return f"`{ending.name}`" if ending.name else f"the value on line {ending.span['line']}"
+def _which(candidate: Candidate) -> str:
+    return (
+        f"`{candidate.name}`" if candidate.name else f"the value on line {candidate.span['line']}"
+    )
 
 
 def _call_of(function: Function) -> str:
     return f"{function.name}({', '.join(function.positional)})"[:80]
 
 
-def _requested(machine: Machine, name: str) -> Ending:
+def _requested(machine: Machine, name: str) -> Candidate:
     if name not in machine.variables:
         message = f"`output` is `{name[:80]}`, and the program has no such name."
         raise TapewalkError("bad_request", message, did_you_mean(name, machine.variables))
-    return Ending(machine.variables[name], name, machine.survey.whole_text)
+    return Candidate(machine.variables[name], name, machine.survey.whole_text)
 
 
-def _as_tensor(machine: Machine, ending: Ending) -> Ending:
-    machine.site, machine.traits = Site(ending.span), 0
+def _as_tensor(machine: Machine, candidate: Candidate) -> Candidate:
+    machine.site = Site(candidate.span)
     try:
-        value = as_value(convert.array(ending.value))
+        value = as_value(convert.array(candidate.value))
     except TapewalkError as error:
-        error.span = error.span or ending.span
-        if is_callable(ending.value):
-            error.message = f"The output is {describe(ending.value)}, and not a number or an array."
+        error.span = error.span or candidate.span
+        if is_callable(candidate.value):
+            error.message = (
+                f"The output is {describe(candidate.value)}, and not a number or an array."
+            )
             error.hint = "End with a call, such as `f(x)`, `x.sum()` or `grad(f)(x)`."
-        elif type(ending.value) is not Tensor and type(ending.value) not in NUMBERS:
+        elif type(candidate.value) is not Tensor and type(candidate.value) not in NUMBERS:
             error.message = f"This cannot be the output. {error.message}"
         raise
     machine.recorder.place(machine.site)
-    return Ending(Tensor(value, machine.traits), ending.name, ending.span)
+    return Candidate(
+        result(machine, value, joined([candidate.value])), candidate.name, candidate.span
+    )
 
 
 def _no_output(machine: Machine) -> TapewalkError:
@@ -99,7 +109,7 @@ def _no_output(machine: Machine) -> TapewalkError:
     return TapewalkError("syntax", message, hint, machine.survey.whole_text)
 
 
-def seed_for(machine: Machine, output: Ending) -> Value:
+def seed_for(machine: Machine, output: Candidate) -> Value:
     value, options = output.value.value, machine.options
     if options.seed is not None:
         return fitted("The seed", options.seed, value)

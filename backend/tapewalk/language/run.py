@@ -17,8 +17,8 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.attempt import Attempt
 from tapewalk.language.compiler import Code, Context, block
 from tapewalk.language.reader import Source
-from tapewalk.language.runtime.allowance import SHARE_OF_TIMEOUT, Allowance
-from tapewalk.language.runtime.plan import Plan
+from tapewalk.language.runtime.budget import SHARE_OF_TIMEOUT, Budget
+from tapewalk.language.runtime.roles import Hints
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey, survey
 from tapewalk.ops import FAMILIES
@@ -32,7 +32,7 @@ _ALWAYS_LOADED: Final = ("core", "array")
 class _Program:
     survey: Survey
     code: Code
-    plans: dict[str | None, Plan] = field(default_factory=dict)
+    hints: dict[str | None, Hints] = field(default_factory=dict)
     """For each output. `check` and `train` run one program many times, with the same inputs."""
 
 
@@ -55,15 +55,18 @@ def run(source: Source, options: Options) -> Run:
     with _deep_stack(), within(limits), floats:
         program = _prepared(source)
         while True:
-            plan, rules = program.plans.get(options.output, Plan()), loaded_rules(options.families)
+            hints, rules = (
+                program.hints.get(options.output, Hints()),
+                loaded_rules(options.families),
+            )
             attempt = Attempt(
-                source, program.survey, options, plan, rules, Allowance(limits, deadline)
+                source, program.survey, options, hints, rules, Budget(limits, deadline)
             )
             with using_rules(_Observed(rules, observer) if observer else rules):
                 outcome = attempt.run(program.code)
             if isinstance(outcome, Run):
                 return outcome
-            program.plans[options.output] = outcome
+            program.hints[options.output] = outcome
 
 
 @lru_cache(maxsize=1)

@@ -5,6 +5,7 @@ from typing import Any
 from tapewalk.language.namespaces import autograd
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.calls import call
+from tapewalk.language.runtime.tensor import NUMPY
 from tapewalk.language.runtime.values import Builtin
 from tapewalk.libraries import derivatives
 from tapewalk.libraries.defining import define, xp
@@ -13,7 +14,7 @@ from tapewalk.libraries.defining import define, xp
 def _renamed(transform: Any) -> None:
     @define(autograd, names=transform.__name__)
     def with_argnum(fun: Any, argnum: Any = 0) -> Any:
-        return transform(fun, argnum)
+        return transform(NUMPY, fun, argnum)
 
 
 for _transform in (derivatives.value_and_grad, derivatives.jacobian, derivatives.hessian):
@@ -25,7 +26,7 @@ def _of_result(fun: Any, argnum: Any, reduce: Any) -> Any:
         getattr(fun, "name", "f"),
         lambda *args, **kwargs: reduce(convert.array(call(fun, *args, **kwargs))),
     )
-    return derivatives.grad(scalar, argnum)
+    return derivatives.grad(NUMPY, scalar, argnum)
 
 
 @define(autograd)

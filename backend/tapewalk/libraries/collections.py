@@ -14,20 +14,20 @@ from tapewalk.libraries.python import sorted_
 
 @list_methods.define()
 def append(items: list[Any], item: Any) -> None:
-    current().allowance.require_length(len(items) + 1)
+    current().budget.require_length(len(items) + 1)
     items.append(item)
 
 
 @list_methods.define()
 def extend(items: list[Any], more: Any) -> None:
     more = convert.listed(more)
-    current().allowance.require_length(len(items) + len(more))
+    current().budget.require_length(len(items) + len(more))
     items.extend(more)
 
 
 @list_methods.define()
 def insert(items: list[Any], index: Any, item: Any) -> None:
-    current().allowance.require_length(len(items) + 1)
+    current().budget.require_length(len(items) + 1)
     items.insert(convert.integer("insert", "the index", index), item)
 
 
@@ -62,13 +62,13 @@ dict_methods.define("get")(lambda table, key, default=None: table.get(key_of(key
 
 @dict_methods.define()
 def update(table: dict[Any, Any], other: dict[Any, Any]) -> None:
-    current().allowance.items(len(table) + len(other))
+    current().budget.items(len(table) + len(other))
     table.update(other.items())
 
 
 @dict_methods.define()
 def setdefault(table: dict[Any, Any], key: Any, default: Any = None) -> Any:
-    current().allowance.require_length(len(table) + 1)
+    current().budget.require_length(len(table) + 1)
     return table.setdefault(key_of(key), default)
 
 
@@ -95,7 +95,7 @@ def _on_text(method: Callable[..., Any]) -> None:
     @text_methods.define(method.__name__)
     def call(words: str, *args: Any) -> Any:
         settings = [arg if type(arg) is str else convert.count(arg) for arg in args]
-        current().allowance.text(max([len(words), *(n for n in settings if type(n) is int)]))
+        current().budget.text(max([len(words), *(n for n in settings if type(n) is int)]))
         return method(words, *settings)
 
 

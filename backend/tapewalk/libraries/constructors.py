@@ -11,23 +11,20 @@ from tapewalk.engine.values import Box, Value, as_value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import common
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.dtypes import typed
+from tapewalk.language.runtime.arrays import joined, result
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import (
-    NOT_MASK,
-    NOT_WHOLE,
-    Builtin,
-    Tensor,
-)
+from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY, Library, Tensor
+from tapewalk.language.runtime.values import Builtin, Setting
+from tapewalk.libraries.defining import typed
 from tapewalk.ops import core
 from tapewalk.ops.arguments import flag, whole
 
-common.members.update(pi=math.pi, e=math.e, inf=math.inf, nan=math.nan, newaxis=None)
+common.add(pi=math.pi, e=math.e, inf=math.inf, nan=math.nan, newaxis=None)
 
 
-@common.define("array", "copy", adds=0)
-@common.define("asarray", adds=0, view=True)
-def array(object: Any, dtype: Any = None, *, copy: Any = True) -> Value:
+@common.define("array", "copy", least=BOOL)
+@common.define("asarray", least=BOOL, view=True)
+def array(object: Any, dtype: Any = None, *, copy: Setting = True) -> Value:
     return typed(convert.array(object), dtype)
 
 
@@ -42,52 +39,54 @@ def _shape_and_dtype(args: tuple[Any, ...], shape: Any, dtype: Any) -> tuple[Any
 
 
 @common.define("zeros", "empty")
-def zeros(*lengths: Any, shape: Any = None, dtype: Any = None) -> Value:
+def zeros(*lengths: Setting, shape: Setting = None, dtype: Setting = None) -> Value:
     shape, dtype = _shape_and_dtype(lengths, shape, dtype)
     return _filled("zeros", shape, 0.0, dtype)
 
 
 @common.define()
-def ones(*lengths: Any, shape: Any = None, dtype: Any = None) -> Value:
+def ones(*lengths: Setting, shape: Setting = None, dtype: Setting = None) -> Value:
     shape, dtype = _shape_and_dtype(lengths, shape, dtype)
     return _filled("ones", shape, 1.0, dtype)
 
 
-@common.define(adds=0)
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> Value:
+@common.define(least=BOOL)
+def full(shape: Setting, fill_value: Any, dtype: Any = None) -> Value:
     return typed(broadcast_to(convert.array(fill_value), convert.shape("full", shape)), dtype)
 
 
 def _type_of(a: Any) -> str | None:
-    """Only a library's program can mean an array of ints by `array([1, 2])`."""
-    if type(a) is not Tensor or a.traits & NOT_WHOLE or not current().survey.imports_arrays:
+    """Only a library's array can be meant as ints by `array([1, 2])`."""
+    if type(a) is not Tensor or a.library < NUMPY:
         return None
-    return "int" if a.traits & NOT_MASK else "bool"
+    return {BOOL: "bool", INT: "int"}.get(a.kind)
 
 
 @common.define("zeros_like", "empty_like")
-def zeros_like(a: Any, dtype: Any = None) -> Value:
+def zeros_like(a: Setting, dtype: Any = None) -> Value:
     return _filled("zeros_like", convert.shape_of(a), 0.0, dtype or _type_of(a))
 
 
 @common.define()
-def ones_like(a: Any, dtype: Any = None) -> Value:
+def ones_like(a: Setting, dtype: Any = None) -> Value:
     return _filled("ones_like", convert.shape_of(a), 1.0, dtype or _type_of(a))
 
 
-@common.define(adds=0)
-def full_like(a: Any, fill_value: Any, dtype: Any = None) -> Value:
+@common.define(least=BOOL)
+def full_like(a: Setting, fill_value: Any, dtype: Any = None) -> Value:
     return full(convert.shape_of(a), fill_value, dtype or _type_of(a))
 
 
 @common.define("eye", "identity")
-def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None) -> Value:
+def eye(N: Setting, M: Setting = None, k: Setting = 0, dtype: Any = None) -> Value:
     rows, columns = convert.shape("eye", (N, N if M is None else M))
     return typed(np.eye(rows, columns, convert.integer("eye", "k", k)), dtype)
 
 
-@common.define(adds=NOT_MASK)
-def arange(start: Any = None, stop: Any = None, step: Any = 1, dtype: Any = None) -> Value:
+@common.define(takes_library=True)
+def arange(
+    library: Library, start: Any = None, stop: Any = None, step: Any = 1, dtype: Any = None
+) -> Tensor:
     if stop is None:
         start, stop = 0, start
     start = 0 if start is None else start
@@ -97,18 +96,17 @@ def arange(start: Any = None, stop: Any = None, step: Any = 1, dtype: Any = None
     size = max(0, math.ceil(min((last - first) / stride, 2.0**62)))
     reserve("arange", [size])
     if type(first) is int and type(stride) is int:
-        whole_numbers = current().tensor(np.arange(size) * float(stride) + first, NOT_MASK)
-        if dtype is not None:
-            return typed(whole_numbers.value, dtype)
-        if any(type(x) is float for x in (start, stop, step)):
-            return current().tensor(whole_numbers.value)
-        return whole_numbers
-    steps = np.arange(size) * convert.array(step)
-    return typed(steps if type(start) is int and not start else convert.array(start) + steps, dtype)
+        like = Tensor(None, library, joined([start, stop, step]).kind, computed=False)
+        values = np.arange(size) * float(stride) + first
+    else:
+        like, values = joined([start, step]), np.arange(size) * convert.array(step)
+        values = values if type(start) is int and not start else convert.array(start) + values
+    like.library = library
+    return convert.cast(result(current(), values, like, INT), dtype)
 
 
 @common.define()
-def linspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True) -> Value:
+def linspace(start: Any, stop: Any, num: Setting = 50, endpoint: Setting = True) -> Value:
     size = whole("linspace", "the number of points", convert.count(num), least=0)
     closed = flag("linspace", "endpoint", convert.option(endpoint))
     first, last = convert.array(start), convert.array(stop)

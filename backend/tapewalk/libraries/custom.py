@@ -14,18 +14,20 @@ from tapewalk.engine.values import Box, Value, as_value, concrete, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import bare
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined
 from tapewalk.language.runtime.calls import bind_arguments, call
 from tapewalk.language.runtime.machine import Machine, current
-from tapewalk.language.runtime.values import FROM_VARIABLE, Builtin, Function, Record, Tensor
+from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.values import Builtin, Function, LibraryObject
 
 
 @bare.define()
-def op(function: Any) -> Record:
+def op(function: Any) -> LibraryObject:
     if not isinstance(function, Function):
         raise TapewalkError("type", "`@op` goes on the line above a `def`.")
     custom = CustomOp(current(), function)
     rules = {kind: Builtin(kind, custom.registrar(kind)) for kind in ("vjp", "jvp")}
-    return Record(
+    return LibraryObject(
         f"the operation `{function.name}`", rules, call=Builtin(function.name, custom.apply)
     )
 
@@ -35,6 +37,7 @@ class CustomOp:
 
     def __init__(self, machine: Machine, body: Function) -> None:
         self._machine, self._body, self._name = machine, body, body.name
+        self._like = joined(())
         self._rules: dict[str, Any] = {}
         self._defined_at = machine.site.span
         self._op = Op(self._name, "custom", self._compute)
@@ -64,11 +67,14 @@ class CustomOp:
                 raise TapewalkError("type", f"`{self._name}` takes its inputs by position.")
             args = tuple(names[name] for name in order[: 1 + max(map(order.index, kwargs))])
         inputs = [as_value(convert.array(arg)) for arg in args]
-        self._machine.traits |= FROM_VARIABLE
+        self._like = like = joined(args)
+        like.computed = True
         results = self._results([concrete(x) for x in inputs])
         if isinstance(results, tuple):
-            return tuple(self._op(*inputs, result=i) for i in range(len(results)))
-        return self._op(*inputs)
+            return convert.wrap(
+                tuple(self._op(*inputs, result=i) for i in range(len(results))), like
+            )
+        return convert.wrap(self._op(*inputs), like)
 
     def _results(self, inputs: Sequence[Value]) -> Any:
         if self._computed:
@@ -141,16 +147,16 @@ class CustomOp:
             message = f"The {kind} of `{self._name}` gave the shape {found.shape}, not {wanted}."
             raise TapewalkError("shape", message) from None
 
-    def _run(self, function: Any, args: Sequence[Any], read: Callable[[Any], Any]) -> Any:
+    def _run(self, function: Any, args: Sequence[Any], opened: Callable[[Any], Any]) -> Any:
         """Runs the body or a rule, which may happen after the program has ended."""
         machine = self._machine
         is_body = function is self._body
         followers = {handler for x in _flat(args) for handler in _handlers_of(x)}
         outside = set(active_handlers()) - followers
         # A rule that nothing differentiates in turn may take any outside value as a number.
-        strict = is_body or machine.deriving > 0
+        strict = is_body or machine.autograd.deriving > 0
 
-        def admit(tensor: Tensor) -> Value:
+        def closed_over(tensor: Tensor) -> Value:
             value = tensor.value
             while isinstance(value, Box) and value.handler not in followers:
                 if value.handler.level == float("inf"):
@@ -163,16 +169,16 @@ class CustomOp:
                     value = value.value
             return value
 
-        saved = machine.admit, machine.recorder.paused, machine.traits
-        machine.admit, machine.recorder.paused = admit, True
+        saved = machine.autograd.closed_over, machine.recorder.paused
+        machine.autograd.closed_over, machine.recorder.paused = closed_over, True
         try:
             with machine.running():
-                return read(call(function, *map(convert.from_tree, args)))
+                return opened(call(function, *convert.from_tree(args, self._like)))
         except TapewalkError as error:  # a rule runs when no line of the program does
             error.span = error.span or (None if is_body else self._defined_at)
             raise
         finally:
-            machine.admit, machine.recorder.paused, machine.traits = saved
+            machine.autograd.closed_over, machine.recorder.paused = saved
 
     def _note_hidden(self, name: str | None) -> None:
         what = f"`{name}`" if name else "a value"

@@ -9,18 +9,24 @@ import inspect
 from collections.abc import Callable
 from itertools import chain, repeat
 from types import SimpleNamespace
-from typing import Annotated, Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias
 
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.shapes import broadcast_shape
 from tapewalk.engine.values import Shape, Value, as_value, shape_of
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import MISSING, Builtin, Namespace, Record
+from tapewalk.language.runtime.tensor import Library
+from tapewalk.language.runtime.values import (
+    Builtin,
+    Cast,
+    LibraryObject,
+    Namespace,
+    Plain,
+    Setting,
+)
 from tapewalk.ops import FUNCTIONS
 from tapewalk.ops.arguments import Array, Arrays, Target, Whole
-
-Plain: TypeAlias = Annotated[Any, "plain"]  # an array that gets no gradient
 
 xp: Final = SimpleNamespace(**{name: function.call for name, function in FUNCTIONS.items()})
 """The operations, on the engine's values."""
@@ -32,8 +38,7 @@ _CONVERTERS: Final[dict[Any, Converter]] = {
     Arrays: lambda value: [as_value(item) for item in convert.arrays(value)],
     Plain: convert.plain,
     Whole: lambda value: value if type(value) is str else convert.count(value),  # padding="same"
-    Any: lambda value: value,
-    Target: lambda value: value,
+    **dict.fromkeys((Any, Target, Setting, Library), lambda value: value),
     bool: convert.truth,
     float: convert.number,
     float | None: convert.number,
@@ -77,21 +82,17 @@ def define(*spaces: Namespace, names: str = "", **details: Any) -> Callable[[Any
     return register
 
 
-def share(source: Namespace, names: str, *targets: Namespace) -> None:
-    """These mean the same in each of `targets`. `new=old` also renames."""
-    for word in names.split():
-        new, _, old = word.partition("=")
-        if (member := source.find(old or new)) is MISSING:
-            raise LookupError(f"{source.name} has no {old or new}")
-        for target in targets:
-            target.members[new] = member
-
-
-def record(description: str, *methods: Callable[..., Any], **members: Any) -> Record:
+def record(
+    description: str, *methods: Callable[..., Any], library: Library | None = None, **members: Any
+) -> LibraryObject:
     """An object whose methods are these defs."""
     for method in methods:
-        members[method.__name__] = Builtin(method.__name__, converting(method))
-    return Record(description, members)
+        members[method.__name__] = Builtin(method.__name__, converting(method), library=library)
+    return LibraryObject(description, members)
+
+
+def typed(value: Value, dtype: Any) -> Value:
+    return value if dtype is None else Cast(value, dtype)
 
 
 def fit(name: str, *arrays: Value) -> Shape:

@@ -15,16 +15,12 @@ from tapewalk.engine.values import Box, Value, as_value, concrete, is_complex, o
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import bare, torch, transforms
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.leaves import fitted
 from tapewalk.language.runtime.machine import Machine, current
-from tapewalk.language.runtime.values import (
-    FROM_VARIABLE,
-    Builtin,
-    Record,
-    describe,
-    is_callable,
-)
+from tapewalk.language.runtime.tensor import JAX, OWN, Library, Tensor
+from tapewalk.language.runtime.values import Builtin, LibraryObject, describe, is_callable
 from tapewalk.ops import jacobians
 from tapewalk.ops.arguments import wholes
 
@@ -39,9 +35,8 @@ def differentiating(label: str) -> Iterator[None]:
     recorder, span = machine.recorder, machine.site.span
     recorder.place(machine.site)
     first = len(recorder.origins)
-    with machine.in_derivative():
+    with machine.autograd.in_derivative():
         yield
-    machine.traits |= FROM_VARIABLE
     _note_kinks(machine, range(first, len(recorder.origins)))
     recorder.place_derivative(span, label, range(first, len(recorder.origins)))
 
@@ -57,31 +52,36 @@ def _note_kinks(machine: Machine, nodes: Iterable[int]) -> None:
                 machine.note("kink", f"{message} Other libraries may differ.")
 
 
-def arguments(value: Any) -> Tree:
+def derived(library: Library, *operands: Any) -> Tensor:
+    """What the arguments and results of a transform are like."""
+    like = joined(operands)
+    like.library, like.computed = library if library > OWN else max(like.library, OWN), True
+    return like
+
+
+def arguments(value: Any, like: Tensor) -> Tree:
     """What a function is differentiated at. A literal becomes a constant on the tape, so that the
     operations on it are nodes."""
     machine = current()
-    tape = None if machine.admit else machine.recorder.tape
+    tape = None if machine.autograd.closed_over else machine.recorder.tape
 
     def on_tape(x: Value) -> Value:
         return tape.leaf(x) if tape and not isinstance(x, Box) else as_value(x)
 
     tree = tree_map(on_tape, convert.to_tree(value))
     machine.recorder.place(machine.site, [value])
-    if machine.survey.jax and any(map(is_complex, leaves(tree))):
+    if like.library is JAX and any(map(is_complex, leaves(tree))):
         message = "Complex gradients follow PyTorch's convention. JAX's are their conjugates."
         machine.note("complex_gradient", message)
     return tree
 
 
-def on_trees(function: Any, has_aux: bool = False) -> Callable[..., Tree]:
+def on_trees(function: Any, like: Tensor, has_aux: bool = False) -> Callable[..., Tree]:
     """A program's function as the engine's transforms call it."""
-    if not is_callable(function):
-        message = f"A function is needed here, and this is {describe(function)}."
-        raise TapewalkError("type", message, "Pass its name with no brackets, or a `lambda`.")
+    _require_function(function)
 
     def on_engine_values(*args: Any, **kwargs: Any) -> Tree:
-        result = call(function, *(_from_engine(arg) for arg in args), **kwargs)
+        result = call(function, *(_from_engine(arg, like) for arg in args), **kwargs)
         if has_aux and isinstance(result, tuple | list) and len(result) == 2:
             tree = _result(result[0]), convert.to_tree(result[1])
         else:
@@ -92,6 +92,12 @@ def on_trees(function: Any, has_aux: bool = False) -> Callable[..., Tree]:
     return on_engine_values
 
 
+def _require_function(function: Any) -> None:
+    if not is_callable(function):
+        message = f"A function is needed here, and this is {describe(function)}."
+        raise TapewalkError("type", message, "Pass its name with no brackets, or a `lambda`.")
+
+
 class _Untouched:
     """An argument that is not differentiated, on its way through the engine."""
 
@@ -99,8 +105,8 @@ class _Untouched:
         self.value = value
 
 
-def _from_engine(arg: Any) -> Any:
-    return arg.value if isinstance(arg, _Untouched) else convert.from_tree(arg)
+def _from_engine(arg: Any, like: Tensor) -> Any:
+    return arg.value if isinstance(arg, _Untouched) else convert.from_tree(arg, like)
 
 
 def _result(value: Any) -> Tree:
@@ -110,64 +116,76 @@ def _result(value: Any) -> Tree:
 
 
 def transformed(
-    name: str, transform: Callable[..., Any], function: Any, argnums: Any, has_aux: Any = False
+    library: Library,
+    name: str,
+    transform: Callable[..., Any],
+    function: Any,
+    argnums: Any,
+    has_aux: Any = False,
 ) -> Builtin:
     """`transform(function, argnums, has_aux)` of the engine, as a program's function."""
     chosen = wholes(name, "argnums", convert.count(argnums))
     several = isinstance(argnums, list | tuple) or bool(np.ndim(convert.count(argnums)))
     has_aux = convert.truth(has_aux)
-    derivative = transform(on_trees(function, has_aux), chosen if several else chosen[0], has_aux)
+    _require_function(function)
 
     def run(*args: Any, **kwargs: Any) -> Any:
+        like = derived(library, *args)
+        on_engine = on_trees(function, like, has_aux)
+        derivative = transform(on_engine, chosen if several else chosen[0], has_aux)
         picked = {i % len(args) for i in chosen} if args else set()
-        trees = [arguments(x) if i in picked else _Untouched(x) for i, x in enumerate(args)]
+        trees = [arguments(x, like) if i in picked else _Untouched(x) for i, x in enumerate(args)]
         with differentiating(name):
             result = derivative(*trees, **kwargs)
-        return convert.from_tree(result)
+        return convert.from_tree(result, like)
 
     return Builtin(f"{name}({getattr(function, 'name', 'f')[:40]})", run)
 
 
-@transforms.define()
-def grad(fun: Any, argnums: Any = None, has_aux: Any = False) -> Any:
+@transforms.define(takes_library=True)
+def grad(library: Library, fun: Any, argnums: Any = None, has_aux: Any = False) -> Any:
     """`grad(f)` is a function, and `grad(y, x)` is dy/dx."""
     if is_callable(fun):
-        return transformed("grad", engine.grad, fun, 0 if argnums is None else argnums, has_aux)
+        return transformed(
+            library, "grad", engine.grad, fun, 0 if argnums is None else argnums, has_aux
+        )
     if argnums is None:
         message = f"grad was given {describe(fun)}, and nothing to differentiate it by."
         raise TapewalkError("type", message, "Write `grad(y, x)`, or `grad(f)(x)` for a function.")
     return gradient_of(fun, argnums)
 
 
-@transforms.define()
-def value_and_grad(fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
-    return transformed("value_and_grad", engine.value_and_grad, fun, argnums, has_aux)
+@transforms.define(takes_library=True)
+def value_and_grad(library: Library, fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
+    return transformed(library, "value_and_grad", engine.value_and_grad, fun, argnums, has_aux)
 
 
-@transforms.define("jacobian", "jacrev", "jacfwd")
-def jacobian(fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
-    return transformed("jacobian", jacobians.jacobian, fun, argnums, has_aux)
+@transforms.define("jacobian", "jacrev", "jacfwd", takes_library=True)
+def jacobian(library: Library, fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
+    return transformed(library, "jacobian", jacobians.jacobian, fun, argnums, has_aux)
 
 
-@transforms.define()
-def hessian(fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
-    return jacobian(jacobian(fun, argnums, has_aux), argnums, has_aux)
+@transforms.define(takes_library=True)
+def hessian(library: Library, fun: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
+    return jacobian(library, jacobian(library, fun, argnums, has_aux), argnums, has_aux)
 
 
 @bare.define()
 def jvp(f: Any, x: Any, v: Any) -> Any:
-    function, at, direction = on_trees(f), arguments(x), arguments(v)
+    like = derived(OWN, x, v)
+    function, at, direction = on_trees(f, like), arguments(x, like), arguments(v, like)
     with differentiating("jvp"):
         result = engine.jvp(function, at, direction)
-    return convert.from_tree(result)
+    return convert.from_tree(result, like)
 
 
 @bare.define()
 def vjp(f: Any, x: Any, u: Any) -> Any:
-    function, at, seed = on_trees(f), arguments(x), _result(u)
+    like = derived(OWN, x, u)
+    function, at, seed = on_trees(f, like), arguments(x, like), _result(u)
     with differentiating("vjp"):
         result = engine.vjp(function, at, seed)
-    return convert.from_tree(result)
+    return convert.from_tree(result, like)
 
 
 def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
@@ -176,15 +194,15 @@ def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
     output, sources = _live(convert.array(y)), tree_map(_live, convert.to_tree(x))
     start = ones_like(output) if seed is None else convert.array(seed)
     fitted("The output's gradient", concrete(start), output)
-    machine.differentiated |= machine.traits
-    machine.traits |= FROM_VARIABLE
+    like = derived(OWN, y, x, seed)
+    machine.roles.differentiated |= like.sources
     machine.recorder.place(machine.site)
     for source in leaves(sources):
         _require_same_tape(output, source)
     if not isinstance(output, Taped) or not isinstance(tape := output.handler, Tape):
-        return convert.from_tree(tree_map(zeros_like, sources))
+        return convert.from_tree(tree_map(zeros_like, sources), like)
     wanted = [source.id for source in leaves(sources) if tape.owns(source)]
-    with machine.in_derivative():
+    with machine.autograd.in_derivative():
         found = backward(tape, output.id, start, only=wanted, record=True)
     nodes = {n for id in found if (n := machine.recorder.node_of(tape.box(id))) is not None}
     _note_kinks(machine, nodes)
@@ -193,7 +211,7 @@ def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
     def gradient(source: Value) -> Value:
         return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)
 
-    return convert.from_tree(tree_map(gradient, sources))
+    return convert.from_tree(tree_map(gradient, sources), like)
 
 
 def _live(value: Value) -> Value:
@@ -223,17 +241,17 @@ def _require_same_tape(output: Value, source: Value) -> None:
 @contextmanager
 def not_recording() -> Iterator[None]:
     machine = current()
-    before, machine.no_grad = machine.no_grad, True
+    before, machine.autograd.no_grad = machine.autograd.no_grad, True
     try:
         with dispatch.no_grad():
             yield
     finally:
-        machine.no_grad = before
+        machine.autograd.no_grad = before
 
 
 @bare.define()
 @torch.define("no_grad", "inference_mode")
-def no_grad() -> Record:
+def no_grad() -> LibraryObject:
     def decorate(function: Any) -> Builtin:
         def run(*args: Any, **kwargs: Any) -> Any:
             with not_recording():
@@ -241,4 +259,6 @@ def no_grad() -> Record:
 
         return Builtin(getattr(function, "name", "function"), run)
 
-    return Record("a `no_grad` block", call=Builtin("no_grad", decorate), enter=not_recording)
+    return LibraryObject(
+        "a `no_grad` block", call=Builtin("no_grad", decorate), enter=not_recording
+    )

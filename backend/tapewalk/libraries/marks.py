@@ -5,10 +5,7 @@ from typing import Any
 from tapewalk.language.namespaces import bare, micrograd_engine
 from tapewalk.language.runtime import parameters
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import (
-    MICROGRAD,
-    Tensor,
-)
+from tapewalk.language.runtime.tensor import MICROGRAD, TORCH, Tensor
 
 
 @bare.define()
@@ -23,6 +20,6 @@ def const(value: Any) -> Tensor:
 
 @micrograd_engine.define("Value")
 def micrograd_value(data: Any, label: str = "") -> Tensor:
-    leaf = parameters.new_leaf(data, differentiated=not current().survey.has_marks, marked=False)
-    leaf.traits |= MICROGRAD
-    return leaf
+    survey = current().survey  # `param` makes a `Value` a constant, and PyTorch's marks do not
+    differentiated = not survey.has_marks or survey.default_library is TORCH
+    return parameters.new_leaf(data, differentiated, marked=False, library=MICROGRAD)

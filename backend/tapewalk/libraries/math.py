@@ -2,26 +2,24 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from functools import reduce, wraps
+from functools import reduce
 from typing import Any, Final
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.language import namespaces
 from tapewalk.language.runtime import convert, operators
+from tapewalk.language.runtime.arrays import joined, result
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, NOT_WHOLE, Builtin, Tensor
-from tapewalk.libraries import numpy, python, scipy  # noqa: F401  (numpy is shared)
-from tapewalk.libraries.defining import define, share, xp
+from tapewalk.language.runtime.tensor import INT, PYTHON
+from tapewalk.libraries import python
+from tapewalk.libraries.defining import define, xp
 from tapewalk.ops.arguments import Array, Arrays, Whole, whole
 
 _LARGEST_COUNT: Final = 10_000
 
 _function = define(namespaces.math)
-namespaces.math.members["tau"] = math.tau
-share(namespaces.numpy, "isnan isinf isfinite radians degrees exp2 fmod", namespaces.math)
-_function(scipy.erfc)
+namespaces.math.add(tau=math.tau)
 
 
 @_function
@@ -50,7 +48,7 @@ def fsum(seq: Arrays) -> Value:
     return xp.sum(seq)
 
 
-@define(namespaces.math, adds=NOT_MASK)
+@define(namespaces.math, least=INT)
 def prod(iterable: Array) -> Value:
     return xp.prod(iterable, 0)
 
@@ -67,8 +65,8 @@ def _rounding(name: str, step: Callable[[Any], Value]) -> None:
     def rounding(x: Any) -> Any:
         if type(x) in (int, float):
             return python.int_(step(x).item())
-        tensor = current().tensor(step(convert.array(x)), NOT_MASK)
-        tensor.traits &= ~NOT_WHOLE
+        tensor = result(current(), step(convert.array(x)), joined([x]))
+        tensor.library, tensor.kind = PYTHON, INT
         return tensor
 
 
@@ -88,23 +86,3 @@ def _counting(name: str, count: Callable[..., int]) -> None:
 
 _counting("factorial", math.factorial)
 _counting("comb", math.comb)
-
-
-def _on_floats(builtin: Builtin) -> Builtin:
-    """PyTorch hands `math` a plain number, so there no gradient comes back through it."""
-
-    @wraps(builtin.function)
-    def call(*args: Any, **kwargs: Any) -> Any:
-        machine, result = current(), convert.wrap(builtin.function(*args, **kwargs), builtin.adds)
-        tracked = type(result) is Tensor and result.traits & FROM_INPUT
-        if tracked and machine.survey.torch and machine.survey.has_marks:
-            machine.detach(result)
-            return convert.number(result)
-        return result
-
-    return replace(builtin, function=call)
-
-
-for _name in dir(math):
-    if type(_found := namespaces.math.find(_name)) is Builtin:
-        namespaces.math.members[_name] = _on_floats(_found)

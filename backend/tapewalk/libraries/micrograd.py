@@ -9,7 +9,8 @@ from tapewalk.language.runtime import convert, operators
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.parameters import set_grad
-from tapewalk.language.runtime.values import Builtin, Record, Tensor
+from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.values import Builtin, LibraryObject
 from tapewalk.libraries.defining import define, record
 from tapewalk.libraries.marks import micrograd_value
 from tapewalk.ops.arguments import Whole, whole, wholes
@@ -21,7 +22,7 @@ nn = micrograd.child("nn")
 
 def _module(
     name: str, forward: Callable[[Any], Any], weights: list[Tensor], **parts: Any
-) -> Record:
+) -> LibraryObject:
     def parameters() -> list[Tensor]:
         return convert.listed(weights)
 
@@ -34,7 +35,7 @@ def _module(
     return module
 
 
-def _weights_of(modules: list[Record]) -> list[Tensor]:
+def _weights_of(modules: list[LibraryObject]) -> list[Tensor]:
     return [weight for module in modules for weight in call(module.members["parameters"])]
 
 
@@ -47,10 +48,10 @@ def _weight(name: str, number: float) -> Tensor:
 
 
 @define(nn, names="Neuron")
-def neuron(nin: Whole, nonlin: bool = True) -> Record:
+def neuron(nin: Whole, nonlin: bool = True) -> LibraryObject:
     machine, size = current(), whole("Neuron", "nin", nin, least=0)
-    machine.allowance.step(_STATEMENTS_A_WEIGHT * (size + 1))
-    w = [_weight("w", machine.python_random.uniform(-1, 1)) for _ in range(size)]
+    machine.budget.step(_STATEMENTS_A_WEIGHT * (size + 1))
+    w = [_weight("w", machine.streams.python.uniform(-1, 1)) for _ in range(size)]
     b = _weight("b", 0.0)
 
     def forward(x: Any) -> Any:
@@ -58,13 +59,13 @@ def neuron(nin: Whole, nonlin: bool = True) -> Record:
         for weight, item in zip(w, convert.listed(x), strict=False):
             product = operators.binary(machine, operators.MULTIPLY, weight, item)
             total = operators.binary(machine, operators.ADD, total, product)
-        return call(common.members["relu"], total) if nonlin else total
+        return call(common.find("relu"), total) if nonlin else total
 
     return _module("Neuron", forward, [*w, b], w=w, b=b)
 
 
 @define(nn, names="Layer")
-def layer(nin: Whole, nout: Whole, nonlin: bool = True) -> Record:
+def layer(nin: Whole, nout: Whole, nonlin: bool = True) -> LibraryObject:
     neurons = [neuron(nin, nonlin) for _ in range(whole("Layer", "nout", nout, least=0))]
 
     def forward(x: Any) -> Any:
@@ -76,7 +77,7 @@ def layer(nin: Whole, nout: Whole, nonlin: bool = True) -> Record:
 
 
 @define(nn, names="MLP")
-def mlp(nin: Whole, nouts: Whole) -> Record:
+def mlp(nin: Whole, nouts: Whole) -> LibraryObject:
     sizes = [nin, *wholes("MLP", "each size", nouts)]
     layers = [layer(m, n, i < len(sizes) - 2) for i, (m, n) in enumerate(pairwise(sizes))]
 

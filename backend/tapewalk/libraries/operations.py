@@ -4,9 +4,10 @@ from functools import wraps
 from typing import Any, Final
 
 from tapewalk.engine.values import Value
-from tapewalk.language.namespaces import array_methods, common
+from tapewalk.language.namespaces import operations
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.values import NOT_MASK, REAL, Builtin
+from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT
+from tapewalk.language.runtime.values import Builtin
 from tapewalk.libraries.defining import converting, xp
 
 # These sets only refine how results print and alias. An operation needs no entry here.
@@ -66,7 +67,7 @@ OPERATIONS: Final = {
 """For other built-ins to call: each takes a program's values or the engine's."""
 
 for _name, _call in OPERATIONS.items():
-    _adds = 0 if _name in _MOVES else NOT_MASK if _name in _WHOLE else REAL
+    _least = BOOL if _name in _MOVES else INT if _name in _WHOLE else FLOAT
     for _spelling in (_name, *_OTHER_NAMES.get(_name, ())):
-        _builtin = Builtin(_spelling, _call, _adds, _name in _VIEWS, _name in _BLOCKING)
-        common.members[_spelling] = array_methods.members[_spelling] = _builtin
+        _builtin = Builtin(_spelling, _call, _least, _name in _VIEWS, _name in _BLOCKING)
+        operations.add(**{_spelling: _builtin})

@@ -10,9 +10,11 @@ from tapewalk.engine.values import Value, as_value, concrete, is_complex
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import bare, common, numpy, torch
 from tapewalk.language.runtime import convert, operators, text
+from tapewalk.language.runtime.arrays import read, result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, NUMBERS, Items, Tensor, describe
+from tapewalk.language.runtime.tensor import INT, MICROGRAD, PYTHON, TORCH, Tensor
+from tapewalk.language.runtime.values import NUMBERS, Items, Setting, describe
 from tapewalk.libraries.operations import OPERATIONS
 from tapewalk.ops import core
 
@@ -24,16 +26,16 @@ def print_(*values: Any, sep: Any = " ", end: Any = "\n", flush: Any = False) ->
     for value in values:
         text.offer_as_output(value)
     line = text.joined(map(text.show, values), " " if sep is None else text.show(sep))
-    text.write(line + ("\n" if end is None else text.show(end)))
+    current().printer.write(line + ("\n" if end is None else text.show(end)))
 
 
-bare.members["__name__"] = "__main__"
+bare.add(__name__="__main__")
 
 
 @numpy.define()
 @torch.define()
 def set_printoptions(precision: Any = None, *, suppress: Any = None, **others: Any) -> None:
-    options = current().print_options
+    options = current().printer.options
     if precision is not None:
         options["precision"] = min(max(convert.integer("print", "precision", precision), 0), 17)
     if suppress is not None:
@@ -64,11 +66,13 @@ def float_(x: Any = 0.0) -> Any:
     machine, number = current(), convert.number(x)
     if type(number) is complex:
         raise TapewalkError("type", "float needs a real number.", "Take real(z) or abs(z) first.")
-    if type(x) is Tensor and not machine.survey.torch:
-        value = as_value(machine.read(x))
-        return OPERATIONS["reshape"](value, ()) if value.shape else value
+    if type(x) is Tensor and x.library is not TORCH:
+        value = as_value(read(machine, x))
+        tensor = result(machine, OPERATIONS["reshape"](value, ()) if value.shape else value, x)
+        tensor.library = MICROGRAD if x.library is MICROGRAD else PYTHON
+        return tensor
     if type(x) is Tensor:
-        machine.detach(x)
+        machine.autograd.detach(x, machine.site.span)
     return float(number)
 
 
@@ -94,8 +98,8 @@ def as_real(x: Any = 0.0) -> Value:
     return as_value(convert.array(x))
 
 
-@numpy.define("int64", "int32", "int8", "uint8", "int_", adds=NOT_MASK)
-@torch.define("int64", "int32", "int8", "uint8", "int", "long", adds=NOT_MASK)
+@numpy.define("int64", "int32", "int8", "uint8", "int_", least=INT)
+@torch.define("int64", "int32", "int8", "uint8", "int", "long", least=INT)
 def as_whole(x: Any = 0) -> Value:
     """Drops the fractions, and with them the gradient."""
     value = as_value(concrete(convert.array(x)))
@@ -130,10 +134,10 @@ def zip_(*sequences: Any, strict: Any = False) -> Items:
         raise TapewalkError("shape", f"zip was given the lengths {sorted(lengths)}.")
 
     def at(position: int) -> tuple[Any, ...]:
-        current().allowance.step()
+        current().budget.step()
         return tuple([_item(items, position) for items in rows])
 
-    return Items(min(lengths, default=0), at)
+    return Items(min(lengths, default=0), at, sequences)
 
 
 def _item(items: Any, position: int) -> Any:
@@ -151,7 +155,7 @@ def enumerate_(items: Any, start: Any = 0) -> Items:
 @bare.define()
 def reversed_(items: Any) -> Items:
     rows, size = convert.sequence(items), len_(items)
-    return Items(size, lambda position: _item(rows, size - 1 - position))
+    return Items(size, lambda position: _item(rows, size - 1 - position), [items])
 
 
 @bare.define()
@@ -175,16 +179,17 @@ def _rank(key: Any) -> Any:
     return rank
 
 
-@bare.define(adds=NOT_MASK)
-def sum_(a: Any, *args: Any, **kwargs: Any) -> Any:
+@bare.define(least=INT)
+def sum_(a: Any, *args: Setting, **kwargs: Any) -> Any:
     """Python's on a list, or in a program that imports an array library. Else NumPy's."""
     start = kwargs.pop("start", None)
     survey = current().survey
+    a = a if args or kwargs or start is not None else _input_vector(a)
     is_array = type(a) is Tensor or type(a) in NUMBERS
     as_array = is_array or (convert.only_numbers(a) and type(a[0]) is list)
     scalar = is_array and not convert.plain(a).shape
     if kwargs:
-        return call(common.members["sum"], a, *args, **kwargs)
+        return call(common.find("sum"), a, *args, **kwargs)
     if start is None and (scalar or (as_array and not survey.imports_arrays)):
         return OPERATIONS["sum"](a, *args)
     if len(args) > 1:
@@ -192,50 +197,56 @@ def sum_(a: Any, *args: Any, **kwargs: Any) -> Any:
             "type", "Python's sum takes a list and a start.", "Use np.sum(x, axis)."
         )
     terms = [*args, *([] if start is None else [start])]
-    terms += [convert.wrap(OPERATIONS["sum"](a, 0), NOT_MASK)] if is_array else convert.listed(a)
+    terms += [call(common.find("sum"), a, 0)] if is_array else convert.listed(a)
     total = terms[0] if terms else 0
     for term in terms[1:]:
         total = operators.binary(current(), operators.ADD, total, _as_term(term))
-    return total + 0 if type(total) in NUMBERS else _as_term(total)
+    return total + 0 if type(total) in NUMBERS else _as_term(total).copy()
+
+
+def _input_vector(items: Any) -> Any:
+    """An input's numbers are summed by one node."""
+    array = convert.input_array(items)
+    return array if type(array) is Tensor and len(array.value.shape) == 1 else items
 
 
 def _as_term(value: Any) -> Any:
-    if type(value) is Tensor or type(value) in NUMBERS:
-        return value
-    return convert.wrap(convert.array(value), NOT_MASK)
+    return value if type(value) in NUMBERS else convert.as_tensor(value)
 
 
 def _extreme(name: str, pick: Any, of_two: str) -> None:
-    @bare.define(name, adds=NOT_MASK)
-    def extreme(*values: Any, key: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
+    @bare.define(name, least=INT)
+    def extreme(
+        *values: Any, key: Any = None, axis: Setting = None, keepdims: Setting = False
+    ) -> Any:
         if key is not None:
             return pick(convert.listed(convert.spread(values)), key=_rank(key))
         if len(values) > 1 and axis is not None:
             raise TapewalkError("type", f"{name} takes two values or an axis, not both.")
-        items = convert.spread(values)
+        items = convert.input_array(convert.spread(values))
         if isinstance(items, list | tuple | range) and axis is None:
             items = convert.listed(items)
             if items and all(type(item) in (int, float) and item == item for item in items):
                 return pick(items)
         if len(values) < 2:
             return OPERATIONS[name](items, axis, keepdims)
-        result = values[0]
+        found = values[0]
         for value in values[1:]:
-            result = OPERATIONS[of_two](result, value)
-        return result
+            found = OPERATIONS[of_two](found, value)
+        return found
 
 
 _extreme("max", max, "maximum")
 _extreme("min", min, "minimum")
 
 
-@bare.define(adds=NOT_MASK)
+@bare.define(least=INT)
 def abs_(x: Any) -> Any:
     return abs(x) if type(x) in (int, float) else OPERATIONS["abs"](x)
 
 
-@bare.define(adds=NOT_MASK)
-def round_(x: Any, decimals: Any = None, *, ndigits: Any = None) -> Any:
+@bare.define(least=INT)
+def round_(x: Any, decimals: Setting = None, *, ndigits: Setting = None) -> Any:
     decimals = ndigits if decimals is None else decimals
     if type(x) in (int, float) and math.isfinite(x):
         digits = None if decimals is None else convert.integer("round", "decimals", decimals)

@@ -4,9 +4,10 @@ from typing import Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language import namespaces
-from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import Tensor
+from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.defining import define
 from tapewalk.libraries.seeds import seed_number
 from tapewalk.ops.arguments import Whole, whole
@@ -16,28 +17,28 @@ _draw = define(namespaces.random)
 
 @_draw
 def seed(a: Any = None) -> None:
-    current().python_random.seed(seed_number(a))
+    current().streams.python.seed(seed_number(a))
 
 
 @_draw
 def random() -> float:
-    return current().python_random.random()
+    return current().streams.python.random()
 
 
 @_draw
 def uniform(a: float, b: float) -> float:
-    return current().python_random.uniform(a, b)
+    return current().streams.python.uniform(a, b)
 
 
 @_draw
 def gauss(mu: float = 0.0, sigma: float = 1.0) -> float:
-    return current().python_random.gauss(mu, sigma)
+    return current().streams.python.gauss(mu, sigma)
 
 
 @_draw
 def randrange(*bounds: Whole) -> int:
     numbers = [whole("randrange", "each argument", bound) for bound in bounds]
-    return current().python_random.randrange(*numbers)
+    return current().streams.python.randrange(*numbers)
 
 
 @_draw
@@ -47,12 +48,12 @@ def randint(a: Whole, b: Whole) -> Any:
 
 @_draw
 def choice(seq: Any) -> Any:
-    return current().python_random.choice(convert.sequence(seq))
+    return current().streams.python.choice(convert.sequence(seq))
 
 
 @_draw
 def sample(population: Any, k: Whole) -> list[Any]:
-    return current().python_random.sample(convert.listed(population), k)
+    return current().streams.python.sample(convert.listed(population), k)
 
 
 @_draw
@@ -60,10 +61,10 @@ def shuffle(x: Any) -> None:
     if type(x) not in (list, Tensor):
         raise TapewalkError("type", "shuffle needs a list.")
     size = len(convert.sequence(x))
-    current().allowance.step(2 * size)
+    current().budget.step(2 * size)
     order = list(range(size))
-    current().python_random.shuffle(order)
+    current().streams.python.shuffle(order)
     if type(x) is list:
         x[:] = [x[i] for i in order]
     else:
-        parameters.change(x, convert.element(current(), x, order))
+        write(x, convert.element(current(), x, order))

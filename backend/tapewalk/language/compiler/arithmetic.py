@@ -6,13 +6,12 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.compiler.ambiguity import ambiguity_check
 from tapewalk.language.compiler.context import Code, Context, expression, located
 from tapewalk.language.compiler.expressions import condition
-from tapewalk.language.runtime import operators
+from tapewalk.language.runtime import convert, lists, operators
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.operators import binary
-from tapewalk.language.runtime.values import NUMBERS, Tensor
+from tapewalk.language.runtime.values import NUMBERS
 
 Combine = Callable[[Machine, Any, Any], Any]
 
@@ -36,6 +35,7 @@ _COMPARISONS: Final = {
     ast.Eq: operators.EQUAL,
     ast.NotEq: operators.NOT_EQUAL,
 }
+_LISTS: Final = (ast.List, ast.ListComp)
 _UNARY: Final = {ast.USub: operators.negative, ast.UAdd: operators.positive}
 
 
@@ -57,7 +57,7 @@ def _binary(node: ast.BinOp, context: Context) -> Code:
     def fold(scope: Scope) -> Any:
         machine, value = scope.machine, first(scope)
         if len(links) > 3:
-            machine.allowance.step(0)
+            machine.budget.step(0)
         for combine, operand in links:
             value = combine(machine, value, operand(scope))
         return value
@@ -69,22 +69,38 @@ def combining(
     node: ast.BinOp | ast.AugAssign, left: ast.expr, right: ast.expr, context: Context
 ) -> Combine:
     how = _OPERATORS[type(node.op)]  # the reader refuses shifts, and reads `^` as a power
-    site, check = context.site(node, (left, right)), ambiguity_check(node, left, right, context)
+    site, is_caret = context.site(node, (left, right)), context.source.is_caret(node)
+    bracketed = isinstance(left, _LISTS) or isinstance(right, _LISTS)
+    appends = adds_one_item(node, left, right) and not context.survey.is_python
 
     def combine(machine: Machine, a: Any, b: Any) -> Any:
+        machine.site = site
         try:
-            if check:
-                check(a, b)
-            result = binary(machine, how, a, b)
+            if is_caret and operators.is_mask(a) and operators.is_mask(b):
+                hint = "For exclusive or, write `a != b`."
+                raise TapewalkError(
+                    "unsupported", "`^` is a power here, and these are masks.", hint
+                )
+            if appends and lists.appended_to(machine, a):
+                return convert.listed(a) + b
+            result = binary(machine, how, a, b, bracketed)
         except TapewalkError as error:
             if how is operators.MATMUL and error.hint:
                 error.hint = _with_operands(error.hint, left, right, context)
             raise located(error, site.span) from None
-        if type(result) is Tensor:
+        if type(result) is not float:
             machine.recorder.place(site, (a, b))
         return result
 
     return combine
+
+
+def adds_one_item(node: ast.BinOp | ast.AugAssign, left: ast.expr, right: ast.expr) -> bool:
+    """Whether it has the form `h + [v]`."""
+    one = isinstance(right, ast.List) and [type(item) is ast.Starred for item in right.elts] == [
+        False
+    ]
+    return one and isinstance(node.op, ast.Add) and not isinstance(left, _LISTS)
 
 
 def _with_operands(hint: str, left: ast.expr, right: ast.expr, context: Context) -> str:

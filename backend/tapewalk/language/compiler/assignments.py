@@ -2,17 +2,20 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.compiler.arithmetic import combining
+from tapewalk.language.compiler.arithmetic import Combine, adds_one_item, combining
 from tapewalk.language.compiler.context import Code, Context, expression, located, statement
 from tapewalk.language.compiler.places import holder_of, place
-from tapewalk.language.runtime import aliasing, convert, inputs, operators, parameters
-from tapewalk.language.runtime.machine import Ending, Scope
-from tapewalk.language.runtime.values import NUMBERS, Tensor, describe
+from tapewalk.language.runtime import convert, inputs, lists, parameters
+from tapewalk.language.runtime.arrays import is_mutable, share
+from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.parts import Candidate
+from tapewalk.language.runtime.tensor import NUMPY, Tensor
+from tapewalk.language.runtime.values import NUMBERS, describe
+from tapewalk.language.runtime.writes import is_parameter, write
 from tapewalk.language.survey.definitions import definition
 from tapewalk.language.survey.uses import paired
 from tapewalk.schema.common import Span
@@ -37,7 +40,7 @@ def _assignment(targets: list[ast.expr], value: ast.expr, context: Context) -> C
     def assign(scope: Scope) -> None:
         machine = scope.machine
         made, result = machine.leaves.made, code(scope)
-        machine.made_leaves = machine.leaves.made != made
+        machine.leaves.just_made = machine.leaves.made != made
         bound = stores[0](scope, result)
         for store in stores[1:]:  # in `a = b = 2`, each name gets a leaf of its own
             if type(bound) is not Tensor or bound is result:
@@ -50,8 +53,7 @@ def _assignment(targets: list[ast.expr], value: ast.expr, context: Context) -> C
 
 def _make_twins(first: Tensor, second: Tensor) -> None:
     """They share NumPy's memory, and a text over which neither one's new value could be written."""
-    if second.value.shape:
-        second.view = replace(aliasing.view_of(first))
+    share(second, first, None)
     for leaf in filter(None, (first.leaf, second.leaf)):
         leaf.value_span = None
 
@@ -77,7 +79,7 @@ def storing(target: ast.expr, context: Context, text: ast.expr | None = None) ->
         machine = scope.machine
         store(scope, value)
         if root in machine.variables:
-            if machine.made_leaves:
+            if machine.leaves.just_made:
                 whole = machine.variables[root]
                 inputs.name_marked_leaves(machine, root, whole, None, context.span)
             _offer_changed(scope, root, value, span)
@@ -90,9 +92,9 @@ def _offer_changed(scope: Scope, root: str, item: Any, span: Span) -> None:
     """A changed array may be the output. A dict cannot be, so its new item stands in."""
     whole = scope.machine.variables[root]
     if type(whole) is dict:
-        scope.machine.offer(item, None, span)
+        scope.machine.outputs.offer(item, None, span)
     else:
-        scope.machine.offer(whole, root, span)
+        scope.machine.outputs.offer(whole, root, span)
 
 
 def _root(target: ast.expr) -> str:
@@ -108,7 +110,7 @@ def _storing_globally(target: ast.Name, store: Store, context: Context, text: as
 
     def define(scope: Scope, value: Any) -> Any:
         machine = scope.machine
-        if machine.made_leaves:
+        if machine.leaves.just_made:
             inputs.name_marked_leaves(machine, name, value, defined(), context.span)
         computed = type(value) is Tensor and not inputs.is_fresh(value)
         if not context.in_loop and name not in scope.names:
@@ -119,9 +121,9 @@ def _storing_globally(target: ast.Name, store: Store, context: Context, text: as
         elif not context.in_loop:
             value = inputs.reassigned(machine, name, value, span)
         if value is None and isinstance(text, ast.Call):
-            machine.got_nothing = Ending(None, name, span)
+            machine.outputs.got_nothing = Candidate(None, name, span)
         store(scope, value)
-        machine.offer(value, name, span)
+        machine.outputs.offer(value, name, span)
         return value
 
     return define
@@ -170,6 +172,7 @@ def _augmented(node: ast.AugAssign, context: Context) -> Code:
     spot, code = place(node.target, context), expression(node.value, context)
     combine, site = combining(node, node.target, node.value, context), context.site(node)
     root, adds = "" if context.in_function else _root(node.target), isinstance(node.op, ast.Add)
+    appends = adds_one_item(node, node.target, node.value)
     local = node.target.id if context.in_function and isinstance(node.target, ast.Name) else None
     must_be_local = local not in context.globals | context.nonlocals | {None}
 
@@ -179,24 +182,36 @@ def _augmented(node: ast.AugAssign, context: Context) -> Code:
         if must_be_local and local and holder_of(scope, local) is not scope:
             message = f"`{local}` belongs to the code outside this `def`."
             raise TapewalkError("type", message, f"Pass it in, or declare `global {local}`.")
-        if adds and type(old) is list and type(operand) in (list, tuple):
-            _extend(scope, old, operand)
+        machine.site = site
+        if appends and lists.appended_to(machine, old):
+            lists.grow(machine, old, operand)
             new = old
+        elif adds and type(old) is list and lists.extend(machine, old, operand):
+            new = old
+        elif spot.is_in_array(at):
+            new = combine(machine, old, operand)
         else:
-            updates = machine.no_grad and parameters.is_parameter(old)
-            new = combine(machine, parameters.data_of(old) if updates else old, operand)
-            machine.site = site
-            spot.change(scope, at, old, new)
+            new = _in_place(machine, combine, old, operand)
+        spot.set(scope, at, new)
         if root in machine.variables:
             _offer_changed(scope, root, new, site.span)
 
     return update
 
 
-def _extend(scope: Scope, items: list[Any], more: Any) -> None:
-    alike = len(items) == len(more) > 1 and not scope.machine.survey.is_python
-    if alike and convert.only_numbers(items) and convert.only_numbers(more):
-        raise operators.ambiguous_join()
-    scope.machine.allowance.items(len(more))
-    scope.machine.allowance.require_length(len(items) + len(more))
-    items += more
+def _in_place(machine: Machine, combine: Combine, old: Any, operand: Any) -> Any:
+    """`old += operand`: `old` itself, changed, if its library would change it."""
+    array = convert.input_array(old) if type(old) is list else old
+    if machine.autograd.no_grad and is_parameter(array):
+        write(array, combine(machine, parameters.data_of(array), operand))
+        return array
+    new = combine(machine, old, operand)
+    if type(old) is list and type(new) is list:
+        old[:] = new
+        return old
+    if type(old) is not Tensor or type(new) is not Tensor or not is_mutable(old):
+        return new
+    if new.value.shape != old.value.shape or new.library > max(old.library, NUMPY):
+        return new
+    write(old, new)
+    return old

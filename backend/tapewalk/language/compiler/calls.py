@@ -11,11 +11,13 @@ from tapewalk.language.compiler.context import Code, Context, expression, locate
 from tapewalk.language.compiler.expressions import as_dict, items
 from tapewalk.language.compiler.places import holder_of
 from tapewalk.language.namespaces import bare, in_place_methods
-from tapewalk.language.runtime import aliasing, convert, inputs, parameters
+from tapewalk.language.runtime import convert, inputs, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.values import MISSING, Method, Tensor, is_callable
+from tapewalk.language.runtime.tensor import TORCH, Tensor
+from tapewalk.language.runtime.values import MISSING, Method, is_callable
+from tapewalk.language.runtime.writes import is_parameter, write
 
 _GROWING: Final = ("append", "extend", "insert", "pop")
 
@@ -79,19 +81,16 @@ def _with_dtype_named(keyword: ast.keyword, context: Context) -> ast.expr:
 def _growing(
     owner: ast.Name, method: str, site: Site, arguments: Code, keywords: Code, context: Context
 ) -> Code:
-    """`xs.append(…)`. An input such as `xs = [1, 1]` is an array, so it turns into its rows."""
+    """`xs.append(…)`. It names the leaves that it adds. An array turns into its rows."""
     name, read = owner.id, expression(owner, context)
 
     def grow(scope: Scope) -> Any:
         machine, made = scope.machine, scope.machine.leaves.made
         try:
             receiver, values = read(scope), arguments(scope)
-            if type(receiver) is Tensor and receiver.value.shape:
+            if type(receiver) is Tensor and receiver.value.shape and not receiver.typed_as:
                 machine.site = site
-                array, holder = receiver, holder_of(scope, name)
-                receiver = holder.names[name] = convert.listed(array)
-                if holder.parent:  # the caller's name still holds the array
-                    aliasing.retire(array)
+                receiver = holder_of(scope, name).names[name] = convert.listed(receiver)
             function = attributes.attribute(machine, site, receiver, method)
             length = len(receiver) if type(receiver) is list else 0
             result = call_at(machine, site, function, values, keywords(scope))
@@ -120,14 +119,18 @@ def _in_place(
             function = attributes.find(machine, receiver, name)
             if function is not MISSING:
                 return call_at(machine, site, function, arguments(scope), keywords(scope))
-            if type(receiver) is not Tensor:
+            if type(receiver := convert.input_array(receiver)) is not Tensor:
                 raise attributes.no_attribute(machine, receiver, name)
-            untracked = through_data or machine.no_grad or machine.survey.torch
-            updates = through_data or (untracked and parameters.is_parameter(receiver))
+            untracked = machine.autograd.no_grad or receiver.library is TORCH
+            updates = through_data or (untracked and is_parameter(receiver))
             function = _plain_method(machine, receiver, name, updates)
-            result = call_at(machine, site, function, arguments(scope), keywords(scope))
+            changed = call_at(machine, site, function, arguments(scope), keywords(scope))
             machine.site = site
-            (parameters.update if updates else parameters.change)(receiver, result)
+            if updates or convert.shape_of(changed) == receiver.value.shape:
+                write(receiver, changed, tracked=not updates)
+            else:  # as by `unsqueeze_`, which changes only how the memory is seen
+                receiver.take(changed)
+                receiver.view = changed.view
             return receiver
         except TapewalkError as error:
             raise located(error, site.span) from None

@@ -32,7 +32,7 @@ def items(nodes: Sequence[ast.expr], context: Context) -> Items:
             found: list[Any] = []
             for code, star in zip(codes, starred, strict=True):
                 found += convert.listed(code(scope)) if star else [code(scope)]
-                scope.machine.allowance.require_length(len(found))
+                scope.machine.budget.require_length(len(found))
             return found
 
         return spread
@@ -43,7 +43,7 @@ def items(nodes: Sequence[ast.expr], context: Context) -> Items:
         return lambda scope: [code(scope) for code in codes]
 
     def many(scope: Scope) -> list[Any]:
-        scope.machine.allowance.items(len(codes))
+        scope.machine.budget.items(len(codes))
         return [code(scope) for code in codes]
 
     return many
@@ -55,7 +55,7 @@ def _list(node: ast.List, context: Context) -> Code:
         return items(node.elts, context)
 
     def copy(scope: Scope, rows: list[Any] = numbers) -> list[Any]:
-        scope.machine.allowance.items(len(rows) + 1)
+        scope.machine.budget.items(len(rows) + 1)
         return [copy(scope, item) if type(item) is list else item for item in rows]
 
     return copy
@@ -75,7 +75,7 @@ def _dict(node: ast.Dict, context: Context) -> Code:
     ]
 
     def build(scope: Scope) -> dict[Any, Any]:
-        scope.machine.allowance.items(len(pairs))
+        scope.machine.budget.items(len(pairs))
         table = {}
         for key, value in pairs:
             if key:
@@ -91,7 +91,7 @@ def _dict(node: ast.Dict, context: Context) -> Code:
 def as_dict(scope: Scope, value: Any) -> dict[Any, Any]:
     if type(value) is not dict:
         raise TapewalkError("type", f"`**` spreads a dict, and this is {describe(value)}.")
-    scope.machine.allowance.items(len(value))
+    scope.machine.budget.items(len(value))
     return value
 
 
@@ -161,7 +161,7 @@ def _and_or(node: ast.BoolOp, context: Context) -> Code:
     decisive, span = isinstance(node.op, ast.Or), context.span(node)
 
     def decide(scope: Scope) -> Any:
-        scope.machine.allowance.items(len(first))
+        scope.machine.budget.items(len(first))
         try:
             for code in first:
                 if convert.truth(value := code(scope)) == decisive:

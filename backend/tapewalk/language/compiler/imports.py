@@ -53,7 +53,7 @@ def _binding(paths: dict[str, str], span: Span) -> Code:
     members = {name: member_at(path) for name, path in paths.items()}
 
     def bind(scope: Scope) -> None:
-        scope.machine.allowance.items(len(members))
+        scope.machine.budget.items(len(members))
         for name, member in members.items():
             if member is MISSING:
                 message = f"`{paths[name][:80]}` is not part of this language."

@@ -52,7 +52,7 @@ def _loop(start: Start, body: Code, span: Span, label: str, counter: str | None 
                 if leave is not None and leave is not CONTINUE:
                     return leave
         except TapewalkError as error:
-            machine.allowance.blame_loop(error, span, rounds)
+            machine.budget.blame_loop(error, span, rounds)
             raise
         finally:
             recorder.close(loop)
@@ -75,7 +75,7 @@ def _over(
         found = code(scope)
         scope.machine.site = site
         if runs_out and type(found) is range:
-            scope.machine.allowance.foresee(convert.length(found), span)
+            scope.machine.budget.foresee(convert.length(found), span)
         try:
             remaining: Iterator[Any] = iter(convert.sequence(found))
         except TapewalkError as error:
@@ -123,7 +123,7 @@ def _while(node: ast.While, context: Context) -> Code:
 
     def start(scope: Scope) -> Callable[[], bool]:
         if endless:
-            scope.machine.allowance.foresee(math.inf, span)
+            scope.machine.budget.foresee(math.inf, span)
         return lambda: holds(scope)
 
     loop = _loop(start, body, span, context.label(span))
@@ -138,7 +138,7 @@ def _comprehension(
 
     def collect(scope: Scope) -> None:
         found = scope.names[found_at]
-        scope.machine.allowance.require_length(len(found) + 1)
+        scope.machine.budget.require_length(len(found) + 1)
         found.append(item(scope))
 
     code: Code = collect
@@ -158,7 +158,7 @@ def _comprehension(
 
 def _filtered(tests: Iterable[Callable[[Scope], bool]], body: Code) -> Code:
     def run(scope: Scope) -> None:
-        scope.machine.allowance.step()
+        scope.machine.budget.step()
         for holds in tests:
             if not holds(scope):
                 return

@@ -4,24 +4,12 @@ import ast
 from abc import ABC, abstractmethod
 from typing import Any
 
-from tapewalk.errors import TapewalkError
-from tapewalk.language.attributes import attribute
+from tapewalk.language.attributes import attribute, set_attribute
 from tapewalk.language.compiler.context import Context, expression
-from tapewalk.language.runtime import aliasing, convert, parameters
-from tapewalk.language.runtime.dtypes import note_kept_fractions
-from tapewalk.language.runtime.machine import Machine, Scope
-from tapewalk.language.runtime.operators import key_of
-from tapewalk.language.runtime.subscripts import get_item, position_in, whole_slice
-from tapewalk.language.runtime.values import (
-    FROM_VARIABLE,
-    NOT_MASK,
-    NOT_WHOLE,
-    Record,
-    Tensor,
-    describe,
-    is_int,
-)
-from tapewalk.ops import setitem
+from tapewalk.language.runtime.arrays import peek, read
+from tapewalk.language.runtime.machine import Scope
+from tapewalk.language.runtime.subscripts import get_item, set_item
+from tapewalk.language.runtime.tensor import Tensor
 
 
 def holder_of(scope: Scope, name: str) -> Scope:
@@ -35,8 +23,8 @@ def bind(scope: Scope, name: str, value: Any) -> None:
     scope.names[name] = value
     if type(value) is Tensor:
         machine = scope.machine
-        value.traits |= FROM_VARIABLE
-        depth = machine.allowance.depth if scope.parent else 0
+        value.computed = True
+        depth = machine.budget.depth if scope.parent else 0
         if value.name is None or not (depth or machine.variables.get(value.name) is value):
             value.name = name
         if name != "_":
@@ -55,17 +43,12 @@ class Place(ABC):
     @abstractmethod
     def set(self, scope: Scope, at: Any, value: Any) -> None: ...
 
-    def change(self, scope: Scope, at: Any, old: Any, new: Any, key: Any = None) -> None:
-        """What NumPy would do in place: `old`, or only `old[key]`, has become `new`."""
-        machine = scope.machine
-        if machine.no_grad and parameters.is_parameter(old):
-            return parameters.update(old, new)
-        if type(old) is Tensor and type(new) is Tensor and machine.survey.changes_in_place:
-            aliasing.overwrite(old, new, key)
-        self.rebind(scope, at, new)
+    def is_in_array(self, at: Any) -> bool:
+        return False
 
-    def rebind(self, scope: Scope, at: Any, value: Any) -> None:
-        self.set(scope, at, value)
+    def rename(self, scope: Scope, at: Any) -> None:
+        """The array that it holds has been written to, so its name passes to the new node."""
+        return None
 
 
 def place(node: ast.expr, context: Context) -> Place:
@@ -89,13 +72,13 @@ class Temporary(Place):
         return self._read(scope)
 
     def set(self, scope: Scope, at: Any, value: Any) -> None:
-        """Nothing holds it. Whatever shares its memory has been marked as changed."""
+        """Nothing holds it."""
 
 
 class Variable(Temporary):
     def __init__(self, node: ast.Name, context: Context) -> None:
         super().__init__(node, context)
-        self._name = node.id
+        self._name, self._site = node.id, context.site(node)
         self._is_global = node.id in context.globals
         self._is_nonlocal = node.id in context.nonlocals
 
@@ -104,10 +87,16 @@ class Variable(Temporary):
             scope = holder_of(scope, self._name)
         while self._is_global and scope.parent:
             scope = scope.parent
+        if type(value) is Tensor and value.view:  # so that there is a node to take the name
+            read(scope.machine, value)
+            scope.machine.recorder.place(self._site)
         bind(scope, self._name, value)
 
-    def rebind(self, scope: Scope, at: Any, value: Any) -> None:
-        bind(holder_of(scope, self._name), self._name, value)
+    def rename(self, scope: Scope, at: Any) -> None:
+        holder = holder_of(scope, self._name)
+        if type(array := holder.names.get(self._name)) is Tensor:
+            peek(scope.machine, array)
+            bind(holder, self._name, array)
 
 
 class Item(Place):
@@ -126,59 +115,17 @@ class Item(Place):
         return found
 
     def set(self, scope: Scope, at: Any, value: Any) -> None:
-        machine, (outer, container, key) = scope.machine, at
-        machine.site = self._site
-        if type(container) is dict:
-            machine.allowance.require_length(len(container) + 1)
-            container[key_of(key)] = value
-        elif type(container) is list and _is_plain(key := convert.count(key)):
-            _set_in_list(machine, container, key, value)
-        elif machine.survey.is_python and _outgrows(container, key, value):
-            rows = convert.listed(container)
-            rows[position_in(rows, convert.count(key))] = value
-            machine.recorder.place(self._site)
-            self._outer.rebind(scope, outer, rows)
-        elif type(container) in (Tensor, list):
-            key, machine.traits = convert.count(key), 0
-            array = convert.array(container)
-            adds = machine.traits & NOT_MASK
-            item = convert.array(value) if adds else convert.plain(value) != 0
-            whole = adds and type(container) is Tensor and not container.traits & NOT_WHOLE
-            if whole and machine.survey.imports_arrays:
-                note_kept_fractions(item, "This array was made of whole numbers")
-            new = machine.tensor(setitem(array, key, item), 0)
-            machine.recorder.place(self._site)
-            self._outer.change(scope, outer, container, new, aliasing.basic(key))
-        else:
-            message = f"This is {describe(container)}, whose items cannot be changed."
-            raise TapewalkError("type", message, "Use a list or an array.")
+        scope.machine.site = self._site
+        set_item(scope.machine, at[1], at[2], value)
+        scope.machine.recorder.place(self._site)
+        self.rename(scope, at)
 
-    def change(self, scope: Scope, at: Any, old: Any, new: Any, key: Any = None) -> None:
-        if type(at[1]) is Tensor:  # `old` is a part of it, so the change is the array's own
-            return self.set(scope, at, new)
-        super().change(scope, at, old, new, key)
+    def is_in_array(self, at: Any) -> bool:
+        return type(at[1]) is Tensor
 
-
-def _outgrows(container: Any, key: Any, value: Any) -> bool:
-    """As in `grads = [0, 0]` and then `grads[0] = W`, which only a list can take."""
-    if not (type(container) is Tensor and container.was_list and type(value) is Tensor):
-        return False
-    return is_int(key) and value.value.shape not in ((), container.value.shape[1:])
-
-
-def _is_plain(key: Any) -> bool:
-    return type(key) in (int, float, bool, slice)
-
-
-def _set_in_list(machine: Machine, items: list[Any], key: Any, value: Any) -> None:
-    if type(key) is not slice:
-        items[position_in(items, key)] = value
-        return
-    key, new = whole_slice(key), convert.listed(value)
-    if key.step not in (None, 1) and len(new) != len(range(len(items))[key]):
-        raise TapewalkError("shape", f"{len(new)} item(s) do not fit this slice.")
-    machine.allowance.items(len(items) + len(new))
-    items[key] = new
+    def rename(self, scope: Scope, at: Any) -> None:
+        if self.is_in_array(at):
+            self._outer.rename(scope, at[0])
 
 
 class Attribute(Place):
@@ -193,30 +140,5 @@ class Attribute(Place):
         return attribute(scope.machine, self._site, at, self._name)
 
     def set(self, scope: Scope, at: Any, value: Any) -> None:
-        name, scope.machine.site = self._name, self._site
-        if type(at) is Record and name in at.settable:
-            at.members[name] = value
-            return
-        if name not in ("data", "grad", "requires_grad", "label"):
-            message = f"`.{name[:80]}` cannot be assigned to."
-            raise TapewalkError("unsupported", message, "Use a variable, a list or a dict.")
-        tensor = parameters.require_tensor(at, name)
-        if name == "data":
-            tensor.view = None  # it gets new memory, and the old stays as it was
-            parameters.update(tensor, value)
-        elif name == "grad":
-            parameters.set_grad(tensor, value)
-        elif name == "requires_grad":
-            parameters.set_requires_grad(tensor, convert.truth(value))
-
-    def change(self, scope: Scope, at: Any, old: Any, new: Any, key: Any = None) -> None:
         scope.machine.site = self._site
-        if self._name == "data":
-            return parameters.update(parameters.require_tensor(at, "data"), new)
-        if self._name == "grad":
-            self.set(scope, at, new)
-            if scope.machine.survey.torch and at.leaf and type(old) is Tensor:
-                parameters.update(old, new)  # other names may hold it
-                at.leaf.grad = old
-            return None
-        super().change(scope, at, old, new, key)
+        set_attribute(at, self._name, value)

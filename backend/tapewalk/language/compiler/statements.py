@@ -17,15 +17,16 @@ from tapewalk.language.compiler.context import (
 )
 from tapewalk.language.compiler.expressions import condition
 from tapewalk.language.runtime import text
-from tapewalk.language.runtime.machine import Ending, Scope
-from tapewalk.language.runtime.values import Record, describe, is_callable
+from tapewalk.language.runtime.machine import Scope
+from tapewalk.language.runtime.parts import Candidate
+from tapewalk.language.runtime.values import LibraryObject, describe, is_callable
 
 
 def block(nodes: Sequence[ast.stmt], context: Context) -> Code:
     lines = [(statement(node, context), context.span(node)) for node in nodes]
 
     def run(scope: Scope) -> Any:
-        step = scope.machine.allowance.step
+        step = scope.machine.budget.step
         for code, span in lines:
             try:
                 step()
@@ -47,9 +48,9 @@ def _expression(node: ast.Expr, context: Context) -> Code:
         value = code(scope)
         if context.in_function:
             return
-        scope.machine.offer(value, name, span)
+        scope.machine.outputs.offer(value, name, span)
         if is_callable(value):  # as in `x.sum`, which must not pass for the line before it
-            scope.machine.last = Ending(value, name, span)
+            scope.machine.outputs.last = Candidate(value, name, span)
 
     return evaluate
 
@@ -85,7 +86,7 @@ def _with(node: ast.With, context: Context) -> Code:
         with ExitStack() as stack:
             for code, span in managers:
                 manager = code(scope)
-                if not isinstance(manager, Record) or manager.enter is None:
+                if not isinstance(manager, LibraryObject) or manager.enter is None:
                     message = f"`with` cannot work with {describe(manager)}."
                     raise TapewalkError("type", message, "Write `with no_grad():`.", span)
                 stack.enter_context(manager.enter())

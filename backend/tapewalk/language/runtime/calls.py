@@ -1,26 +1,29 @@
 """Calling a program's functions and the library's."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Final
 
+import numpy as np
+
+from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import aliasing, parameters
-from tapewalk.language.runtime.convert import truth, wrap
+from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.arrays import joined, share
+from tapewalk.language.runtime.convert import truth
 from tapewalk.language.runtime.machine import Machine, Scope, current
-from tapewalk.language.runtime.operators import is_list_in_python
 from tapewalk.language.runtime.recorder import Site
+from tapewalk.language.runtime.tensor import MICROGRAD, PYTHON, TORCH, Tensor
 from tapewalk.language.runtime.values import (
-    FROM_VARIABLE,
     NUMBERS,
-    REAL,
     Builtin,
     Function,
+    LibraryObject,
     Method,
-    Record,
-    Tensor,
     describe,
 )
+from tapewalk.language.runtime.writes import write
 from tapewalk.language.spelling import did_you_mean
 
 _SYNONYMS: Final = [
@@ -31,10 +34,8 @@ _SYNONYMS: Final = [
     ("input", "x", "a", "x1"),
     ("x2", "other"),
 ]
-_IGNORED: Final = ("dtype", "device")
+_FOR_ANY: Final = ("dtype", "device", "requires_grad", "inplace", "out")
 _INSTEAD: Final = {
-    "out": "Leave it out, and assign the result: `x = f(x)`.",
-    "inplace": "Leave it out, and assign the result: `x = f(x)`.",
     "size_average": 'Write `reduction="sum"` or `reduction="mean"`.',
 }
 
@@ -42,12 +43,12 @@ _INSTEAD: Final = {
 def call(callee: Any, *args: Any, **kwargs: Any) -> Any:
     """For a built-in that calls a function which the program handed to it."""
     machine = current()
-    site, traits = machine.site, machine.traits
+    site = machine.site
     machine.recorder.place(site)
     try:
-        return call_at(machine, Site(site.span), callee, [wrap(arg) for arg in args], kwargs)
+        return call_at(machine, Site(site.span), callee, args, kwargs)
     finally:
-        machine.site, machine.traits = site, traits | FROM_VARIABLE
+        machine.site = site
 
 
 def call_at(
@@ -61,7 +62,7 @@ def call_at(
     if kind is Method:
         site = Site(site.span, (site, *site.parts))
         return _call_builtin(machine, site, callee.builtin, [callee.receiver, *args], kwargs)
-    if kind is Record and callee.call:
+    if kind is LibraryObject and callee.call:
         return _call_builtin(machine, site, callee.call, args, kwargs)
     is_value = kind is Tensor or kind in NUMBERS
     hint = "To multiply, write `*` before the bracket. To index, use [ ]." if is_value else None
@@ -71,17 +72,17 @@ def call_at(
 def _call_function(
     machine: Machine, site: Site, function: Function, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Any:
-    allowance = machine.allowance
-    if allowance.depth >= allowance.limits.max_call_depth:
-        raise allowance.too_deep()
-    allowance.step()
+    budget = machine.budget
+    if budget.depth >= budget.limits.max_call_depth:
+        raise budget.too_deep()
+    budget.step()
     names = bind_arguments(function, args, kwargs)
     group = machine.recorder.open("call", function.name, site.span)
-    allowance.depth += 1
+    budget.depth += 1
     try:
         return function.body(Scope(machine, names, function.scope))
     finally:
-        allowance.depth -= 1
+        budget.depth -= 1
         machine.recorder.close(group)
 
 
@@ -115,58 +116,105 @@ def bind_arguments(
 def _call_builtin(
     machine: Machine, site: Site, builtin: Builtin, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Any:
-    machine.allowance.step(0)
-    operands, requires_grad = args, None
+    machine.budget.step(0)
+    given, extras = args, None
     if kwargs:
-        operands = [*args, *kwargs.values()]
-        kwargs, requires_grad = _keywords(builtin, kwargs)
-    machine.site, machine.traits = site, 0
+        given = [*args, *kwargs.values()]
+        kwargs, extras = _keywords(builtin, kwargs)
+    machine.site = site
     try:
-        result = wrap(builtin.function(*args, **kwargs), builtin.adds)
+        found = builtin.function(*args, **kwargs)
+        if convert.is_engines(found):
+            found = _as_result(machine, builtin, found, args, kwargs)
     except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError):
         raise _wrong_arguments(builtin, args, kwargs) from None
-    machine.recorder.place(site, operands)
-    if type(result) is Tensor:
-        if builtin.blocks:
-            result.traits &= REAL | FROM_VARIABLE
-        shares = builtin.view and machine.survey.changes_in_place
-        if shares and args and type(args[0]) is Tensor and not is_list_in_python(args[0]):
-            aliasing.share(result, args[0])
-    if requires_grad is not None:
-        return parameters.new_leaf(result, differentiated=truth(requires_grad))
-    return result
+    machine.recorder.place(site, given)
+    for caveat in builtin.caveats:
+        if message := caveat(next(iter(given), None)):
+            machine.note("differs", message)
+    return _with_extras(found, given[0] if given else None, **extras) if extras else found
 
 
-def _keywords(builtin: Builtin, kwargs: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-    """The arguments under the names that `builtin` knows, and `requires_grad`, which any takes."""
-    known = _signature(builtin.function).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values())
-    renamed, requires_grad = {}, None
+def _with_extras(
+    found: Any,
+    first: Any,
+    dtype: Any = None,
+    device: Any = None,
+    requires_grad: Any = None,
+    inplace: Any = False,
+    out: Any = None,
+) -> Any:
+    """Honours the keywords that any built-in takes."""
+    if type(found) is Tensor:
+        found = convert.cast(found, dtype)
+    if (out := first if truth(inplace) else out) is not None:
+        if type(out) is not Tensor:
+            message = f"Only an array can be changed in place, and this is {describe(out)}."
+            raise TapewalkError("type", message, "Leave that argument out, and assign the result.")
+        write(out, found)
+        return out
+    return found if requires_grad is None else parameters.new_leaf(found, truth(requires_grad))
+
+
+def _as_result(
+    machine: Machine, builtin: Builtin, returned: Any, args: Sequence[Any], kwargs: dict[str, Any]
+) -> Any:
+    like = joined(*builtin.operands(args, kwargs))
+    if builtin.blocks:
+        like.requires_grad, like.sources = False, 0
+    if builtin.library is PYTHON and like.library is TORCH and machine.survey.has_marks:
+        machine.autograd.detach(like, machine.site.span)  # PyTorch hands `math` a plain number
+        return convert.number(convert.wrap(returned, like, builtin.least))
+    if builtin.library is not None and like.library is not MICROGRAD:
+        like.library = builtin.library
+    found = convert.wrap(returned, like, builtin.least)
+    if builtin.view and args and type(whole := args[0]) is Tensor:
+        _share(builtin, found, whole, args[1:], kwargs)
+    return found
+
+
+def _share(
+    builtin: Builtin, found: Any, whole: Tensor, args: Sequence[Any], kwargs: dict[str, Any]
+) -> None:
+    def step(value: Value) -> Value:
+        return builtin.function(value, *args, **kwargs)
+
+    if type(found) is not Tensor:
+        for position, part in enumerate(found):
+            share(part, whole, partial(lambda i, value: step(value)[i], position))
+    elif builtin.blocks or found.value is whole.value:
+        if found.kind is whole.kind:
+            share(found, whole, None, builtin.blocks)
+    elif not (whole.view and whole.view.steps) or _overlap(found.value, whole.value):
+        share(found, whole, step)
+
+
+def _overlap(a: Value, b: Value) -> bool:
+    """Reshaping a view copies it, unless its elements lie evenly spaced."""
+    return a.size == 1 or b.dtype.kind != "f" or np.may_share_memory(concrete(a), concrete(b))
+
+
+def _keywords(builtin: Builtin, kwargs: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arguments under the names that `builtin` knows, and those that any built-in takes."""
+    known = builtin.parameters
+    renamed, extras = {}, {}
     for name, value in kwargs.items():
-        if name not in known and not takes_any:
-            if name == "requires_grad":
-                requires_grad = value
-            if name == "requires_grad" or name in _IGNORED:
+        if name not in known and not any(p.kind is p.VAR_KEYWORD for p in known.values()):
+            if name in _FOR_ANY:
+                extras[name] = value
                 continue
             synonyms = next((group for group in _SYNONYMS if name in group), ())
             name = next((synonym for synonym in synonyms if synonym in known), name)
         if name in renamed:
             raise _given_twice(builtin.name, name)
         renamed[name] = value
-    return renamed, requires_grad
-
-
-def _signature(function: Callable[..., Any]) -> inspect.Signature:
-    found = getattr(function, "__signature__", None) or inspect.signature(function)
-    if inspect.isfunction(function):
-        function.__signature__ = found  # type: ignore[attr-defined]  # where inspect looks first
-    return found
+    return renamed, extras
 
 
 def _wrong_arguments(
     builtin: Builtin, args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> TapewalkError:
-    name, known = builtin.name, _signature(builtin.function).parameters.values()
+    name, known = builtin.name, builtin.parameters.values()
     kinds = {parameter.kind for parameter in known}
     named = [p for p in known if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     names = [p.name for p in named]

@@ -1,55 +1,66 @@
 """Between a program's values and the engine's. Each function says clearly what it cannot take."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Final
 
 import numpy as np
 
 from tapewalk.engine.budget import MAX_AXES, reserve
-from tapewalk.engine.values import Box, Value, concrete
+from tapewalk.engine.values import Box, Value, as_value, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import aliasing
-from tapewalk.language.runtime.allowance import Walk
+from tapewalk.language.runtime.arrays import joined, peek, read, result, share
+from tapewalk.language.runtime.budget import Traversal
+from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import Machine, current
+from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, JAX, TORCH, Kind, Tensor
 from tapewalk.language.runtime.values import (
-    FROM_VARIABLE,
-    NOT_MASK,
-    NOT_WHOLE,
     NUMBERS,
-    REAL,
     Builtin,
+    Cast,
     Function,
     Items,
+    LibraryObject,
     Method,
-    Record,
-    Tensor,
     describe,
 )
 from tapewalk.ops import getitem
 from tapewalk.ops.arguments import whole, wholes
 from tapewalk.ops.array.joining import stack_
 
-_TRAITS: Final = {bool: 0, int: NOT_MASK, float: REAL, complex: REAL}
 _ENGINE_VALUES: Final = (Box, np.ndarray, np.generic)
+LARGEST_EXACT: Final = 2**53  # past it, floats skip whole numbers
 STATEMENTS_A_ROW: Final = 5  # taking it is an operation, and so is what is done with it
 _SEQUENCES: Final = (list, tuple, range, Items)
 
 
 def array(value: Any) -> Value:
     """A number, a tensor or a nested list as one value of the engine. A mask stays boolean."""
-    machine = current()
     kind = type(value)
     if kind is Tensor:
-        return machine.read(value)
+        return read(current(), value)
     if kind in NUMBERS:
-        machine.traits |= _TRAITS[kind]
         return _number(value)
     if isinstance(value, _ENGINE_VALUES):
-        machine.traits |= REAL
         return value
     if isinstance(value, _SEQUENCES):
-        return _from_items(machine, value, Walk(machine.allowance), 0)
+        return _from_items(current(), value, Traversal(current().budget), 0)
     raise not_a_number(value)
+
+
+def input_array(value: Any) -> Any:
+    """The array for a list that is an unchanged input. Any other value stays as it is."""
+    found = current().leaves.lists.get(id(value))
+    return found.array if found and found.is_intact() else value
+
+
+def as_tensor(value: Any) -> Tensor:
+    if type(value) is Tensor or type(value := input_array(value)) is Tensor:
+        return value
+    tensor = result(current(), array(value), joined([value]), BOOL)
+    if type(value) is int and abs(value) >= LARGEST_EXACT:
+        tensor.exact = value
+    return tensor
 
 
 def _number(value: Any) -> Value:
@@ -58,12 +69,12 @@ def _number(value: Any) -> Value:
     return np.complex128(value) if type(value) is complex else np.float64(value)
 
 
-def _from_items(machine: Machine, items: Any, walk: Walk, depth: int) -> Value:
+def _from_items(machine: Machine, items: Any, walk: Traversal, depth: int) -> Value:
+    if type(whole := input_array(items)) is Tensor:
+        return read(machine, whole)
     walk.enter(length(items), depth)
     kinds = set(map(type, items := list(items)))
     if kinds <= NUMBERS:
-        for kind in kinds or [float]:
-            machine.traits |= _TRAITS[kind]
         return np.array(items, bool if kinds == {bool} else complex if complex in kinds else float)
     rows: list[Value] = []
     for item in items:
@@ -87,7 +98,7 @@ def not_a_number(value: Any) -> TapewalkError:
         hint = f"Call it, as in `{value.name}(x)`, or assign a number to that name first."
     elif isinstance(value, Method):
         hint = f"Call it: `.{value.builtin.name}()`."
-    elif isinstance(value, Record) and value.items is not None:
+    elif isinstance(value, LibraryObject) and value.items is not None:
         hint = f"Pick one of its parts: {', '.join(f'.{name}' for name in value.members)}."
     elif value is None:
         hint = "A function with no `return` gives None, and so does `.grad` before `.backward()`."
@@ -103,16 +114,14 @@ def arrays(value: Any) -> list[Value]:
 def plain(value: Any) -> Value:
     """Like `array`, for a use that passes no gradient and makes no node."""
     machine = current()
-    before = machine.traits
-    opened = _opened(machine, value, Walk(machine.allowance), 0)
-    found = array(opened)
-    machine.traits = before | machine.traits & FROM_VARIABLE
-    return found
-
-
-def _opened(machine: Machine, value: Any, walk: Walk, depth: int) -> Any:
     if type(value) is Tensor:
-        return concrete(machine.read(value))
+        return peek(machine, value)
+    return array(_opened(machine, value, Traversal(machine.budget), 0))
+
+
+def _opened(machine: Machine, value: Any, walk: Traversal, depth: int) -> Any:
+    if type(value := input_array(value)) is Tensor:
+        return peek(machine, value)
     if isinstance(value, list | tuple):
         walk.enter(len(value), depth)
         return [_opened(machine, item, walk, depth + 1) for item in value]
@@ -123,17 +132,15 @@ def count(value: Any) -> Any:
     """An axis, shape, count or index, with every tensor in it opened and known to serve as one."""
     if type(value) is int or value is None:
         return value
-    machine = current()
-    before = machine.traits
-    found = _counts(machine, value, Walk(machine.allowance), 0)
-    machine.traits = before
-    return found
+    return _counts(current(), value, Traversal(current().budget), 0)
 
 
-def _counts(machine: Machine, value: Any, walk: Walk, depth: int) -> Any:
+def _counts(machine: Machine, value: Any, walk: Traversal, depth: int) -> Any:
     if type(value) is Tensor:
-        found = concrete(machine.read(value))
-        machine.counted |= value.traits
+        found = peek(machine, value)
+        machine.roles.counted |= value.sources
+        if value.exact is not None:
+            return value.exact
         if found.shape or found.dtype.kind not in "fiu":
             return found
         return int(found) if abs(found) < 2**53 and found == int(found) else float(found)
@@ -164,10 +171,7 @@ def shape(name: str, value: Any) -> tuple[int, ...]:
 
 def shape_of(value: Any) -> tuple[int, ...]:
     """An array's shape. Asking for it is no use of the array's numbers."""
-    machine = current()
-    before = machine.traits
     shape: tuple[int, ...] = plain(value).shape
-    machine.traits = before
     return shape
 
 
@@ -185,8 +189,9 @@ def number(value: Any) -> Any:
         message = f"One number is needed here, and this is an array of shape {found.shape}."
         raise TapewalkError("shape", message, "Pick an element, or take the sum or the mean.")
     item = found.item()
-    whole = isinstance(value, Tensor) and not value.traits & NOT_WHOLE
-    return int(item) if whole and type(item) is float and item.is_integer() else item
+    if type(value) is not Tensor or value.kind is FLOAT or type(item) is not float:
+        return item
+    return value.exact if value.exact is not None else int(item) if item.is_integer() else item
 
 
 def option(value: Any) -> Any:
@@ -202,9 +207,7 @@ def option(value: Any) -> Any:
 def truth(value: Any) -> bool:
     if type(value) is not Tensor:
         return bool(value)
-    if value.was_list and current().survey.is_python:
-        return True  # an empty list is never an input
-    found = concrete(current().read(value))
+    found = peek(current(), value)
     if found.size != 1:
         message = f"An array of shape {found.shape} is neither true nor false."
         hint = "To choose element by element, use `where(mask, a, b)`, and `&` `|` `~` on masks."
@@ -223,20 +226,20 @@ def sequence(value: Any) -> Any:
     if isinstance(value, (*_SEQUENCES, str)):
         return value
     if isinstance(value, dict):
-        current().allowance.items(len(value))
+        current().budget.items(len(value))
         return list(value)
-    if isinstance(value, Record) and value.items is not None:
+    if isinstance(value, LibraryObject) and value.items is not None:
         return value.items
-    if isinstance(value, Tensor) and (shape := current().read(value).shape):
+    if isinstance(value, Tensor) and (shape := value.value.shape):
         site = current().site
 
         def row(position: int) -> Tensor:
             machine = current()
-            found = element(machine, aliasing.as_it_is_now(value), position)
+            found = element(machine, value, position)
             machine.recorder.place(site)
             return found
 
-        return Items(shape[0], row)
+        return Items(shape[0], row, [value])
     hint = "To count up to it, use `range(n)`." if describe(value) == "a number" else None
     message = f"A list, a range or an array is needed here, and this is {describe(value)}."
     raise TapewalkError("type", message, hint)
@@ -245,52 +248,91 @@ def sequence(value: Any) -> Any:
 def listed(value: Any) -> list[Any]:
     """A sequence's items, in a new list."""
     items = sequence(value)
-    current().allowance.items(length(items))
+    current().budget.items(length(items))
     if type(value) is Tensor:
-        current().allowance.step(STATEMENTS_A_ROW * len(items))
+        current().budget.step(STATEMENTS_A_ROW * len(items))
     return list(items)
 
 
 def element(machine: Machine, tensor: Tensor, key: Any) -> Tensor:
     """`tensor[key]`, for a key that `count` has opened."""
-    before, machine.traits = machine.traits, 0
-    result = machine.tensor(getitem(machine.read(tensor), key), 0)
-    machine.traits = before
-    if tensor.held and result.value.shape and aliasing.basic(key) is not None:
-        result.held = tensor.held  # a slice, however small, keeps the whole array in memory
-    if machine.survey.changes_in_place and (parts := aliasing.basic(key)) is not None:
-        aliasing.share(result, tensor, parts)
-    return result
+    part = result(machine, getitem(read(machine, tensor), key), tensor, BOOL)
+    if part.value.shape:
+        part.typed_as = tensor.typed_as
+    if (part.value.shape or part.library is TORCH) and _is_basic(key):
+        share(part, tensor, partial(getitem, key=key))
+    return part
 
 
-def wrap(result: Any, adds: int = REAL) -> Any:
+def _is_basic(key: Any) -> bool:
+    """Whether NumPy answers it with a view and not a copy."""
+    parts = key if type(key) is tuple else (key,)
+    return all(part is None or part is ... or type(part) in (int, slice) for part in parts)
+
+
+def is_engines(returned: Any) -> bool:
+    """Whether a built-in returned something that `wrap` must work on."""
+    if isinstance(returned, list | tuple):
+        return bool(returned) and isinstance(returned[0], _ENGINE_VALUES)
+    return isinstance(returned, _ENGINE_VALUES)
+
+
+def wrap(returned: Any, like: Tensor, least: Kind = FLOAT) -> Any:
     """What a built-in returned, as a program's value. Lists and tuples are opened one level."""
-    if isinstance(result, _ENGINE_VALUES):
-        return current().tensor(result, adds)
-    if isinstance(result, list | tuple) and any(isinstance(x, _ENGINE_VALUES) for x in result):
-        items = [wrap(x, adds) if isinstance(x, _ENGINE_VALUES) else x for x in result]
-        if fields := getattr(result, "_fields", None):
-            return several(**dict(zip(fields, items, strict=True)))
-        return type(result)(items)
-    return result
+    if isinstance(returned, _ENGINE_VALUES):
+        return result(current(), returned, like, least)
+    if type(returned) is Cast:
+        return cast(wrap(returned.value, like, least), returned.dtype)
+    if not is_engines(returned):
+        return returned
+    items = [wrap(x, like, least) if isinstance(x, _ENGINE_VALUES) else x for x in returned]
+    if fields := getattr(returned, "_fields", None):
+        members = dict(zip(fields, items, strict=True))
+        return LibraryObject(f"the results ({', '.join(fields)})", members, items)
+    return type(returned)(items)
 
 
-def several(**parts: Any) -> Record:
-    """Results that can be unpacked, indexed, or read by name."""
-    members = {name: wrap(part) for name, part in parts.items()}
-    return Record(f"the results ({', '.join(parts)})", members, list(members.values()))
+def kind_of(dtype: Any) -> Kind:
+    """A type may be spelt `np.int64`, `int` or "int64"."""
+    name = dtype.name if isinstance(dtype, Builtin) else dtype
+    if not isinstance(name, str):
+        message = f"A type such as `float` or `int` is needed here, and this is {describe(dtype)}."
+        raise TapewalkError("type", message)
+    return BOOL if "bool" in name else INT if "int" in name or "long" in name.lower() else FLOAT
+
+
+def cast(tensor: Tensor, dtype: Any) -> Tensor:
+    """A `dtype` changes no number, except that booleans index in another way than numbers."""
+    if dtype is None:
+        return tensor
+    if (kind := kind_of(dtype)) is BOOL:
+        return result(current(), concrete(tensor.value) != 0, tensor)
+    typed = result(current(), as_value(tensor.value), tensor)
+    if kind is INT and not note_kept_fractions(typed.value, "The `dtype` is of whole numbers"):
+        typed.kind = INT
+    return typed
+
+
+def note_kept_fractions(value: Value, reason: str) -> bool:
+    if kept := not is_whole(concrete(value)):
+        message = (
+            f"{reason}, so NumPy and PyTorch would drop these fractions. Here all arithmetic is "
+            "float64, and they are kept. To drop them, write `.astype(int)`."
+        )
+        current().note("differs", message)
+    return kept
 
 
 def to_tree(value: Any) -> Any:
     """Lists, tuples and dicts of tensors, as the engine's transforms take them. A list of plain
     numbers is one array."""
-    return _to_tree(value, Walk(current().allowance), 0)
+    return _to_tree(value, Traversal(current().budget), 0)
 
 
-def _to_tree(value: Any, walk: Walk, depth: int) -> Any:
-    if isinstance(value, Record) and value.items is not None:
+def _to_tree(value: Any, walk: Traversal, depth: int) -> Any:
+    if isinstance(value, LibraryObject) and value.items is not None:
         value = tuple(value.items)
-    if not isinstance(value, list | tuple | dict):
+    if not isinstance(value := input_array(value), list | tuple | dict):
         return None if value is None else array(value)
     walk.enter(len(value), depth)
     if isinstance(value, dict):
@@ -300,24 +342,24 @@ def _to_tree(value: Any, walk: Walk, depth: int) -> Any:
     return type(value)(_to_tree(item, walk, depth + 1) for item in value)
 
 
-def from_tree(tree: Any) -> Any:
+def from_tree(tree: Any, like: Tensor) -> Any:
     if isinstance(tree, dict):
-        return {key: from_tree(tree[key]) for key in tree_keys(tree)}
+        keys = in_order(tree) if like.library is JAX else tree
+        return {key: from_tree(tree[key], like) for key in keys}
     if isinstance(tree, list | tuple):
-        return type(tree)(map(from_tree, tree))
-    return wrap(tree)
+        return type(tree)(from_tree(item, like) for item in tree)
+    return wrap(tree, like)
 
 
-def tree_keys(table: dict[Any, Any]) -> list[Any]:
-    """JAX puts a dict's keys in order."""
-    comparable = set(map(type, table)) in ({str}, {int})
-    return sorted(table) if current().survey.jax and comparable else list(table)
+def in_order(table: dict[Any, Any]) -> list[Any]:
+    """JAX sorts a dict's keys."""
+    return sorted(table) if set(map(type, table)) in ({str}, {int}) else list(table)
 
 
 def only_numbers(value: Any, is_number: Callable[[Any], bool] = lambda item: False) -> bool:
     """Whether this is a list, not empty, of Python's numbers or of such lists. `is_number` may
     let other items pass as numbers."""
-    walk = Walk(current().allowance)
+    walk = Traversal(current().budget)
 
     def holds(items: Sequence[Any], depth: int) -> bool:
         walk.enter(len(items), depth)

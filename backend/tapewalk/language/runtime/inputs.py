@@ -7,20 +7,14 @@ from typing import Any, Final
 import numpy as np
 
 from tapewalk.engine.values import concrete
-from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.allowance import Walk
+from tapewalk.language.runtime import convert, lists
+from tapewalk.language.runtime.arrays import read
+from tapewalk.language.runtime.budget import Traversal
 from tapewalk.language.runtime.leaves import Leaf, is_whole
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.values import (
-    FROM_VARIABLE,
-    NOT_MASK,
-    NUMBERS,
-    Namespace,
-    Record,
-    Tensor,
-    is_int,
-)
+from tapewalk.language.runtime.tensor import BOOL, INT, OWN, Tensor
+from tapewalk.language.runtime.values import NUMBERS, LibraryObject, Namespace, is_int
 from tapewalk.language.survey.definitions import Definition, numbers_in
 from tapewalk.schema.common import Span
 
@@ -30,20 +24,20 @@ _QUANTITIES: Final = NUMBERS - {bool}
 
 def from_request(machine: Machine, name: str, span: Span) -> Tensor:
     """The input for a name that the request supplies and the program has not assigned."""
-    tensor = _leaf(machine, Tensor(np.float64(0), NOT_MASK), name, span, None)
+    tensor = _leaf(machine, Tensor(np.float64(0), OWN, INT, computed=False), name, span, None)
     machine.variables[name] = tensor
     return tensor
 
 
 def note_scaled_by_count(machine: Machine, name: str, text: Definition, span: Span) -> None:
     """`W = randn(n, n) / sqrt(n)` looks like an input, and by the rules it is none."""
-    read = {other for other in text.reads if other in machine.variables}
-    sizes = read <= text.also_counts and all(is_int(machine.variables[other]) for other in read)
-    if read and sizes and text.constructs and not machine.survey.has_marks:
+    used = {other for other in text.reads if other in machine.variables}
+    sizes = used <= text.also_counts and all(is_int(machine.variables[other]) for other in used)
+    if used and sizes and text.constructs and not machine.survey.has_marks:
         machine.site = Site(span)
         machine.note(
             "not_input",
-            f"`{name[:80]}` computes with the value of `{min(read)[:80]}`, so it is not an input. "
+            f"`{name[:80]}` computes with the value of `{min(used)[:80]}`, so it is not an input. "
             "To differentiate it, put `param(…)` around it, and around each other parameter.",
         )
 
@@ -52,9 +46,8 @@ def reassigned(machine: Machine, name: str, value: Any, span: Span) -> Any:
     """A new number for a leaf's name is a node of its own, and a constant."""
     if name not in machine.leaves.named or not is_fresh(value):
         return value
-    machine.traits = 0
-    tensor = machine.tensor(convert.array(value), 0)
-    if not tensor.traits & NOT_MASK:
+    tensor = _own_tensor(machine, value)
+    if tensor.kind is BOOL:
         return value
     leaf = Leaf(False, span)
     machine.leaves.expect(tensor, leaf)
@@ -75,25 +68,35 @@ class Definer:
         single = type(value) is Tensor and not value.value.shape and not self._text.constructs
         if self._text.measures and (single or type(value) in NUMBERS):
             return value
-        return self._with_leaves(name, value, self._text.value, span, Walk(self._machine.allowance))
+        return self._with_leaves(
+            name, value, self._text.value, span, Traversal(self._machine.budget)
+        )
 
     def _is_from_nothing(self) -> bool:
         variables = self._machine.variables
-        read = (variables[name] for name in self._text.reads if name in variables)
-        return not self._text.has_function and all(map(_holds_no_numbers, read))
+        used = (variables[name] for name in self._text.reads if name in variables)
+        return not self._text.has_function and all(map(_holds_no_numbers, used))
 
     def _with_leaves(
-        self, name: str, value: Any, text: ast.expr | None, span: Span, walk: Walk, depth: int = 0
+        self,
+        name: str,
+        value: Any,
+        text: ast.expr | None,
+        span: Span,
+        walk: Traversal,
+        depth: int = 0,
     ) -> Any:
         machine = self._machine
         if is_fresh(value) or convert.only_numbers(value, self._is_element):
-            machine.traits = 0
-            tensor = machine.tensor(convert.array(value), 0)
-            tensor.was_list = type(value) is list
-            if not tensor.traits & NOT_MASK:
-                return value if type(value) is not list else tensor
+            tensor, is_list = _own_tensor(machine, value), type(value) is list
+            stays_list = is_list and (machine.survey.is_python or name in machine.roles.hints.lists)
+            if is_list and not stays_list:
+                tensor.typed_as = name
+            if tensor.kind is BOOL:
+                return tensor if tensor.typed_as else value
             typed = numbers_in(text, marked=False)
-            return _leaf(machine, tensor, name, span, self._span_of(typed) if typed else None)
+            _leaf(machine, tensor, name, span, self._span_of(typed) if typed else None)
+            return lists.as_list(machine, tensor, value) if stays_list else tensor
         if not isinstance(value, list | tuple | dict):
             return value
         walk.enter(len(value), depth)
@@ -114,15 +117,21 @@ class Definer:
         return is_fresh(item) and not item.value.shape and not self._text.constructs
 
 
+def _own_tensor(machine: Machine, value: Any) -> Tensor:
+    tensor = convert.as_tensor(value)
+    read(machine, tensor)
+    return tensor.copy()
+
+
 def _holds_no_numbers(value: Any) -> bool:
-    if isinstance(value, Record):  # such as a random generator
+    if isinstance(value, LibraryObject):  # such as a random generator
         return value.call is None and value.items is None
     return value is None or isinstance(value, str | Namespace)
 
 
 def is_fresh(value: Any) -> bool:
     if type(value) is Tensor:
-        return value.leaf is None and not value.traits & FROM_VARIABLE
+        return value.leaf is None and not value.computed
     return type(value) in _QUANTITIES
 
 
@@ -131,16 +140,17 @@ def _leaf(
 ) -> Tensor:
     survey, leaves = machine.survey, machine.leaves
     tensor.name = name
-    if name in machine.plan.counts or name in survey.counts:
+    if name in machine.roles.hints.counts or name in survey.counts:
         requested = leaves.requested(name)
         value = concrete(tensor.value) if requested is None else requested
         if is_whole(value):
-            tensor.value, tensor.traits = value, tensor.traits | FROM_VARIABLE
-            machine.counts[name] = tensor
+            tensor.value, tensor.computed = value, True
+            tensor.exact = tensor.exact if requested is None else None
+            machine.roles.counts[name] = tensor
             return tensor
-    is_total = name in survey.running_totals and name != machine.plan.only_input
+    is_total = name in survey.running_totals and name != machine.roles.hints.only_input
     if is_total:
-        machine.running_totals.append(name)
+        machine.roles.running_totals.append(name)
     differentiated = not (survey.has_marks or is_total or name in survey.filled)
     leaf = Leaf(differentiated, span, value_span, implied=True)
     leaves.expect(tensor, leaf)
@@ -156,19 +166,19 @@ def name_marked_leaves(
     span_of: Callable[[ast.AST], Span],
 ) -> None:
     """Places the leaves in `value` that `param` and its kin made, under the names they now have."""
-    leaves, walk = machine.leaves, Walk(machine.allowance)
+    leaves, walk = machine.leaves, Traversal(machine.budget)
 
     def visit(path: str, item: Any, part: ast.expr | None, depth: int) -> None:
         if type(item) is Tensor and (leaf := item.leaf) and leaf in leaves.waiting:
             typed = numbers_in(part, marked=True) if leaf.fresh else None
             leaf.value_span, item.name = span_of(typed) if typed else None, path
             leaves.place(leaf, path, follows_namesake=bool(text and name in text.mentions))
-        elif isinstance(item, list | tuple | dict | Record):
-            members = item.members if isinstance(item, Record) else item
+        elif isinstance(item, list | tuple | dict | LibraryObject):
+            members = item.members if isinstance(item, LibraryObject) else item
             walk.enter(len(members), depth)
             for key, inner, member, piece in parts(path, members, part):
                 visit(f"{path}.{key}" if members is not item else inner, member, piece, depth + 1)
-            if isinstance(item, Record) and item.items:
+            if isinstance(item, LibraryObject) and item.items:
                 visit(path, item.items, None, depth + 1)
 
     visit(name, value, text.value if text else None, 0)

@@ -1,5 +1,6 @@
 """Inputs and constants: their names, their values in the request, and their place on the tape."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,14 +13,7 @@ from tapewalk.engine.forward import Dual, Forward
 from tapewalk.engine.values import Value, as_value, concrete, is_complex, ones_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime.recorder import Recorder, UniqueNames
-from tapewalk.language.runtime.values import (
-    FIRST_FREE_TRAIT,
-    FROM_INPUT,
-    FROM_VARIABLE,
-    NOT_MASK,
-    NOT_WHOLE,
-    Tensor,
-)
+from tapewalk.language.runtime.tensor import FLOAT, INT, Tensor
 from tapewalk.runs.run import Options
 from tapewalk.schema.common import Span
 
@@ -40,11 +34,30 @@ class Leaf:
     """Its value came from no variable."""
     name: str | None = None
     """None until it is placed."""
-    trait: int = 0
+    source: int = 0
+    """Its bit in a tensor's `sources`, if it is whole and so could serve as a count."""
     versions: list[Value] = field(default_factory=list)
     grad: Tensor | None = None
     cleared_after: int = 0
     """How many backward passes had run when `.grad` was last set to None."""
+
+
+@dataclass(slots=True)
+class InputList:
+    """A list that stands for an input, or for a part of one, for as long as it is unchanged."""
+
+    items: list[Any]
+    as_made: list[Any]
+    array: Tensor
+    all_lists: dict[int, "InputList"]
+
+    def is_intact(self) -> bool:
+        if len(self.items) != len(self.as_made):
+            return False
+        if not all(map(operator.is_, self.items, self.as_made)):
+            return False
+        rows = self.items if len(self.array.value.shape) > 1 else ()
+        return all(self.all_lists[id(row)].is_intact() for row in rows)
 
 
 class Leaves:
@@ -54,14 +67,18 @@ class Leaves:
     def __init__(self, options: Options, recorder: Recorder, handler: Forward | Effects | None):
         self._options, self._recorder, self._handler = options, recorder, handler
         self._names = UniqueNames()
-        self._next_trait = FIRST_FREE_TRAIT
+        self._next_source = 1
         self.first_input: str | None = None
         """Which input gets the tangent that the request leaves out."""
         self.named: dict[str, Leaf] = {}
         self.waiting: dict[Leaf, Tensor] = {}
         self.at_node: dict[int, Leaf] = {}
         self.replaced: set[str] = set()
+        self.lists: dict[int, InputList] = {}
+        """By the `id` of the list."""
         self.made = 0
+        self.just_made = False
+        """Whether the value that is being assigned may hold leaves that wait for a name."""
 
     def inputs(self) -> Iterator[tuple[str, Leaf]]:
         return ((name, leaf) for name, leaf in self.named.items() if leaf.differentiated)
@@ -76,8 +93,9 @@ class Leaves:
 
     def expect(self, tensor: Tensor, leaf: Leaf) -> Tensor:
         tensor.value, tensor.leaf, tensor.view = as_value(concrete(tensor.value)), leaf, None
-        leaf.fresh = not tensor.traits & FROM_VARIABLE
-        tensor.traits = tensor.traits & NOT_WHOLE | NOT_MASK | FROM_VARIABLE
+        leaf.fresh, tensor.computed = not tensor.computed, True
+        tensor.kind, tensor.requires_grad = max(tensor.kind, INT), leaf.differentiated
+        tensor.sources = 0
         self.waiting[leaf] = tensor
         self.made += 1
         return tensor
@@ -95,17 +113,17 @@ class Leaves:
             and _succeeds(leaf, earlier, tensor, follows_namesake)
         ):
             self.named[leaf.name], leaf.versions = leaf, earlier.versions
-            tensor.traits |= NOT_WHOLE
+            tensor.kind = FLOAT
         elif listed:
             if not earlier or earlier.differentiated:  # else as in `x = 2; x = param(x)`
                 leaf.name = self._names.take(name or "param")
             self.named[leaf.name] = leaf
             if (requested := self.requested(leaf.name)) is not None:
-                tensor.value = requested
+                tensor.value, tensor.exact = requested, None
             if is_whole(tensor.value):
-                leaf.trait, self._next_trait = self._next_trait, self._next_trait << 1
+                leaf.source, self._next_source = self._next_source, self._next_source << 1
             else:
-                tensor.traits |= NOT_WHOLE
+                tensor.kind = FLOAT
         self._add_version(tensor, leaf, tensor.value, leaf.span)
 
     def place_at_first_use(self, tensor: Tensor, leaf: Leaf) -> None:
@@ -113,7 +131,7 @@ class Leaves:
 
     def update(self, tensor: Tensor, leaf: Leaf, value: Value, span: Span | None) -> None:
         """Every name that holds `tensor` sees the new value."""
-        tensor.traits |= NOT_WHOLE
+        tensor.kind, tensor.exact = FLOAT, None
         self._add_version(tensor, leaf, as_value(concrete(value)), span)
 
     def start_differentiating(self, tensor: Tensor, leaf: Leaf) -> None:
@@ -128,7 +146,7 @@ class Leaves:
             tape.records[node].value, tape.records[node].requires_grad = value, True
             value = tape.box(node)
         tensor.value = leaf.versions[-1] = value
-        tensor.traits |= FROM_INPUT
+        tensor.requires_grad = True
 
     def _add_version(self, tensor: Tensor, leaf: Leaf, value: Value, span: Span | None) -> None:
         recorder = self._recorder
@@ -141,8 +159,8 @@ class Leaves:
             recorder.origins[-1].name = leaf.name or None
             self.at_node[value.id] = leaf
         leaf.versions.append(value)
-        tensor.value = value
-        tensor.traits = tensor.traits & ~FROM_INPUT | leaf.trait | FROM_INPUT * leaf.differentiated
+        tensor.value, tensor.requires_grad = value, leaf.differentiated
+        tensor.sources |= leaf.source
 
     def _followed(self, leaf: Leaf, value: Value) -> Value:
         if isinstance(self._handler, Effects):

@@ -12,25 +12,28 @@ from tapewalk.engine.basics import add
 from tapewalk.engine.op import Op
 from tapewalk.engine.values import Box, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import text
-from tapewalk.language.runtime.allowance import Walk
-from tapewalk.language.runtime.convert import array, count, length, listed, only_numbers, plain
-from tapewalk.language.runtime.machine import Machine, current
-from tapewalk.language.runtime.values import (
-    FROM_VARIABLE,
-    NOT_MASK,
-    NUMBERS,
-    REAL,
-    Builtin,
-    Items,
-    Tensor,
-    describe,
-    is_int,
+from tapewalk.language.runtime import lists, text
+from tapewalk.language.runtime.arrays import covers, joined, peek, read, result
+from tapewalk.language.runtime.budget import Traversal
+from tapewalk.language.runtime.convert import (
+    LARGEST_EXACT,
+    array,
+    as_tensor,
+    count,
+    length,
+    listed,
+    number,
+    plain,
 )
+from tapewalk.language.runtime.machine import Machine, current
+from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, PYTHON, TORCH, Kind, Tensor
+from tapewalk.language.runtime.values import NUMBERS, Builtin, Items, describe, is_int
 from tapewalk.ops import core
-from tapewalk.ops.arguments import whole
 from tapewalk.ops.array import matmul
 
+_OPERANDS: Final = NUMBERS | {Tensor}
+_ARRAY, _SCALAR, _FLOAT64 = np.ndarray, np.float64, np.dtype(float)
+_FEW: Final = 100  # elements
 _REALS: Final = (int, float, np.float64)
 _LARGEST_INT: Final = 2**1023  # past it float64 has only infinity
 
@@ -40,12 +43,12 @@ class Operator:
     symbol: str
     op: Op
     on_numbers: Callable[[Any, Any], Any] | None
-    adds: int = NOT_MASK
+    least: Kind = INT
 
 
 def _power(base: Any, exponent: Any) -> Any:
     if type(base) is int and type(exponent) is int and exponent > 0 and abs(base) > 1:
-        limits, digits = current().allowance.limits, exponent * math.log10(abs(base))
+        limits, digits = current().budget.limits, exponent * math.log10(abs(base))
         if digits > limits.max_array_elements:
             raise limits.exceeded("max_array_elements", "This power would have too many digits.")
         if digits > math.log10(_LARGEST_INT):
@@ -58,8 +61,8 @@ def _power(base: Any, exponent: Any) -> Any:
 
 ADD: Final = Operator("+", add, operator.add)
 SUBTRACT: Final = Operator("-", core.subtract, operator.sub)
-MULTIPLY: Final = Operator("*", core.multiply, operator.mul, adds=0)
-DIVIDE: Final = Operator("/", core.divide, operator.truediv, adds=REAL)
+MULTIPLY: Final = Operator("*", core.multiply, operator.mul, least=BOOL)
+DIVIDE: Final = Operator("/", core.divide, operator.truediv, least=FLOAT)
 FLOOR_DIVIDE: Final = Operator("//", core.floor_divide, operator.floordiv)
 MOD: Final = Operator("%", core.mod, operator.mod)
 POWER: Final = Operator("**", core.power, _power)
@@ -75,111 +78,132 @@ def in_range(number: Any) -> Any:
     return number
 
 
-def binary(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
+def binary(machine: Machine, how: Operator, a: Any, b: Any, bracketed: bool = False) -> Any:
+    """`bracketed` says that an operand is written out as a list."""
     left, right = type(a), type(b)
     if left in NUMBERS and right in NUMBERS and how.on_numbers:
-        try:
-            return in_range(how.on_numbers(a, b))
-        except (ArithmeticError, TypeError):
-            return how.op(a, b).item()  # IEEE's infinity or NaN
-    machine.allowance.step(0)
-    machine.traits = 0
+        return _on_numbers(how, a, b)
     if how is AND or how is OR:
-        return _answer(machine, how.op(_mask(how.symbol, a), _mask(how.symbol, b)))
-    if left is Tensor and right is Tensor:
-        return machine.tensor(how.op(machine.read(a), machine.read(b)), how.adds)
-    if {left, right} & {str, tuple, list} and (joined := _as_in_python(how, a, b)) is not None:
-        return joined
-    return machine.tensor(how.op(array(a), array(b)), how.adds)
+        return _logical(machine, how, a, b)
+    if left not in _OPERANDS or right not in _OPERANDS:
+        if (found := _as_in_python(machine, how, a, b, bracketed)) is not None:
+            return found
+        a, b = as_tensor(a), as_tensor(b)
+    return _on_tensors(machine, how, a, b)
 
 
-def _as_in_python(how: Operator, a: Any, b: Any) -> Any:
-    """Text and tuples are joined and repeated. None where the operands are meant as arrays."""
-    allowance = current().allowance
+def _on_numbers(how: Operator, a: Any, b: Any) -> Any:
+    assert how.on_numbers
+    try:
+        return in_range(how.on_numbers(a, b))
+    except (ArithmeticError, TypeError):
+        return how.op(a, b).item()  # IEEE's infinity or NaN
+
+
+def _on_tensors(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
+    """One of the two may be a Python number."""
+    if type(a) is not Tensor:
+        x, y, like = a, read(machine, b), b
+    elif type(b) is not Tensor:
+        x, y, like = read(machine, a), b, a
+    else:
+        x, y = read(machine, a), read(machine, b)
+        like = a if covers(a, b) else b if covers(b, a) else joined((a, b))
+    if like.kind is not FLOAT and (like := joined((a, b))).kind is not FLOAT:
+        return _on_wholes(machine, how, a, b, result(machine, how.op(x, y), like, how.least))
+    if _is_small(x) and _is_small(y):
+        try:  # NumPy at once, since no handler looks on and no limit is near
+            return result(machine, how.op.compute(x, y), like)
+        except (ValueError, TypeError, AttributeError):
+            pass  # the operation's own check says what is wrong
+    machine.budget.step(0)
+    return result(machine, how.op(x, y), like)
+
+
+def _is_small(x: Any) -> bool:
+    if (kind := type(x)) is _ARRAY:
+        return x.size <= _FEW and x.dtype is _FLOAT64
+    return kind is float or kind is _SCALAR or (kind is int and abs(x) < LARGEST_EXACT)
+
+
+def _on_wholes(machine: Machine, how: Operator, a: Any, b: Any, found: Tensor) -> Any:
+    """Sets right what float64 arithmetic gets wrong about masks and whole numbers."""
+    machine.budget.step(0)
+    if how is ADD and found.library >= NUMPY and is_mask(a) and is_mask(b):
+        machine.note("differs", "Masks add as 0 and 1 here. NumPy would take `+` for `|`.")
+    if found.library is not PYTHON or not how.on_numbers or found.kind is not INT:
+        return found
+    near, operands = concrete(found.value), (number(a), number(b))
+    if how is POWER and operands[1] < 0:
+        found.kind = FLOAT
+    elif LARGEST_EXACT <= max(abs(near), *map(abs, operands)) < _LARGEST_INT:
+        exact = _on_numbers(how, *operands)
+        if type(exact) is int and not math.isclose(exact, near):
+            machine.autograd.detach(found, machine.site.span)
+            return exact  # the node is of no use, as after `%`
+        found.exact = exact if type(exact) is int else None
+    return found
+
+
+def _logical(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
+    if is_int(a) and is_int(b):
+        return count(a) & count(b) if how is AND else count(a) | count(b)
+    machine.budget.step(0)
+    return _answer(machine, how.op(_mask(how.symbol, a), _mask(how.symbol, b)), a, b)
+
+
+def _as_in_python(machine: Machine, how: Operator, a: Any, b: Any, bracketed: bool) -> Any:
+    """Operators on anything but numbers and arrays. None where the operands are meant as arrays."""
     if how is MOD and type(a) is str:
         return text.percent(a, b)
-    if how is ADD and type(a) is type(b):
-        survey = current().survey
-        pasted = survey.is_python or survey.torch or survey.jax or survey.micrograd
-        if type(a) is list and not (pasted or holds_no_numbers(a, b)):
-            if only_numbers(a) and only_numbers(b):
-                return None
-            raise ambiguous_join()
-        (allowance.text if type(a) is str else allowance.items)(len(a) + len(b))
-        return a + b
-    if how is MULTIPLY:
-        items, times = (a, b) if type(a) in (str, tuple, list) else (b, a)
-        copies = type(items) is str or holds_no_numbers(items)
-        if copies or (type(items) is tuple and is_int(times)):
-            times = max(0, whole("*", "the number of copies", count(times)))
-            (allowance.text if type(items) is str else allowance.items)(len(items) * times)
-            return items * times
-    if str in (type(a), type(b)):
+    kinds = {type(a), type(b)}
+    found = (
+        lists.combine(machine, how.symbol, a, b, bracketed) if kinds & {str, tuple, list} else None
+    )
+    if found is None and str in kinds:
         message = f"`{how.symbol}` cannot combine {describe(a)} and {describe(b)}."
         raise TapewalkError("type", message, 'To put a number in text, write f"loss {x}".')
-    return None
-
-
-def is_list_in_python(value: Any) -> bool:
-    if type(value) is Tensor:
-        return value.was_list and current().survey.is_python
-    return type(value) is list
-
-
-def holds_no_numbers(*lists: Any) -> bool:
-    """Whether one of them starts with text or None, so that it cannot be meant as an array."""
-    return any(
-        type(items) is list and items and (items[0] is None or type(items[0]) is str)
-        for items in lists
-    )
-
-
-def ambiguous_join() -> TapewalkError:
-    return TapewalkError(
-        "unsupported",
-        "`+` between two lists joins them in Python, but adds them in mathematics.",
-        "Write `[*a, *b]` or `concatenate([a, b])` to join, or `array(a) + array(b)` to add.",
-    )
+    return found
 
 
 def is_mask(value: Any) -> bool:
-    return type(value) is bool or (type(value) is Tensor and not value.traits & NOT_MASK)
+    return type(value) is bool or (type(value) is Tensor and value.kind is BOOL)
 
 
 def _mask(symbol: str, value: Any) -> Any:
-    machine = current()
-    before, machine.traits = machine.traits, 0
     found = array(value)
-    if machine.traits & NOT_MASK:
+    if joined([value]).kind is not BOOL:
         message = f"`{symbol}` works on masks, and this is {describe(value)}."
         raise TapewalkError(
             "type", message, "Put each comparison in brackets: `(x > 0) & (x < 1)`."
         )
-    machine.traits |= before
     return found
 
 
-def _answer(machine: Machine, mask: Any) -> Any:
+def _answer(machine: Machine, mask: Any, *operands: Any) -> Any:
+    like = joined((), operands)
     if isinstance(mask, Box):  # a rule is being run on symbols
-        return Tensor(mask, FROM_VARIABLE)
-    return machine.tensor(mask) if mask.shape else bool(mask)
+        return Tensor(mask, like.library, BOOL)
+    return result(machine, mask, like) if mask.shape or like.library is TORCH else bool(mask)
 
 
 def negative(machine: Machine, value: Any) -> Any:
     if type(value) in NUMBERS:
         return -value
-    machine.traits = 0
-    return machine.tensor(core.negative(array(value)), NOT_MASK)
+    tensor = as_tensor(value)
+    negated = result(machine, core.negative(read(machine, tensor)), tensor, INT)
+    negated.exact = tensor.exact and -tensor.exact
+    return negated
 
 
 def positive(machine: Machine, value: Any) -> Any:
-    machine.traits = 0
-    return +value if type(value) in NUMBERS else machine.tensor(array(value), 0)
+    if type(value) in NUMBERS:
+        return +value
+    return result(machine, array(value), joined([value]), BOOL)
 
 
 def invert(machine: Machine, value: Any) -> Any:
-    machine.traits = 0
-    return _answer(machine, core.equal(_mask("~", value), 0))
+    return _answer(machine, core.equal(_mask("~", value), 0), value)
 
 
 LESS: Final = Operator("<", core.less, operator.lt)
@@ -195,31 +219,41 @@ def compare(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
     if how.on_numbers and (kinds <= {bool, int, float} or kinds == {str}):
         return how.on_numbers(a, b)
     # The short cut for a loop's test. Inside an `@op`, a rule may be running on symbols.
-    if how.on_numbers and kinds <= {int, float, Tensor} and not machine.admit:
-        left, right = (concrete(machine.read(x)) if type(x) is Tensor else x for x in (a, b))
-        if type(left) in _REALS and type(right) in _REALS:
-            return how.on_numbers(float(left), float(right))
+    if how.on_numbers and kinds <= {int, float, Tensor} and not machine.autograd.closed_over:
+        left, right = (peek(machine, x) if type(x) is Tensor else x for x in (a, b))
+        if type(left) in _REALS and type(right) in _REALS and joined((a, b)).library is not TORCH:
+            return how.on_numbers(number(a), number(b))
     ordering = how is not EQUAL and how is not NOT_EQUAL
     numeric = kinds <= {*NUMBERS, Tensor, list, tuple, range} and kinds & {*NUMBERS, Tensor}
-    if not ordering and (not numeric or (is_list_in_python(a) and is_list_in_python(b))):
+    if kinds in ({list}, {tuple}) and ordering and machine.survey.is_python:
+        pairs = zip(listed(a), b, strict=False)
+        first = next(((x, y) for x, y in pairs if not same(x, y)), (len(a), len(b)))
+        return compare(machine, how, *first)
+    if not ordering and (not numeric or _differ_in_python(machine, a, b)):
         return same(a, b) == (how is EQUAL)
-    machine.allowance.step(0)
-    machine.traits = 0
+    machine.budget.step(0)
     left, right = (array(x) if type(x) is Tensor else plain(x) for x in (a, b))
     if ordering and "c" in (left.dtype.kind, right.dtype.kind):
         message = f"`{how.symbol}` cannot put complex numbers in order."
         raise TapewalkError("type", message, "Compare abs(z), real(z) or imag(z).")
-    return _answer(machine, how.op(left, right))
+    return _answer(machine, how.op(left, right), a, b)
 
 
-def same(a: Any, b: Any, walk: Walk | None = None, depth: int = 0) -> bool:
+def _differ_in_python(machine: Machine, a: Any, b: Any) -> bool:
+    """A list is never equal to a plain number."""
+    items, other = (a, b) if type(a) in (list, tuple) else (b, a)
+    plain_number = type(other) in NUMBERS or (type(other) is Tensor and other.library is PYTHON)
+    return machine.survey.is_python and type(items) in (list, tuple) and plain_number
+
+
+def same(a: Any, b: Any, walk: Traversal | None = None, depth: int = 0) -> bool:
     """Python's `==` on lists, tuples, dicts and whatever they hold."""
     if a is b:
         return True
     if type(a) is type(b) and isinstance(a, list | tuple | dict):
         if len(a) != len(b):
             return False
-        walk = walk or Walk(current().allowance)
+        walk = walk or Traversal(current().budget)
         walk.enter(len(a), depth)
         if isinstance(a, dict):
             return all(key in b and same(a[key], b[key], walk, depth + 1) for key in a)
@@ -244,16 +278,16 @@ def contains(container: Any, item: Any) -> bool:
         return type(item) in (int, bool) and length(container) > 0 and item in container
     if not isinstance(container, list | tuple | Items):
         raise TapewalkError("type", f"`in` cannot look inside {describe(container)}.")
-    walk = Walk(current().allowance)
+    walk = Traversal(current().budget)
     return any(same(item, other, walk) for other in listed(container))
 
 
-def key_of(value: Any, walk: Walk | None = None, depth: int = 0) -> Any:
+def key_of(value: Any, walk: Traversal | None = None, depth: int = 0) -> Any:
     """A dict's key."""
     if type(value) is str or type(value) in NUMBERS or value is None:
         return value
     if type(value) is tuple:
-        walk = walk or Walk(current().allowance)
+        walk = walk or Traversal(current().budget)
         walk.enter(len(value), depth)
         return tuple(key_of(item, walk, depth + 1) for item in value)
     if type(value) is Tensor and not value.value.shape:

@@ -6,20 +6,24 @@ import numpy as np
 
 from tapewalk.engine.backward import backward
 from tapewalk.engine.dispatch import no_grad
-from tapewalk.engine.values import as_value, concrete, ones_like, zeros_like
+from tapewalk.engine.values import Box, Value, as_value, concrete, ones_like, zeros_like
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import aliasing
-from tapewalk.language.runtime.convert import array, plain
+from tapewalk.language.runtime.arrays import read, result, share
+from tapewalk.language.runtime.convert import as_tensor, input_array, plain
 from tapewalk.language.runtime.leaves import Leaf, fitted
-from tapewalk.language.runtime.machine import Ending, Machine, current
-from tapewalk.language.runtime.values import (
-    FROM_INPUT,
-    FROM_VARIABLE,
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.parts import Candidate
+from tapewalk.language.runtime.tensor import (
+    BOOL,
+    FLOAT,
+    INT,
     MICROGRAD,
-    REAL,
+    OWN,
+    TORCH,
+    Library,
     Tensor,
-    describe,
 )
+from tapewalk.language.runtime.values import describe
 
 _SENT_AGAIN: Final = (
     "An earlier `.backward()` went through these values too. Each pass adds its own gradient here. "
@@ -27,11 +31,9 @@ _SENT_AGAIN: Final = (
 )
 
 
-def as_tensor(value: Any) -> Tensor:
-    return value if isinstance(value, Tensor) else current().tensor(array(value), 0)
-
-
-def new_leaf(value: Any, differentiated: bool, marked: bool = True) -> Tensor:
+def new_leaf(
+    value: Any, differentiated: bool, marked: bool = True, library: Library | None = None
+) -> Tensor:
     """A leaf from any value, cut off from whatever computed it."""
     machine = current()
     source = as_tensor(value)
@@ -39,155 +41,132 @@ def new_leaf(value: Any, differentiated: bool, marked: bool = True) -> Tensor:
     if source.leaf in machine.leaves.waiting and source.name is None:
         del machine.leaves.waiting[source.leaf]  # as in `param(const(2))`
     else:
-        machine.read(source)
-        machine.detach(source)
-    tensor = machine.tensor(concrete(source.value))
-    tensor.traits = source.traits
+        read(machine, source)
+        machine.autograd.detach(source, machine.site.span)
+    tensor = result(machine, concrete(source.value), source, INT)
+    tensor.kind, tensor.library = source.kind, library or max(source.library, OWN)
     leaf = Leaf(differentiated, machine.site.span, marked=marked and differentiated)
-    machine.leaves.expect(tensor, leaf)
-    if leaf.marked and machine.survey.torch and machine.survey.changes_in_place:
-        aliasing.view_of(tensor)
-    return tensor
+    return machine.leaves.expect(tensor, leaf)
 
 
 def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
-    machine, leaf = current(), tensor.leaf
-    if leaf is None:
-        if wanted != bool(tensor.traits & FROM_INPUT):
-            machine.read(tensor)
+    machine = current()
+    if tensor.view:
+        read(machine, tensor)
+    if (leaf := tensor.leaf) is None:
+        if wanted != tensor.requires_grad:
+            read(machine, tensor)
             machine.leaves.expect(tensor, Leaf(wanted, machine.site.span, marked=wanted))
     elif leaf.name is None:
-        leaf.differentiated = leaf.marked = wanted
+        tensor.requires_grad = leaf.differentiated = leaf.marked = wanted
     elif wanted and not leaf.differentiated:
         machine.leaves.start_differentiating(tensor, leaf)
     elif leaf.differentiated and not wanted:
         leaf.differentiated = False
         machine.leaves.update(tensor, leaf, tensor.value, machine.site.span)
+    tensor.publish()
 
 
-def is_parameter(value: Any) -> bool:
-    return isinstance(value, Tensor) and value.leaf is not None and value.leaf.differentiated
-
-
-def update(tensor: Tensor, value: Any) -> None:
-    """Changes `tensor` itself, so that every name and list that holds it sees the new value."""
+def data_of(tensor: Tensor, library: Library | None = None) -> Tensor:
+    """The same memory, outside the graph."""
     machine = current()
-    new, shape = as_value(plain(value)), machine.read(tensor).shape
-    if new.shape != shape:
-        message = f"An update of shape {new.shape} does not fit a parameter of shape {shape}."
-        raise TapewalkError("shape", message)
-    machine.recorder.place(machine.site)
-    aliasing.overwrite(tensor, tensor)
-    if tensor.leaf:
-        machine.leaves.update(tensor, tensor.leaf, new, machine.site.span)
-    else:
-        tensor.value, tensor.traits = new, REAL | FROM_VARIABLE
-
-
-def data_of(tensor: Tensor) -> Tensor:
-    machine = current()
-    data = machine.tensor(concrete(machine.read(tensor)), 0)
-    machine.detach(tensor)
-    data.traits &= ~(FROM_INPUT | MICROGRAD)
-    if machine.survey.changes_in_place:
-        aliasing.share(data, tensor, ())
+    data = result(machine, concrete(read(machine, tensor)), tensor, BOOL)
+    machine.autograd.detach(tensor, machine.site.span)
+    data.requires_grad, data.exact = False, tensor.exact
+    data.library = library or (OWN if tensor.library is MICROGRAD else tensor.library)
+    share(data, tensor, None, detached=True)
     return data
 
 
 def grad_of(tensor: Tensor) -> Tensor | None:
-    machine, leaf = current(), tensor.leaf
-    node = machine.recorder.node_of(machine.read(tensor))
-    if leaf:
-        found = leaf.grad
-        zero = leaf.differentiated and machine.backward_passes > leaf.cleared_after
-    elif machine.survey.torch and not machine.survey.retains_grad:
+    machine, autograd = current(), current().autograd
+    node = machine.recorder.node_of(read(machine, tensor))
+    if leaf := tensor.leaf:
+        found, zero = leaf.grad, leaf.differentiated and autograd.passes > leaf.cleared_after
+    elif tensor.library is TORCH and node not in autograd.retained:
         return None
     else:
-        found = None if node is None else machine.node_grads.get(node)
-        zero = machine.backward_passes > 0
-    if found is None and zero and machine.survey.torch:
+        found, zero = None if node is None else autograd.node_grads.get(node), autograd.passes > 0
+    if found is None and tensor.library is not TORCH and (zero or tensor.library is MICROGRAD):
+        return _gradient(zeros_like(tensor.value), tensor.library)
+    if found is None and zero:
         message = "No gradient has reached this tensor, so `.grad` is 0. PyTorch leaves it None."
         machine.note("differs", message)
-    if found is None and (zero or machine.survey.micrograd):
-        return _gradient(machine, zeros_like(tensor.value))
+        return _gradient(zeros_like(tensor.value), TORCH)
     return found
 
 
 def set_grad(tensor: Tensor, value: Any) -> None:
     machine, grad = current(), None
-    node = machine.recorder.node_of(machine.read(tensor))
+    node = machine.recorder.node_of(read(machine, tensor))
+    if tensor.leaf and value is not None and value is tensor.leaf.grad:
+        return  # the second half of `tensor.grad *= …`
     if value is not None:
         new = as_value(plain(value))
         new = np.full(tensor.value.shape, new)[()] if not new.shape else new
-        grad = _gradient(machine, fitted("This gradient", new, tensor.value))
+        grad = _gradient(fitted("This gradient", new, tensor.value), tensor.library)
     if tensor.leaf:
-        tensor.leaf.grad, tensor.leaf.cleared_after = grad, machine.backward_passes
+        tensor.leaf.grad, tensor.leaf.cleared_after = grad, machine.autograd.passes
     elif node is not None:
-        machine.node_grads[node] = grad or _gradient(machine, zeros_like(tensor.value))
+        machine.autograd.node_grads[node] = grad or _gradient(
+            zeros_like(tensor.value), tensor.library
+        )
 
 
 def run_backward(output: Any, seed: Any = None, record: bool = False) -> None:
     """`.backward()`: adds to every `.grad`, and makes `output` the program's output."""
     machine = current()
-    if machine.deriving or machine.admit:
+    if machine.autograd.deriving or machine.autograd.closed_over:
         message = "`.backward()` cannot run inside a function that is being differentiated."
         raise TapewalkError("unsupported", message, "Use `grad(y, x)`.")
     recorder, tensor = machine.recorder, as_tensor(output)
-    value = machine.read(tensor)
+    value = read(machine, tensor)
     recorder.place(machine.site)
     given = None if seed is None else fitted("This gradient", plain(seed), value)
-    snapshot = Tensor(value, tensor.traits)
-    machine.last_backward = Ending(snapshot, tensor.name, machine.site.span, given)
-    machine.backward_passes += 1
-    machine.differentiated |= tensor.traits
+    machine.outputs.last_backward = Candidate(tensor.copy(), tensor.name, machine.site.span, given)
+    machine.autograd.passes += 1
+    machine.roles.differentiated |= tensor.sources
     if recorder.tape is None or (node := recorder.node_of(value)) is None:
         return
     start = ones_like(value) if given is None else given
     if record:
-        with machine.in_derivative():
+        with machine.autograd.in_derivative():
             gradients = backward(recorder.tape, node, start, record=True)
         recorder.place_derivative(machine.site.span, "backward", gradients)
     else:
         with no_grad():  # the handler under the tape must not follow this pass
             gradients = backward(recorder.tape, node, start)
-    keeps_all = machine.survey.retains_grad or not machine.survey.torch
+    kept, library = machine.autograd.node_grads, tensor.library
+    keeps_all = library is not TORCH and machine.survey.reads_grad
     for node, gradient in gradients.items():
         gradient = gradient if record else concrete(gradient)
         if leaf := machine.leaves.at_node.get(node):
-            leaf.grad = _added(machine, leaf.grad, gradient) if leaf.differentiated else None
-        elif keeps_all and machine.survey.reads_grad:
-            if machine.survey.micrograd and node in machine.node_grads and node != value.id:
+            leaf.grad = _added(leaf.grad, gradient, library) if leaf.differentiated else None
+        elif keeps_all or node in machine.autograd.retained:
+            if library is MICROGRAD and node in kept and node != value.id:
                 machine.note("differs", _SENT_AGAIN)
-            machine.node_grads[node] = _added(machine, machine.node_grads.get(node), gradient)
+            kept[node] = _added(kept.get(node), gradient, library)
     recorder.place(machine.site)
 
 
-def _added(machine: Machine, total: Tensor | None, gradient: Any) -> Tensor:
+def _added(total: Tensor | None, gradient: Value, library: Library) -> Tensor:
     if total is None:
-        return _gradient(machine, gradient)
-    if machine.survey.torch:  # which adds in place
-        total.value = total.value + gradient
-        return total
-    return _gradient(machine, total.value + gradient)
+        return _gradient(gradient, library)
+    new = _gradient(read(current(), total) + gradient, library)
+    if library is not TORCH or new.requires_grad:
+        return new
+    total.take(new)  # PyTorch adds in place
+    total.publish()
+    return total
 
 
-def _gradient(machine: Machine, value: Any) -> Tensor:
-    machine.traits = FROM_VARIABLE
-    return machine.tensor(value)
+def _gradient(value: Value, library: Library) -> Tensor:
+    like = Tensor(value, OWN if library is MICROGRAD else library, FLOAT, isinstance(value, Box))
+    return result(current(), value, like)
 
 
 def require_tensor(value: Any, attribute: str) -> Tensor:
-    if not isinstance(value, Tensor):
+    if not isinstance(value := input_array(value), Tensor):
         message = f"`.{attribute}` belongs to an input or an array, and this is {describe(value)}."
         raise TapewalkError("type", message, "Make it an input with `param(…)`.")
     return value
-
-
-def change(tensor: Tensor, result: Any) -> None:
-    """An in-place change that, unlike `update`, stays on the tape."""
-    new = as_tensor(result)
-    aliasing.overwrite(tensor, tensor)
-    if new.value.shape != tensor.value.shape:
-        tensor.view = None
-    tensor.traits = new.traits | tensor.traits & FROM_VARIABLE
-    tensor.value, tensor.held, tensor.leaf = new.value, new.held, None

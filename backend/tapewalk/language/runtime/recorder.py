@@ -10,7 +10,8 @@ import numpy as np
 
 from tapewalk.engine.tape import Record, Tape, Taped
 from tapewalk.engine.values import Box, Value, concrete
-from tapewalk.language.runtime.values import NUMBERS, Tensor
+from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.values import NUMBERS
 from tapewalk.runs.run import Origin
 from tapewalk.schema.common import Span
 from tapewalk.schema.trace import Group

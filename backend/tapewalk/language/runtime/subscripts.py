@@ -1,41 +1,32 @@
-"""`x[key]` on arrays, lists, text and dicts."""
+"""`x[key]` and `x[key] = v` on arrays, lists, text and dicts."""
 
 from typing import Any
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime.convert import count, element, length, listed, wrap
+from tapewalk.language.runtime import lists
+from tapewalk.language.runtime.arrays import read
+from tapewalk.language.runtime.convert import as_tensor, count, element, length, listed
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.operators import key_of
-from tapewalk.language.runtime.parameters import as_tensor
+from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.language.runtime.text import represent
-from tapewalk.language.runtime.values import (
-    NUMBERS,
-    Items,
-    Record,
-    Tensor,
-    describe,
-    is_callable,
-)
+from tapewalk.language.runtime.values import NUMBERS, Items, LibraryObject, describe, is_callable
+from tapewalk.language.runtime.writes import write
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.ops.arguments import whole
 
 
 def get_item(machine: Machine, container: Any, key: Any) -> Any:
-    machine.traits = 0
     if type(container) is Tensor:
-        machine.allowance.step(0)
-        part = element(machine, container, count(key))
-        part.was_list = container.was_list and bool(part.value.shape)
-        if part.was_list and machine.survey.is_python and len(container.value.shape) == 1:
-            part.view = None  # Python copies a slice of a list
-        return part
+        machine.budget.step(0)
+        return element(machine, container, count(key))
     if type(container) is dict:
         if (key := key_of(key)) not in container:
             raise no_such_key(container, key)
         return container[key]
-    if isinstance(container, Record):
+    if isinstance(container, LibraryObject):
         if container.subscript:
-            return wrap(container.subscript(key))
+            return container.subscript(key)
         container = container if container.items is None else tuple(container.items)
     if not isinstance(container, list | tuple | str | range | Items):
         hint = "Call it with round brackets." if is_callable(container) else None
@@ -45,11 +36,44 @@ def get_item(machine: Machine, container: Any, key: Any) -> Any:
         container = listed(container) if isinstance(container, Items) else container
         key = whole_slice(key)
         if type(container) is not range:
-            machine.allowance.items(len(range(len(container))[key]))
-        return container[key]
+            machine.budget.items(len(range(len(container))[key]))
+        return lists.sliced(machine, container, key) if type(container) is list else container[key]
     if type(key) in NUMBERS or type(container) is str:
-        return container[position_in(container, key)]
+        item = container[position_in(container, key)]
+        if type(item) is Tensor and item.view:
+            read(machine, item)  # so that an input's item gets its node here
+        return item
     return element(machine, as_tensor(container), key)
+
+
+def set_item(machine: Machine, container: Any, key: Any, value: Any) -> None:
+    if type(container) is dict:
+        machine.budget.require_length(len(container) + 1)
+        container[key_of(key)] = value
+    elif type(container) is list and type(key := count(key)) in (int, float, bool, slice):
+        _set_in_list(machine, container, key, value)
+    elif type(container) is list:  # with an array's index, which Python would refuse
+        array = as_tensor(container).copy()
+        write(array, value, key)
+        container[:] = lists.as_list(machine, array, None)
+    elif type(container) is Tensor:
+        write(container, value, count(key))
+    else:
+        message = f"This is {describe(container)}, whose items cannot be changed."
+        raise TapewalkError("type", message, "Use a list or an array.")
+
+
+def _set_in_list(machine: Machine, items: list[Any], key: Any, value: Any) -> None:
+    if type(key) is not slice:
+        items[position_in(items, key)] = value
+        return
+    key, places = whole_slice(key), len(range(len(items))[whole_slice(key)])
+    single = type(value) in NUMBERS or (type(value) is Tensor and not value.value.shape)
+    new = [value] * places if single else listed(value)
+    if key.step not in (None, 1) and len(new) != places:
+        raise TapewalkError("shape", f"{len(new)} item(s) do not fit this slice.")
+    machine.budget.items(len(items) + len(new))
+    items[key] = new
 
 
 def whole_slice(key: slice) -> slice:

@@ -8,22 +8,16 @@ from typing import Any, Final
 
 import numpy as np
 
-from tapewalk.engine.values import concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime.allowance import Walk
-from tapewalk.language.runtime.convert import number
+from tapewalk.language.runtime.arrays import peek
+from tapewalk.language.runtime.budget import Traversal
+from tapewalk.language.runtime.convert import input_array, number
 from tapewalk.language.runtime.leaves import is_whole
-from tapewalk.language.runtime.machine import Ending, current
+from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.parameters import grad_of
-from tapewalk.language.runtime.values import (
-    MICROGRAD,
-    NOT_WHOLE,
-    NUMBERS,
-    Items,
-    Record,
-    Tensor,
-    describe,
-)
+from tapewalk.language.runtime.parts import Candidate
+from tapewalk.language.runtime.tensor import INT, MICROGRAD, Tensor
+from tapewalk.language.runtime.values import NUMBERS, Items, LibraryObject, describe
 
 _PERCENT_FIELD: Final = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(.?)", re.DOTALL)
 _STATEMENTS_AN_ELEMENT: Final = 10  # NumPy takes that long to print one
@@ -40,17 +34,17 @@ def show(value: Any) -> str:
 
 def represent(value: Any) -> str:
     """Python's `repr`."""
-    allowance = current().allowance
-    walk, written = Walk(allowance), 0
+    budget = current().budget
+    walk, written = Traversal(budget), 0
 
     def of(value: Any, depth: int) -> str:
         nonlocal written
-        if isinstance(value, Record) and value.items is not None:
+        if isinstance(value, LibraryObject) and value.items is not None:
             value = tuple(value.items)
         if not isinstance(value, list | tuple | dict | Items):
             piece = _single(value)
             written += len(piece) + len(", ")
-            allowance.text(written if written > allowance.limits.max_array_elements else len(piece))
+            budget.text(written if written > budget.limits.max_array_elements else len(piece))
             return piece
         walk.enter(len(value), depth)
         if isinstance(value, dict):
@@ -72,20 +66,18 @@ def _single(value: Any) -> str:
 
 def _array(tensor: Tensor, quoted: bool) -> str:
     machine = current()
-    value = concrete(machine.read(tensor))
-    if not value.shape and tensor.traits & MICROGRAD:
+    value = peek(machine, tensor)
+    if not value.shape and tensor.library is MICROGRAD:
         return f"Value(data={number(tensor)}, grad={number(grad_of(tensor) or 0)})"
     if not value.shape:
         return str(number(tensor))
     summary = math.prod(min(length, _ROWS_IN_A_SUMMARY) or 1 for length in value.shape)
     shown = summary if value.size > _SUMMARY_THRESHOLD else max(value.size, summary)
-    machine.allowance.step(shown * _STATEMENTS_AN_ELEMENT)
-    whole = not tensor.traits & NOT_WHOLE and value.dtype.kind == "f" and is_whole(value)
+    machine.budget.step(shown * _STATEMENTS_AN_ELEMENT)
+    whole = tensor.kind is INT and value.dtype.kind == "f" and is_whole(value)
     if whole and np.all(np.abs(value) < 2**53):
         value = value.astype(np.int64)
-    if tensor.was_list and machine.survey.is_python:
-        return represent(value.tolist())
-    with np.printoptions(**machine.print_options):
+    with np.printoptions(**machine.printer.options):
         return repr(value) if quoted else str(value)
 
 
@@ -116,7 +108,7 @@ def _printable(value: Any) -> Any:
 
 def _reserve_widths(spec: str) -> None:
     for digits in re.findall(r"\d+", spec):
-        current().allowance.text(int(digits[:18]))
+        current().budget.text(int(digits[:18]))
 
 
 def _bad_format(spec: str, value: Any) -> TapewalkError:
@@ -126,13 +118,13 @@ def _bad_format(spec: str, value: Any) -> TapewalkError:
 
 def joined(pieces: Any, separator: str = "") -> str:
     """Stops making pieces as soon as they are too long together."""
-    allowance, kept, size = current().allowance, [], 0
+    budget, kept, size = current().budget, [], 0
     for piece in pieces:
         kept.append(piece)
         size += len(piece) + len(separator)
-        if size > allowance.limits.max_array_elements:
+        if size > budget.limits.max_array_elements:
             break
-    allowance.text(size)
+    budget.text(size)
     return separator.join(kept)
 
 
@@ -141,7 +133,7 @@ def percent(template: str, values: Any) -> str:
     waiting = list(reversed(values)) if type(values) is tuple else [values]
 
     def field(flags: str, kind: str) -> str:
-        current().allowance.step()
+        current().budget.step()
         if kind == "%":
             return "%"
         if not waiting:
@@ -170,7 +162,7 @@ def fill_in(template: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> st
     automatic = map(str, range(len(template)))
 
     def piece(literal: str, name: str | None, spec: str | None, conversion: str | None) -> str:
-        current().allowance.step()
+        current().budget.step()
         if name is None:
             return literal
         if (name := name or next(automatic)) not in values:
@@ -182,17 +174,7 @@ def fill_in(template: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> st
 
 def offer_as_output(value: Any) -> None:
     """A printed number is the output of a program that computes nothing else."""
-    if type(value) is Tensor or type(value) in (int, float, complex):
+    if type(value := input_array(value)) is Tensor or type(value) in (int, float, complex):
         machine = current()
-        if not machine.deriving and not machine.admit:
-            machine.last_printed = Ending(value, None, machine.site.span)
-
-
-def write(line: str) -> None:
-    machine = current()
-    machine.printed_length += len(line)
-    if machine.printed_length > machine.allowance.limits.max_reply_numbers:
-        what = "The program prints too many characters."
-        hint = "Print only some rounds: `if step % 100 == 0:`."
-        raise machine.allowance.limits.exceeded("max_reply_numbers", what, hint)
-    machine.printed.append(line)
+        if not machine.autograd.deriving and not machine.autograd.closed_over:
+            machine.outputs.last_printed = Candidate(value, None, machine.site.span)

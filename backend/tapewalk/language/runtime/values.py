@@ -1,50 +1,30 @@
 """What a program's names can hold.
 
 Literals and loop counters are Python's own numbers, which leave no node. Text, None, ranges, lists,
-tuples and dicts are Python's too. Every other value is one of the classes here.
+tuples and dicts are Python's too. Every other value is a `Tensor`, or one of the classes here.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Final, TypeVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Annotated, Any, Final, NamedTuple, TypeAlias, TypeVar
 
 from tapewalk.engine.values import Value
+from tapewalk.language.runtime.tensor import FLOAT, INT, OWN, Kind, Library, Tensor
+from tapewalk.ops.arguments import Array, Arrays
 
 if TYPE_CHECKING:
-    from tapewalk.language.runtime.aliasing import View
-    from tapewalk.language.runtime.leaves import Leaf
     from tapewalk.language.runtime.machine import Scope
 
-# A tensor's traits are bits, and a result inherits those of its operands.
-NOT_MASK: Final = 1
-NOT_WHOLE: Final = 2  # without it, Python would hold an int, and print 9 for 9.0
-REAL: Final = NOT_MASK | NOT_WHOLE
-FROM_VARIABLE: Final = 4  # so it cannot be an input
-FROM_INPUT: Final = 8  # a gradient flows back from it to a differentiated input
-MICROGRAD: Final = 16  # a `Value`, which prints with its gradient
-FIRST_FREE_TRAIT: Final = 32  # from here up, one for each input that could serve as a count
-
 NUMBERS: Final = frozenset({bool, int, float, complex})
+Caveat: TypeAlias = Callable[[Any], str | None]
+"""From a call's first argument to a note on how the real library differs, if one is due."""
+
 _F = TypeVar("_F", bound=Callable[..., Any])
-
-
-class Tensor:
-    """A number or array of the engine, with what the language has to remember about it."""
-
-    __slots__ = ("held", "leaf", "name", "traits", "value", "view", "was_list")
-
-    def __init__(self, value: Value, traits: int = REAL) -> None:
-        self.value = value
-        self.traits = traits
-        self.name: str | None = None
-        self.leaf: Leaf | None = None
-        self.view: View | None = None
-        self.held: object = None
-        self.was_list = False
-        """It was typed as a bracket list, and in Python would still be a list."""
 
 
 @dataclass(eq=False)
@@ -63,18 +43,79 @@ class Function:
 
 @dataclass(eq=False)
 class Builtin:
-    """A function of the library. It takes a program's values, and may return the engine's."""
+    """A function of a library. It takes a program's values, and may return the engine's."""
 
     name: str
     function: Callable[..., Any]
-    adds: int = REAL
-    """The traits of its result besides its operands'. 0 for one that only moves elements."""
+    least: Kind = FLOAT
+    """The lowest kind of its result. BOOL for one that only moves elements."""
     view: bool = False
-    """In NumPy the result shares the first argument's memory."""
+    """The result shares the first argument's memory."""
     blocks: bool = False
     """No gradient passes through it."""
     is_property: bool = False
     """It is called when it is read, as `x.shape` is."""
+    takes_library: bool = False
+    """Its first argument is the library under whose prefix it was found."""
+    library: Library | None = None
+    """That of its result, if its prefix says. Otherwise the operands do."""
+    caveats: Sequence[Caveat] = ()
+
+    def under(self, library: Library | None) -> Builtin:
+        if self.takes_library:
+            function = partial(self.function, library or OWN)
+            return replace(self, function=function, takes_library=False, library=library)
+        return self if library is None else replace(self, library=library)
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return _parameters_of(self.function)
+
+    @cached_property
+    def _uses(self) -> dict[int | str, int]:
+        """For each position and keyword: whether it is an operand, is looked at, or neither."""
+        uses: dict[int | str, int] = {}
+        for position, (name, parameter) in enumerate(self.parameters.items()):
+            annotation = parameter.annotation
+            use = 0 if annotation in _OPERANDS else 1 if annotation in _LOOKED_AT else 2
+            uses["*" if parameter.kind is parameter.VAR_POSITIONAL else name] = use
+            if parameter.kind <= parameter.POSITIONAL_OR_KEYWORD:
+                uses[position] = use
+        return uses
+
+    def operands(
+        self, args: Sequence[Any], kwargs: Mapping[str, Any]
+    ) -> tuple[list[Any], list[Any]]:
+        """The arguments that its result is computed from, and those that are only looked at."""
+        uses = self._uses
+        found: tuple[list[Any], ...] = [], [], []
+        for position, arg in enumerate(args):
+            found[uses[position if position in uses else "*"]].append(arg)
+        for name, arg in kwargs.items():
+            found[uses.get(name, 2)].append(arg)
+        return found[0], found[1]
+
+
+def _parameters_of(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    found = getattr(function, "__signature__", None) or inspect.signature(function)
+    if inspect.isfunction(function):
+        function.__signature__ = found  # type: ignore[attr-defined]  # where inspect looks first
+    return found.parameters
+
+
+Plain: TypeAlias = Annotated[Any, "plain"]
+"""For a built-in's parameter: an array that gets no gradient."""
+Setting: TypeAlias = Annotated[Any, "setting"]
+"""For a built-in's parameter: a value that is passed as it is, and is no operand."""
+_OPERANDS: Final = (Array, Arrays, Any, inspect.Parameter.empty)
+_LOOKED_AT: Final = (Plain, float, bool)
+
+
+class Cast(NamedTuple):
+    """A built-in's result, with the `dtype` that was asked for."""
+
+    value: Value
+    dtype: Any
 
 
 @dataclass(eq=False, slots=True)
@@ -84,7 +125,7 @@ class Method:
 
 
 @dataclass(eq=False)
-class Record:
+class LibraryObject:
     """Any other object of the library, such as the result of `svd` or a random generator."""
 
     description: str
@@ -102,36 +143,54 @@ class Record:
 class Namespace:
     """A table of names, such as `np.linalg`. A name that it lacks is looked up in `fallbacks`."""
 
-    def __init__(self, name: str, *fallbacks: Namespace) -> None:
-        self.name = name
+    def __init__(self, name: str, *fallbacks: Namespace, library: Library | None = None) -> None:
+        self.name, self.fallbacks, self.library = name, fallbacks, library
         self.members: dict[str, Any] = {}
-        self.fallbacks = list(fallbacks)
+        self.borrowed: dict[str, tuple[Namespace, str]] = {}
+        self.caveats: dict[str, list[Caveat]] = {}
+        self._found: dict[str, Any] = {}
+
+    def add(self, **members: Any) -> None:
+        """A name is given once, so the order in which modules give theirs cannot matter."""
+        if twice := members.keys() & self.members.keys():
+            raise LookupError(f"{self.name} already has {twice}")
+        self.members |= members
 
     def define(self, *names: str, **details: Any) -> Callable[[_F], _F]:
         """Registers a def under `names`, or else under its own name less a trailing underscore."""
 
         def register(function: _F) -> _F:
             for name in names or [function.__name__.removesuffix("_")]:
-                self.members[name] = Builtin(name, function, **details)
+                self.add(**{name: Builtin(name, function, **details)})
             return function
 
         return register
 
-    def child(self, name: str, *fallbacks: Namespace) -> Namespace:
-        child = self.members[name] = Namespace(f"{self.name}.{name}", *fallbacks)
+    def child(self, name: str, *fallbacks: Namespace, library: Library | None = None) -> Namespace:
+        child = Namespace(f"{self.name}.{name}", *fallbacks, library=library or self.library)
+        self.add(**{name: child})
         return child
 
     def find(self, name: str) -> Any:
         """The member, or MISSING."""
+        if (found := self._found.get(name, MISSING)) is MISSING:
+            found = self._defined(name)
+            if type(found) is Builtin:
+                found = replace(found.under(self.library), caveats=self.caveats.get(name, ()))
+                self._found[name] = found
+        return found
+
+    def _defined(self, name: str) -> Any:
         if name in self.members:
             return self.members[name]
-        for fallback in self.fallbacks:
-            if (found := fallback.find(name)) is not MISSING:
-                return found
-        return MISSING
+        if name in self.borrowed:
+            source, name = self.borrowed[name]
+            return source._defined(name)
+        found = (fallback._defined(name) for fallback in self.fallbacks)
+        return next((member for member in found if member is not MISSING), MISSING)
 
     def names(self) -> set[str]:
-        return set(self.members).union(*(fallback.names() for fallback in self.fallbacks))
+        return {*self.members, *self.borrowed}.union(*(other.names() for other in self.fallbacks))
 
 
 MISSING: Final = object()
@@ -141,10 +200,10 @@ class Items:
     """A sequence whose items are made when they are asked for, so that the row which a loop takes
     from an array is a node of that round."""
 
-    __slots__ = ("at", "length")
+    __slots__ = ("at", "length", "made_from")
 
-    def __init__(self, length: int, at: Callable[[int], Any]) -> None:
-        self.length, self.at = length, at
+    def __init__(self, length: int, at: Callable[[int], Any], made_from: Sequence[Any]) -> None:
+        self.length, self.at, self.made_from = length, at, made_from
 
     def __len__(self) -> int:
         return self.length
@@ -168,7 +227,7 @@ def describe(value: Any) -> str:
             return f"the method `{value.builtin.name}`"
         case Namespace():
             return f"the library `{value.name}`"
-        case Record():
+        case LibraryObject():
             return value.description
         case None | bool():
             return str(value)
@@ -189,11 +248,11 @@ _KINDS: Final[dict[type, str]] = {
 def is_int(value: Any) -> bool:
     """After `n = 3`, the name holds a tensor here, and an int in Python."""
     if type(value) is Tensor:
-        return not value.value.shape and value.traits & REAL == NOT_MASK
+        return not value.value.shape and value.kind is INT
     return type(value) is int
 
 
 def is_callable(value: Any) -> bool:
-    if isinstance(value, Record):
+    if isinstance(value, LibraryObject):
         return value.call is not None
     return isinstance(value, Function | Builtin | Method)

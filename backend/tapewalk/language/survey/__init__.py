@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import Final
 
 from tapewalk.language.reader import Source
+from tapewalk.language.runtime.tensor import NUMPY, TORCH, Library
 from tapewalk.language.survey import bookkeeping
 from tapewalk.language.survey.uses import Outline, Role, Use, last_name
 from tapewalk.schema.common import Span
 
-_PREFIXES: Final = {"torch": "torch", "F": "torch", "nn": "torch", "jax": "jax", "jnp": "jax"}
+_PREFIXES: Final = {"torch": "torch", "F": "torch", "nn": "torch"}
 # PyTorch's ways to make a parameter without saying `requires_grad`.
 _TORCH_MARKS: Final = {"Parameter", "Linear", "Conv1d", "Conv2d", "Embedding", "LayerNorm"}
 _READS_GRAD: Final = {"step", "zero_grad", "clip_grad_norm_"}
@@ -25,17 +26,14 @@ class Survey:
     assigned: frozenset[str]
     """The global names that the program binds itself."""
 
-    torch: bool
-    jax: bool
-    micrograd: bool
+    default_library: Library
+    """Whose methods are meant on a list, a number or an array made with no prefix."""
     imports_arrays: bool
     is_python: bool
-    """It imports something, so it was written for Python and not as mathematics."""
+    """It has an import or a class, so it was written for Python and not as mathematics."""
     has_marks: bool
     """It says which inputs to differentiate, so the others are constants."""
-    changes_in_place: bool
     reads_grad: bool
-    retains_grad: bool
     needs_tape: bool
     """It asks for `.grad` or `grad(y, x)`, which only a tape can answer."""
 
@@ -60,16 +58,11 @@ def survey(source: Source) -> Survey:
         whole_text={"start": 0, "end": len(source.text), "line": 1, "column": 1},
         uses=outline.uses,
         assigned=frozenset(outline.assigned),
-        torch="torch" in libraries,
-        jax="jax" in libraries,
-        micrograd=micrograd,
+        default_library=TORCH if "torch" in libraries else NUMPY,
         imports_arrays=bool(outline.libraries & {"numpy", "torch", "jax", "autograd"}),
-        is_python=bool(outline.libraries),
+        is_python=source.is_python,
         has_marks=_has_marks(outline, "torch" in libraries),
-        changes_in_place=("jax" not in libraries or "numpy" in libraries)
-        and (outline.changes_in_place or any(name.endswith("_") for name in methods)),
         reads_grad=reads_grad,
-        retains_grad="retain_grad" in methods,
         needs_tape=reads_grad or any(_is_grad_of_a_value(call, outline) for call in outline.calls),
         counts=bookkeeping.counts(outline),
         running_totals=bookkeeping.running_totals(outline),

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 from typing import Final
 
-from tapewalk.language.survey.uses import Place, Role, last_name, walk
+from tapewalk.language.survey.uses import Enclosure, Role, last_name, walk
 
 _TAKES_SIZE: Final = {"len", "shape", "ndim", "size", "numel", "dim"}
 _CONSTRUCTORS: Final = {"array", "tensor", "randn", "rand", "normal", "uniform", "zeros", "ones"}
@@ -33,7 +33,7 @@ def definition(value: ast.expr) -> Definition:
         return Definition(value, frozenset(), frozenset(), frozenset(), False, False, False)
     reads, counts, names = set[str](), set[str](), set[str]()
     has_function = False
-    found = list(walk(value, Place(value)))
+    found = list(walk(value, Enclosure(value)))
     sizes = _sources_of_sizes(found)
     for node, role, place in found:
         names.add(last_name(node))
@@ -51,7 +51,7 @@ def definition(value: ast.expr) -> Definition:
     )
 
 
-def _sources_of_sizes(found: list[tuple[ast.AST, Role, Place]]) -> set[ast.AST]:
+def _sources_of_sizes(found: list[tuple[ast.AST, Role, Enclosure]]) -> set[ast.AST]:
     """What a comprehension goes over only for counts: the `sizes` of `[ones(n) for n in sizes]`."""
     roles = [
         (node.id, role)

@@ -41,7 +41,7 @@ _SCOPES: Final = {*_FUNCTIONS, *_COMPREHENSIONS, ast.For, ast.While}
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Enclosure:
     """Where a node stands."""
 
     statement: ast.AST
@@ -54,7 +54,7 @@ class Place:
 class Use:
     node: ast.Name
     role: Role
-    place: Place
+    place: Enclosure
 
 
 class Outline:
@@ -70,8 +70,7 @@ class Outline:
         self.attributes: set[str] = set()
         """Those that are read or written, and not called."""
         self.attribute_assignments: list[ast.Assign] = []
-        self.changes_in_place = False
-        for node, role, place in walk(tree, Place(tree)):
+        for node, role, place in walk(tree, Enclosure(tree)):
             if type(node) is not ast.Name:
                 self._note(node, role, place)
             elif node.id not in place.local:
@@ -81,7 +80,7 @@ class Outline:
                 if isinstance(node.ctx, ast.Store):
                     self.assigned.add(node.id)
 
-    def _note(self, node: ast.AST, role: Role, place: Place) -> None:
+    def _note(self, node: ast.AST, role: Role, place: Enclosure) -> None:
         match node:
             case ast.Call():
                 self.calls.append(node)
@@ -92,8 +91,6 @@ class Outline:
                     self._note_values(target, value, place)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self._note_values(target, value, place)
-            case ast.AugAssign() | ast.Subscript(ctx=ast.Store()):
-                self.changes_in_place = True
             case ast.Attribute(attr=name) if role is not Role.CALLED:
                 self.attributes.add(name)
             case ast.FunctionDef(name):
@@ -105,7 +102,7 @@ class Outline:
                     self.libraries.add(module.partition(".")[0])
                     self.imported[alias.asname or alias.name.partition(".")[0]] = alias.name
 
-    def _note_values(self, target: ast.expr, value: ast.expr, place: Place) -> None:
+    def _note_values(self, target: ast.expr, value: ast.expr, place: Enclosure) -> None:
         if not place.in_function and not place.in_loop:
             for name, part in paired(target, value):
                 if isinstance(name, ast.Name) and name.id not in self.assigned:
@@ -129,13 +126,13 @@ def last_name(node: ast.AST) -> str:
     return node.attr if isinstance(node, ast.Attribute) else ""
 
 
-def walk(root: ast.AST, place: Place) -> Iterator[tuple[ast.AST, Role, Place]]:
+def walk(root: ast.AST, place: Enclosure) -> Iterator[tuple[ast.AST, Role, Enclosure]]:
     """Each node but the literals, parents first. It needs no recursion, however long a sum is."""
     pending = [(root, Role.VALUE, place)]
     while pending:
         node, role, place = pending.pop()
         if isinstance(node, ast.stmt):
-            place = Place(node, place.local, place.in_function, place.in_loop)
+            place = Enclosure(node, place.local, place.in_function, place.in_loop)
         yield node, role, place
         if type(node) is not ast.Name:
             inside = _inside(node, place) if type(node) in _SCOPES else place
@@ -148,13 +145,13 @@ def walk(root: ast.AST, place: Place) -> Iterator[tuple[ast.AST, Role, Place]]:
             pending += reversed(found)
 
 
-def _inside(node: ast.AST, place: Place) -> Place:
+def _inside(node: ast.AST, place: Enclosure) -> Enclosure:
     if isinstance(node, _FUNCTIONS):
-        return Place(place.statement, place.local | _bound_in(node), True, False)
+        return Enclosure(place.statement, place.local | _bound_in(node), True, False)
     if isinstance(node, _COMPREHENSIONS):
         local = place.local.union(*(_bound_in(loop.target) for loop in node.generators))
-        return Place(place.statement, local, place.in_function, place.in_loop)
-    return Place(place.statement, place.local, place.in_function, True)
+        return Enclosure(place.statement, local, place.in_function, place.in_loop)
+    return Enclosure(place.statement, place.local, place.in_function, True)
 
 
 def _bound_in(scope: ast.AST) -> set[str]:

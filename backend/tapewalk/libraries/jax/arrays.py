@@ -8,28 +8,21 @@ import numpy as np
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Value, as_value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import array_methods, common, jax, jax_lax, jax_nn
+from tapewalk.language.namespaces import array_methods, jax, jax_lax, jax_nn
 from tapewalk.language.runtime import convert, text
-from tapewalk.language.runtime.values import Builtin, Record
-from tapewalk.libraries import scipy
-from tapewalk.libraries.defining import Plain, converting, define, share, xp
+from tapewalk.language.runtime.arrays import joined
+from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.subscripts import get_item
+from tapewalk.language.runtime.values import Builtin, LibraryObject, Plain
+from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.numpy.arranging import added_at
 from tapewalk.ops import getitem, setitem
 from tapewalk.ops.arguments import Array, Whole, whole
 
-# `lax` has no fallback, since its max, round, clamp, pad and more are not NumPy's.
-share(
-    common,
-    "stop_gradient add sub mul neg pow integer_pow=pow square sqrt abs sign floor ceil exp "
-    "expm1 log log1p sin cos tan tanh erf dot logistic=sigmoid max=maximum min=minimum "
-    "select=where",
-    jax_lax,
-)
-define(jax_nn)(scipy.logsumexp)
 jax_nn.define("identity")(lambda x: x)
 jax.child("config").define("update")(lambda name, val: None)
 jax.child("debug").define("print")(
-    lambda fmt, /, *args, **kwargs: text.write(text.fill_in(fmt, args, kwargs) + "\n")
+    lambda fmt, /, *args, **kwargs: current().printer.write(text.fill_in(fmt, args, kwargs) + "\n")
 )
 array_methods.define("block_until_ready")(lambda x: x)
 
@@ -68,16 +61,19 @@ _UPDATES: dict[str, Callable[[Value, Any, Value], Value]] = {
 
 
 @array_methods.define(is_property=True)
-def at(x: Any) -> Record:
-    def places(key: Any) -> Record:
+def at(x: Any) -> LibraryObject:
+    def places(key: Any) -> LibraryObject:
         def updating(name: str) -> Builtin:
-            def update(values: Array) -> Value:
-                return _UPDATES[name](as_value(convert.array(x)), convert.count(key), values)
+            def update(values: Any) -> Any:
+                array, new = (as_value(convert.array(value)) for value in (x, values))
+                return convert.wrap(
+                    _UPDATES[name](array, convert.count(key), new), joined([x, values])
+                )
 
-            return Builtin(name, converting(update))
+            return Builtin(name, update)
 
         members = {name: updating(name) for name in _UPDATES}
-        members["get"] = Builtin("get", lambda: getitem(convert.array(x), convert.count(key)), 0)
-        return Record("`.at[…]`, which needs `.set(…)` or `.add(…)` after it", members)
+        members["get"] = Builtin("get", lambda: get_item(current(), convert.as_tensor(x), key))
+        return LibraryObject("`.at[…]`, which needs `.set(…)` or `.add(…)` after it", members)
 
-    return Record("`.at`, which takes square brackets", subscript=places)
+    return LibraryObject("`.at`, which takes square brackets", subscript=places)

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from tapewalk.language.namespaces import jax_lax
+from tapewalk.language.namespaces import common, jax_lax
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.libraries.defining import define
 from tapewalk.libraries.jax.transforms import slices, stacked
 from tapewalk.libraries.jax.trees import map_leaves
-from tapewalk.libraries.operations import OPERATIONS
 
 
 @define(jax_lax)
@@ -19,7 +18,7 @@ def cond(pred: bool, true_fun: Any, false_fun: Any, *operands: Any) -> Any:
 
 def _rounds(name: str, start: Any, stop: Any) -> range:
     rounds = range(*(convert.integer(name, "each bound", bound) for bound in (start, stop)))
-    current().allowance.step(len(rounds))
+    current().budget.step(len(rounds))
     return rounds
 
 
@@ -33,7 +32,7 @@ def fori_loop(lower: Any, upper: Any, body_fun: Any, init_val: Any) -> Any:
 @define(jax_lax)
 def while_loop(cond_fun: Any, body_fun: Any, init_val: Any) -> Any:
     while convert.truth(call(cond_fun, init_val)):
-        current().allowance.step()
+        current().budget.step()
         init_val = call(body_fun, init_val)
     return init_val
 
@@ -41,7 +40,7 @@ def while_loop(cond_fun: Any, body_fun: Any, init_val: Any) -> Any:
 @define(jax_lax)
 def scan(f: Any, init: Any, xs: Any = None, length: Any = None, reverse: bool = False) -> Any:
     def ordered(tree: Any) -> Any:
-        flipped = reverse and map_leaves(lambda x: convert.wrap(OPERATIONS["flip"](x, 0), 0), tree)
+        flipped = reverse and map_leaves(lambda x: call(common.find("flip"), x, 0), tree)
         return flipped if reverse else tree
 
     rows = [None for _ in _rounds("scan", 0, length)] if xs is None else None

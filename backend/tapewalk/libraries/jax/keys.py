@@ -8,12 +8,13 @@ from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import jax_random
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import result
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import FROM_VARIABLE
-from tapewalk.libraries.defining import Plain, define, note_other_draws, xp
+from tapewalk.language.runtime.tensor import BOOL, JAX, Tensor
+from tapewalk.language.runtime.values import Plain
+from tapewalk.libraries.defining import define, note_other_draws, xp
 from tapewalk.libraries.numpy import draws
 from tapewalk.libraries.seeds import seed_number
-from tapewalk.ops import getitem
 from tapewalk.ops.arguments import Array, Whole, whole_array
 
 _draw = define(jax_random)
@@ -28,9 +29,8 @@ def _source(key: Any, *more: int) -> np.random.RandomState:
     return np.random.RandomState([*map(seed_number, [*numbers.tolist(), *more])])
 
 
-def _keys(numbers: Value) -> Value:
-    current().traits |= FROM_VARIABLE  # a key is never an input
-    return numbers
+def _keys(numbers: Value) -> Tensor:
+    return result(current(), numbers, Tensor(None, JAX, computed=True))  # a key is never an input
 
 
 @define(jax_random, names="PRNGKey key")
@@ -71,7 +71,7 @@ def randint(key: Whole, shape: Whole, minval: Whole, maxval: Whole) -> Value:
     return draws.whole_draws(_source(key).randint, minval, maxval, shape)
 
 
-@define(jax_random, adds=0)
+@define(jax_random, least=BOOL)
 def permutation(key: Whole, x: Any) -> Value:
     rows = draws.population("permutation", x)
-    return getitem(rows, _source(key).permutation(rows.shape[0]))
+    return draws.picked(x, rows, _source(key).permutation(rows.shape[0]), JAX)

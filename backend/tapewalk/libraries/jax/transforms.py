@@ -9,9 +9,11 @@ from tapewalk.engine.values import as_value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import jax, transforms
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined, result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import Builtin, Tensor, describe
+from tapewalk.language.runtime.tensor import BOOL, Library, Tensor
+from tapewalk.language.runtime.values import Builtin, describe
 from tapewalk.libraries import derivatives
 from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.jax.trees import map_leaves, tree_leaves
@@ -26,34 +28,44 @@ def _one_for_each(name: str, values: Any) -> tuple[Any, ...]:
     return tuple(values)
 
 
-@define(jax)
-def jvp(fun: Any, primals: Any, tangents: Any) -> Any:
-    function = derivatives.on_trees(fun)
-    at, direction = (derivatives.arguments(_one_for_each("jvp", x)) for x in (primals, tangents))
+@define(jax, takes_library=True)
+def jvp(library: Library, fun: Any, primals: Any, tangents: Any) -> Any:
+    like = derivatives.derived(library, primals, tangents)
+    function = derivatives.on_trees(fun, like)
+    at, direction = (
+        derivatives.arguments(_one_for_each("jvp", x), like) for x in (primals, tangents)
+    )
     with derivatives.differentiating("jvp"):
-        result = engine.jvp(lambda args: function(*args), at, direction)
-    return convert.from_tree(result)
+        found = engine.jvp(lambda args: function(*args), at, direction)
+    return convert.from_tree(found, like)
 
 
-@define(jax)
-def linearize(fun: Any, *primals: Any) -> tuple[Any, Builtin]:
-    return call(fun, *primals), Builtin("f_jvp", lambda *tangents: jvp(fun, primals, tangents)[1])
+@define(jax, takes_library=True)
+def linearize(library: Library, fun: Any, *primals: Any) -> tuple[Any, Builtin]:
+    return call(fun, *primals), Builtin(
+        "f_jvp", lambda *tangents: jvp(library, fun, primals, tangents)[1]
+    )
 
 
-@define(jax)
-def vjp(fun: Any, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
-    function, at = derivatives.on_trees(fun, has_aux), derivatives.arguments(primals)
+@define(jax, takes_library=True)
+def vjp(library: Library, fun: Any, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    like = derivatives.derived(library, primals)
+    function, at = derivatives.on_trees(fun, like, has_aux), derivatives.arguments(primals, like)
     with derivatives.differentiating("vjp"):
-        result, pull = engine.pullback(lambda args: function(*args), at)
-    value, *aux = result if has_aux else [result]
+        found, pull = engine.pullback(lambda args: function(*args), at)
+    value, *aux = found if has_aux else [found]
 
     def pull_back(cotangent: Any) -> Any:
         seed = tree_map(as_value, convert.to_tree(cotangent))
         with derivatives.differentiating("vjp"):
             gradients = pull((seed, *tree_map(lambda _: None, aux)) if has_aux else seed)
-        return convert.from_tree(gradients)
+        return convert.from_tree(gradients, derivatives.derived(library, like, cotangent))
 
-    return convert.from_tree(value), Builtin("f_vjp", pull_back), *convert.from_tree(aux)
+    return (
+        convert.from_tree(value, like),
+        Builtin("f_vjp", pull_back),
+        *convert.from_tree(aux, like),
+    )
 
 
 @define(transforms, names="jit")
@@ -73,7 +85,7 @@ def _by_axis(f: Callable[[Any, Any], Any], axes: Any, tree: Any) -> Any:
 
 def _marked(axes: Any, depth: int) -> Any:
     """None is no leaf of a tree, so `...` stands in for it."""
-    current().allowance.step()
+    current().budget.step()
     if depth > 3 or not isinstance(axes, list | tuple | dict):
         return ... if axes is None else convert.count(axes)
     if isinstance(axes, dict):
@@ -108,7 +120,7 @@ def slices(name: str, axes: Any, tree: Any) -> Iterator[Any]:
 
 def stacked(trees: Sequence[Any], axis: Any = 0) -> Any:
     def stack(*parts: Any) -> Tensor:
-        return current().tensor(xp.stack(convert.arrays(parts), axis), 0)
+        return result(current(), xp.stack(convert.arrays(parts), axis), joined(parts), BOOL)
 
     return trees[0] if axis is None else map_leaves(stack, *trees)
 

@@ -6,24 +6,24 @@ from typing import Any
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import jax
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.allowance import Walk
+from tapewalk.language.runtime.budget import Traversal
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.values import describe
-from tapewalk.libraries.defining import define, share
+from tapewalk.libraries.defining import define
 
-tree_util = jax.child("tree_util")
+tree_util, _tree = jax.child("tree_util"), jax.child("tree")
 
 
 def map_leaves(f: Callable[..., Any], tree: Any, *others: Any) -> Any:
     """`tree` with `f` applied to each leaf, and to what each of `others` has in its place."""
-    walk = Walk(current().allowance)
+    walk = Traversal(current().budget)
 
     def mapped(depth: int, tree: Any, *others: Any) -> Any:
-        if not isinstance(tree, list | tuple | dict):
+        if not isinstance(tree := convert.input_array(tree), list | tuple | dict):
             return None if tree is None else f(tree, *others)
         walk.enter(len(tree), depth)
-        keys = convert.tree_keys(tree) if type(tree) is dict else range(len(tree))
+        keys = convert.in_order(tree) if type(tree) is dict else range(len(tree))
         for other in others:
             _require_alike(tree, other)
         items = [mapped(depth + 1, tree[key], *(other[key] for other in others)) for key in keys]
@@ -43,15 +43,14 @@ def _require_alike(tree: Any, other: Any) -> None:
 
 
 @define(tree_util, jax)
+@define(_tree, names="map")
 def tree_map(f: Any, tree: Any, *rest: Any) -> Any:
     return map_leaves(lambda *leaves: call(f, *leaves), tree, *rest)
 
 
 @define(tree_util, jax)
+@define(_tree, names="leaves")
 def tree_leaves(tree: Any) -> list[Any]:
     found: list[Any] = []
     map_leaves(found.append, tree)
     return found
-
-
-share(tree_util, "map=tree_map leaves=tree_leaves", jax.child("tree"))

@@ -12,11 +12,13 @@ from tapewalk.engine.values import Value, concrete, shape_of
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import numpy, numpy_fft, numpy_linalg
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, Builtin
+from tapewalk.language.runtime.tensor import INT
+from tapewalk.language.runtime.values import Builtin, Setting
 from tapewalk.libraries.constructors import linspace
-from tapewalk.libraries.defining import define, fit, share, xp
+from tapewalk.libraries.defining import define, fit, xp
 from tapewalk.libraries.numpy.arranging import diff, take
 from tapewalk.ops import getitem
 from tapewalk.ops.arguments import (
@@ -32,7 +34,7 @@ from tapewalk.ops.arguments import (
 from tapewalk.ops.array.shaping import adjoint, reshaped
 
 _formula = define(numpy)
-_keeping_whole = define(numpy, adds=NOT_MASK)
+_keeping_whole = define(numpy, least=INT)
 
 # Element by element
 
@@ -79,13 +81,15 @@ def nan_to_num(x: Array, *, nan: Array = 0.0, posinf: Array = None, neginf: Arra
 def polyval(p: Arrays, x: Array) -> Value:
     total = np.zeros(x.shape)
     for coefficient in p:
-        current().allowance.step()
+        current().budget.step()
         total = xp.add(total * x, coefficient)
     return total
 
 
 @_formula
-def logspace(start: Any, stop: Any, num: Any = 50, endpoint: Any = True, base: Array = 10) -> Value:
+def logspace(
+    start: Any, stop: Any, num: Setting = 50, endpoint: Setting = True, base: Array = 10
+) -> Value:
     return xp.power(base, linspace(start, stop, num, endpoint))
 
 
@@ -141,7 +145,7 @@ def kron(a: Array, b: Array) -> Value:
     return xp.reshape(blocks, [m * n for m, n in zip(left, right, strict=True)])
 
 
-@define(numpy, numpy_linalg, adds=NOT_MASK)
+@define(numpy, numpy_linalg, least=INT)
 def cross(a: Array, b: Array) -> Value:
     if a.shape[-1:] != (3,) or b.shape[-1:] != (3,):
         message = f"cross needs vectors of 3 elements, and was given {a.shape} and {b.shape}."
@@ -236,19 +240,18 @@ def polyfit(x: Array, y: Array, deg: Whole) -> Value:
 def vectorize(pyfunc: Any) -> Builtin:
     def run(*args: Any) -> Value:
         shape = fit("vectorize", *(arrays := convert.arrays(args)))
-        current().allowance.step(math.prod(shape))
+        current().budget.step(math.prod(shape))
         rows = zip(*(xp.ravel(xp.broadcast_to(x, shape)) for x in arrays), strict=True)
-        return xp.reshape(convert.array([call(pyfunc, *row) for row in rows]), shape)
+        found = [call(pyfunc, *convert.wrap(row, joined(args))) for row in rows]
+        return call(numpy.find("reshape"), found, shape)
 
     return Builtin("vectorized", run)
 
 
 # Matrices
 
-share(numpy, "tensordot", numpy_linalg)
 
-
-@define(numpy_linalg, adds=NOT_MASK)
+@define(numpy_linalg, least=INT)
 def trace(x: Array, *, offset: Whole = 0) -> Value:
     """Over the last two axes, where `np.trace` takes the first two."""
     return xp.trace(x, offset, -2, -1)
@@ -270,7 +273,7 @@ def cond(x: Array) -> Value:
     return getitem(values, (..., 0)) / getitem(values, (..., -1))
 
 
-@define(numpy_linalg, adds=NOT_MASK)
+@define(numpy_linalg, least=INT)
 def multi_dot(arrays: Arrays) -> Value:
     return reduce(xp.matmul, arrays)
 
@@ -283,7 +286,7 @@ def matrix_power(a: Array, n: Whole) -> Value:
         return xp.broadcast_to(xp.diag(np.ones(a.shape[-1])), a.shape)
     result = a = xp.inv(a) if n < 0 else a
     for digit in f"{abs(n):b}"[1:]:
-        current().allowance.step()
+        current().budget.step()
         result = xp.matmul(result, result)
         result = xp.matmul(result, a) if digit == "1" else result
     return result

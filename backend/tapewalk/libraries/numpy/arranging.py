@@ -9,12 +9,16 @@ import numpy as np
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Shape, Value, as_value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import array_methods, common, numpy, numpy_fft
+from tapewalk.language.namespaces import array_methods, numpy, numpy_fft
 from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.arrays import joined
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, Builtin, Record
+from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY
+from tapewalk.language.runtime.values import Builtin, LibraryObject
+from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.constructors import arange, linspace
 from tapewalk.libraries.defining import converting, define, fit, record, xp
+from tapewalk.libraries.operations import OPERATIONS
 from tapewalk.ops import getitem, setitem
 from tapewalk.ops.arguments import (
     Array,
@@ -31,19 +35,19 @@ from tapewalk.ops.arguments import (
 from tapewalk.ops.array.indexing import along, scatter
 from tapewalk.ops.array.shaping import reshaped
 
-_moving = define(numpy, adds=0)
+_moving = define(numpy, least=BOOL)
 
 
 def _with_axes(x: Value, least: int) -> Value:
     return reshaped(x, (1,) * (least - x.ndim) + x.shape)
 
 
-@_moving
+@define(numpy, least=BOOL, view=True)
 def atleast_1d(a: Array) -> Value:
     return _with_axes(a, 1)
 
 
-@_moving
+@define(numpy, least=BOOL, view=True)
 def atleast_2d(a: Array) -> Value:
     return _with_axes(a, 2)
 
@@ -79,7 +83,7 @@ def _counted_out(span: slice) -> Value:
     try:
         if type(span.step) is complex:
             return linspace(start, span.stop, int(abs(span.step)))
-        return arange(span.start, span.stop, 1 if span.step is None else span.step)
+        return arange(NUMPY, span.start, span.stop, 1 if span.step is None else span.step)
     except (TypeError, ValueError, OverflowError):
         message = "This range needs an end, and real numbers."
         raise TapewalkError("type", message, "Write `0:6:2`, or `0:1:5j` for 5 points.") from None
@@ -90,9 +94,13 @@ def _joining(name: str, join: Callable[[list[Value]], Value]) -> None:
         return as_value(convert.array(_counted_out(item) if type(item) is slice else item))
 
     def subscript(key: Any) -> Value:
-        return join([piece(item) for item in (key if type(key) is tuple else [key])])
+        items = key if type(key) is tuple else [key]
+        like = joined(items)
+        like.library = NUMPY
+        return convert.wrap(join([piece(item) for item in items]), like)
 
-    numpy.members[name] = Record(f"`np.{name}`, which takes square brackets", subscript=subscript)
+    indexed = LibraryObject(f"`np.{name}`, which takes square brackets", subscript=subscript)
+    numpy.add(**{name: indexed})
 
 
 _joining("c_", lambda arrays: xp.concatenate(_as_columns(arrays), -1))
@@ -101,22 +109,22 @@ _joining("r_", lambda arrays: xp.concatenate([_with_axes(x, 1) for x in arrays])
 
 def pieces(x: Value, cuts: Sequence[int], axis: int) -> list[Value]:
     """The parts of `x` before, between and after the `cuts`."""
-    current().allowance.step(convert.STATEMENTS_A_ROW * len(cuts))
+    current().budget.step(convert.STATEMENTS_A_ROW * len(cuts))
     return [getitem(x, along(axis, slice(*ends))) for ends in pairwise([0, *cuts, None])]
 
 
-@define(numpy, adds=0)
+@define(numpy, least=BOOL, view=True)
 def array_split(ary: Array, indices_or_sections: Whole, axis: Whole = 0) -> list[Value]:
     axis = one_axis("split", axis, ary.shape)
     if np.ndim(indices_or_sections):
         return pieces(ary, wholes("split", "each position", indices_or_sections), axis)
     parts = whole("split", "the number of parts", indices_or_sections, least=1)
-    current().allowance.items(parts)
+    current().budget.items(parts)
     length, longer = divmod(ary.shape[axis], parts)
     return pieces(ary, [i * length + min(i, longer) for i in range(1, parts)], axis)
 
 
-@_moving
+@define(numpy, least=BOOL, view=True)
 def split(ary: Array, indices_or_sections: Whole, axis: Whole = 0) -> list[Value]:
     parts: list[Value] = array_split(ary, indices_or_sections, axis)
     if not np.ndim(indices_or_sections) and parts[0].shape != parts[-1].shape:
@@ -125,7 +133,7 @@ def split(ary: Array, indices_or_sections: Whole, axis: Whole = 0) -> list[Value
     return parts
 
 
-@define(numpy, adds=0, view=True)
+@define(numpy, least=BOOL, view=True)
 def moveaxis(a: Array, source: Whole, destination: Whole) -> Value:
     sources, places = (many_axes("moveaxis", axes, a.shape) for axes in (source, destination))
     moved = dict(zip(places, sources, strict=True))
@@ -133,17 +141,17 @@ def moveaxis(a: Array, source: Whole, destination: Whole) -> Value:
     return xp.transpose(a, [moved[i] if i in moved else next(others) for i in range(a.ndim)])
 
 
-@define(numpy, adds=0, view=True)
+@define(numpy, least=BOOL, view=True)
 def flipud(m: Array) -> Value:
     return xp.flip(m, 0)
 
 
-@define(numpy, adds=0, view=True)
+@define(numpy, least=BOOL, view=True)
 def fliplr(m: Array) -> Value:
     return xp.flip(m, 1)
 
 
-@define(numpy, adds=0, view=True)
+@define(numpy, least=BOOL, view=True)
 def rot90(m: Array, k: Whole = 1) -> Value:
     require_axes("rot90", m, 2, "a matrix")
     turns = whole("rot90", "k", k) % 4
@@ -151,7 +159,7 @@ def rot90(m: Array, k: Whole = 1) -> Value:
     return xp.swapaxes(m, 0, 1) if turns % 2 else m
 
 
-@define(numpy, array_methods, adds=0, view=True)
+@define(numpy, array_methods, least=BOOL, view=True)
 def diagonal(a: Array, offset: Whole = 0, axis1: Whole = 0, axis2: Whole = 1) -> Value:
     require_axes("diagonal", a, 2, "a matrix", "To make a diagonal matrix, use diag.")
     axes, offset = many_axes("diagonal", (axis1, axis2), a.shape), whole("diagonal", "k", offset)
@@ -169,11 +177,11 @@ def diagflat(v: Array, k: Whole = 0) -> Value:
     return xp.diag(reshaped(v, (v.size,)), k)
 
 
-@define(numpy, adds=NOT_MASK)
+@define(numpy, least=INT)
 def diff(a: Array, n: Whole = 1, axis: Whole = -1) -> Value:
     axis = one_axis("diff", axis, a.shape)
     for _ in range(min(whole("diff", "n", n, least=0), a.shape[axis])):
-        current().allowance.step()
+        current().budget.step()
         a = getitem(a, along(axis, slice(1, None))) - getitem(a, along(axis, slice(None, -1)))
     return a
 
@@ -191,7 +199,7 @@ def meshgrid(*xi: Array, indexing: str = "xy") -> tuple[Value, ...]:
     return tuple(xp.broadcast_to(line, shape) for line in lines)
 
 
-@define(numpy, array_methods, adds=0)
+@define(numpy, array_methods, least=BOOL)
 def take(a: Array, indices: Whole, axis: Whole = None) -> Value:
     places = whole_array("take", "an index", indices)
     if axis is None:
@@ -231,20 +239,22 @@ def added_at(x: Value, key: Any, values: Value) -> Value:
     return x + scatter(spread, key=np.unravel_index(places, x.shape), shape=x.shape)
 
 
-def _add_at(a: Any, indices: Whole, b: Array) -> None:
+def _add_at(a: Any, indices: Whole, b: Any) -> None:
     tensor = parameters.require_tensor(a, "at")
-    parameters.change(tensor, added_at(as_value(convert.array(tensor)), indices, b))
+    array, values = (as_value(convert.array(x)) for x in (tensor, b))
+    write(tensor, convert.wrap(added_at(array, indices, values), joined([a, b]), INT))
 
 
-numpy.members["add"] = record("the function `add`", at=Builtin("at", converting(_add_at)))
-numpy.members["add"].call = common.members["add"]
+_add = record("the function `add`", at=Builtin("at", converting(_add_at)))
+_add.call = Builtin("add", OPERATIONS["add"], INT, library=NUMPY)
+numpy.add(add=_add)
 
 
 @define(numpy)
-def fill_diagonal(a: Any, val: Array) -> None:
+def fill_diagonal(a: Any, val: Any) -> None:
     x = convert.array(parameters.require_tensor(a, "fill_diagonal"))
     require_axes("fill_diagonal", x, 2, "a matrix")
-    parameters.change(a, setitem(x, (np.arange(min(x.shape)),) * x.ndim, val))
+    write(a, val, (np.arange(min(x.shape)),) * x.ndim)
 
 
 def _shifted(x: Value, axes: Any, sign: int) -> Value:
@@ -252,11 +262,11 @@ def _shifted(x: Value, axes: Any, sign: int) -> Value:
     return xp.roll(x, [sign * (x.shape[axis] // 2) for axis in chosen], list(chosen))
 
 
-@define(numpy_fft, adds=0)
+@define(numpy_fft, least=BOOL)
 def fftshift(x: Array, axes: Whole = None) -> Value:
     return _shifted(x, axes, 1)
 
 
-@define(numpy_fft, adds=0)
+@define(numpy_fft, least=BOOL)
 def ifftshift(x: Array, axes: Whole = None) -> Value:
     return _shifted(x, axes, -1)

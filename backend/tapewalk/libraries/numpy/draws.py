@@ -8,11 +8,14 @@ import numpy as np
 from tapewalk.engine.shapes import require_stretches
 from tapewalk.engine.values import Shape, Value, shape_of
 from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import common, numpy_random
-from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.namespaces import numpy_random
+from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined, result
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, Record, Tensor
-from tapewalk.libraries.defining import Plain, define, fit, record, share, xp
+from tapewalk.language.runtime.tensor import BOOL, NUMPY, Library, Tensor
+from tapewalk.language.runtime.values import LibraryObject, Plain
+from tapewalk.language.runtime.writes import write
+from tapewalk.libraries.defining import define, fit, record, xp
 from tapewalk.libraries.seeds import seed_number
 from tapewalk.ops import getitem
 from tapewalk.ops.arguments import Array, Whole, whole_array
@@ -58,17 +61,17 @@ def _methods(source: Callable[[], Any]) -> list[Callable[..., Any]]:
 
     def permutation(x: Any) -> Any:
         rows = population("permutation", x)
-        return _picked(rows, source().permutation(rows.shape[0]))
+        return picked(x, rows, source().permutation(rows.shape[0]))
 
     def choice(a: Any, size: Whole = None, replace: bool = True, p: Plain = None) -> Any:
         rows, shape = population("choice", a), draw_shape("choice", size)
-        return _picked(rows, source().choice(rows.shape[0], shape or None, replace, p))
+        return picked(a, rows, source().choice(rows.shape[0], shape or None, replace, p))
 
     def shuffle(x: Any) -> None:
         if type(x) is list:
             x[:] = [x[i] for i in source().permutation(len(convert.listed(x)))]
         elif type(x) is Tensor and x.value.shape:
-            parameters.change(x, permutation(x))
+            write(x, permutation(x))
         else:
             raise TapewalkError("type", "shuffle needs a list or an array.")
 
@@ -81,12 +84,13 @@ def _methods(source: Callable[[], Any]) -> list[Callable[..., Any]]:
 def population(name: str, a: Any) -> Value:
     if convert.plain(a).shape:
         return convert.array(a)
-    current().traits |= NOT_MASK
     return np.arange(*convert.shape(name, a))
 
 
-def _picked(rows: Value, places: Value) -> Tensor:
-    return current().tensor(getitem(rows, places), 0)
+def picked(given: Any, rows: Value, places: Value, library: Library = NUMPY) -> Tensor:
+    like = joined([given if convert.shape_of(given) else 0])
+    like.library = library
+    return result(current(), getitem(rows, places), like, BOOL)
 
 
 def whole_draws(draw: Callable[..., Value], low: Any, high: Any, size: Any) -> Value:
@@ -114,22 +118,21 @@ def _legacy_methods(source: Callable[[], Any]) -> list[Callable[..., Any]]:
     return [*_methods(source), randint, random_sample, rand, randn]
 
 
-for _method in _legacy_methods(lambda: current().random):
+for _method in _legacy_methods(lambda: current().streams.of(NUMPY)):
     define(numpy_random)(_method)
-share(numpy_random, "rand randn", common)
 
 
 @define(numpy_random, names="RandomState")
-def random_state(seed: Any = None) -> Record:
+def random_state(seed: Any = None) -> LibraryObject:
     state = np.random.RandomState(seed_number(seed))
-    return record("a random generator", *_legacy_methods(lambda: state))
+    return record("a random generator", *_legacy_methods(lambda: state), library=NUMPY)
 
 
 @define(numpy_random)
-def default_rng(seed: Any = None) -> Record:
+def default_rng(seed: Any = None) -> LibraryObject:
     generator = np.random.default_rng(seed_number(seed))
 
     def integers(low: Whole, high: Whole = None, size: Whole = None) -> Value:
         return whole_draws(generator.integers, low, high, size)
 
-    return record("a random generator", *_methods(lambda: generator), integers)
+    return record("a random generator", *_methods(lambda: generator), integers, library=NUMPY)

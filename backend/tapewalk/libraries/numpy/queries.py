@@ -11,8 +11,9 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import array_methods, numpy
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, NUMBERS, Items, Record, Tensor
-from tapewalk.libraries.defining import Plain, define, fit, record, xp
+from tapewalk.language.runtime.tensor import BOOL, INT, Tensor
+from tapewalk.language.runtime.values import NUMBERS, Items, LibraryObject, Plain
+from tapewalk.libraries.defining import define, fit, record, xp
 from tapewalk.ops.arguments import Array, Whole, one_axis, optional_axes, whole, whole_array, wholes
 
 
@@ -95,7 +96,7 @@ def nonzero(a: Plain) -> tuple[Value, ...]:
     return tuple(argwhere(a).T)
 
 
-@define(numpy, adds=0)
+@define(numpy, least=BOOL)
 def where(condition: Plain, x: Array = None, y: Array = None) -> Any:
     return nonzero(condition) if x is None and y is None else xp.where(condition, x, y)
 
@@ -105,7 +106,7 @@ def count_nonzero(a: Plain, axis: Whole = None) -> Value:
     return np.sum(a != 0, optional_axes("count_nonzero", axis, a.shape))
 
 
-@define(numpy, adds=NOT_MASK)
+@define(numpy, least=INT)
 def unique(ar: Array, *, return_counts: bool = False) -> Any:
     _, first, counts = np.unique(convert.plain(ar), return_index=True, return_counts=True)
     values = xp.ravel(ar)[first]
@@ -133,14 +134,14 @@ def ndindex(*shape: Whole) -> Items:
     lengths = convert.shape("ndindex", convert.spread(shape))
 
     def at(position: int) -> tuple[int, ...]:
-        current().allowance.step()
+        current().budget.step()
         return tuple(map(int, np.unravel_index(position, lengths)))
 
-    return Items(int(np.prod(lengths)), at)
+    return Items(int(np.prod(lengths)), at, [0])
 
 
 @define(numpy)
-def nditer(op: Any, flags: Any = None, op_flags: Any = None) -> Record:
+def nditer(op: Any, flags: Any = None, op_flags: Any = None) -> LibraryObject:
     """As gradient checks use it: `while not it.finished: … it.multi_index … it.iternext()`."""
     places = iter(ndindex(convert.shape_of(op)))
 
@@ -160,4 +161,4 @@ def finfo(dtype: Any = None) -> Any:
     name = getattr(dtype, "name", dtype)
     limits = np.finfo(name if name in ("float32", "float16") else "float64")
     fields = {"eps": limits.eps, "max": limits.max, "min": limits.min, "tiny": limits.tiny}
-    return record("the limits of a type", **{name: float(x) for name, x in fields.items()})
+    return LibraryObject("the limits of a type", {name: float(x) for name, x in fields.items()})

@@ -1,48 +1,33 @@
 """Arithmetic, statistics and linear algebra, where PyTorch's arguments are not NumPy's."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tapewalk.engine.basics import conjugate
-from tapewalk.engine.values import Value, concrete
+from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import (
-    numpy,
-    numpy_fft,
-    numpy_linalg,
     torch,
-    torch_fft,
     torch_linalg,
     torch_methods,
 )
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK, Record, Tensor, is_int
-from tapewalk.libraries.defining import Plain, define, share, xp
+from tapewalk.language.runtime.calls import call
+from tapewalk.language.runtime.tensor import BOOL, INT, TORCH, Tensor
+from tapewalk.language.runtime.values import Plain, Setting, is_int
+from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.numpy import algebra, arranging
 from tapewalk.libraries.torch.arranging import gather
-from tapewalk.ops import core, getitem
+from tapewalk.ops import getitem
 from tapewalk.ops.arguments import Array, Whole, choice, listed, one_axis, optional_axes, whole
 from tapewalk.ops.array import first_max, first_min
 from tapewalk.ops.array.indexing import along
 from tapewalk.ops.array.shaping import reshaped
 
 _formula = define(torch, torch_methods)
-_keeping_whole = define(torch, torch_methods, adds=NOT_MASK)
-share(
-    numpy,
-    "exp2 deg2rad rad2deg trunc fmod heaviside nan_to_num inner vdot kron tensordot trapezoid "
-    "bmm=matmul mv=matmul ger=outer inverse=inv",
-    torch,
-    torch_methods,
-)
-share(numpy_linalg, "matrix_power pinverse=pinv", torch, torch_methods)
-share(
-    numpy_linalg, "norm svd qr cross pinv eigvalsh svdvals cond multi_dot matrix_rank", torch_linalg
-)
-share(numpy_fft, "fftfreq rfftfreq fftshift ifftshift", torch_fft)
+_keeping_whole = define(torch, torch_methods, least=INT)
 
 
 def _times(factor: Any, x: Value) -> Value:
@@ -54,7 +39,7 @@ def add(input: Array, other: Array, *, alpha: Array = None) -> Value:
     return xp.add(input, _times(alpha, other))
 
 
-@define(torch, torch_methods, names="sub subtract", adds=NOT_MASK)
+@define(torch, torch_methods, names="sub subtract", least=INT)
 def sub(input: Array, other: Array, *, alpha: Array = None) -> Value:
     return xp.subtract(input, _times(alpha, other))
 
@@ -101,26 +86,34 @@ def complex_(real: Array, imag: Array) -> Value:
 # Choosing and ordering
 
 
-def _with_indices(values: Value, indices: Value) -> Record:
-    return convert.several(values=current().tensor(values, NOT_MASK), indices=indices)
+class _WithIndices(NamedTuple):
+    values: Value
+    indices: Value
 
 
-def _extreme(name: str, of_two: Callable[..., Value], along_axis: Callable[..., Value]) -> None:
-    @define(torch, torch_methods, names=name, adds=NOT_MASK)
+class _Factors(NamedTuple):
+    U: Value
+    S: Value
+    V: Value
+
+
+def _extreme(name: str, of_two: str, along_axis: Callable[..., Value]) -> None:
+    @define(torch, torch_methods, names=name, least=INT)
     def extreme(
-        input: Array, other: Any = None, keepdim: bool = False, *, dim: Whole = None
+        input: Any, other: Setting = None, keepdim: bool = False, *, dim: Whole = None
     ) -> Any:
-        unnamed = type(other) is Tensor and other.name is None  # as `torch.tensor(0)` is
-        if other is not None and (unnamed or not is_int(other)):
-            return of_two(input, convert.array(other))
+        is_tensor = type(other) is Tensor and other.library is TORCH
+        if other is not None and (is_tensor or not is_int(other)):
+            return call(torch.find(of_two), input, other)
+        input = as_value(convert.array(input))
         if (axis := dim if other is None else convert.count(other)) is None:
             return getattr(xp, name)(input)
         indices = getattr(xp, f"arg{name}")(concrete(input), axis, keepdim)
-        return _with_indices(along_axis(input, axis, keepdim), indices)
+        return _WithIndices(along_axis(input, axis, keepdim), indices)
 
 
-_extreme("max", core.maximum, first_max)
-_extreme("min", core.minimum, first_min)
+_extreme("max", "maximum", first_max)
+_extreme("min", "minimum", first_min)
 
 
 @_formula
@@ -129,19 +122,21 @@ def argsort(input: Plain, dim: Whole = -1, descending: bool = False, stable: boo
     return np.argsort(keys, one_axis("argsort", dim, input.shape), stable=True)
 
 
-@_formula
-def sort(input: Array, dim: Whole = -1, descending: bool = False, stable: bool = False) -> Record:
+@_keeping_whole
+def sort(
+    input: Array, dim: Whole = -1, descending: bool = False, stable: bool = False
+) -> _WithIndices:
     values = xp.sort(input, dim, descending=descending)
-    return _with_indices(values, argsort(concrete(input), dim, descending))
+    return _WithIndices(values, argsort(concrete(input), dim, descending))
 
 
-@_formula
-def topk(input: Array, k: Whole, dim: Whole = -1, largest: bool = True) -> Record:
+@_keeping_whole
+def topk(input: Array, k: Whole, dim: Whole = -1, largest: bool = True) -> _WithIndices:
     axis, k = one_axis("topk", dim, input.shape), whole("topk", "k", k, least=0)
     if k > input.shape[axis]:
         raise TapewalkError("index", f"topk: k is {k}, and the axis has {input.shape[axis]}.")
     indices = argsort(concrete(input), axis, largest)[along(axis, slice(k))]
-    return _with_indices(gather(input, axis, indices), indices)
+    return _WithIndices(gather(input, axis, indices), indices)
 
 
 @_keeping_whole
@@ -206,10 +201,10 @@ def dist(input: Array, other: Array, p: float = 2) -> Value:
 
 
 @_formula
-def svd(input: Array, some: bool = True) -> Record:
+def svd(input: Array, some: bool = True) -> _Factors:
     """Gives V, where `linalg.svd` gives its transpose."""
     u, values, vh = xp.svd(input, not some)
-    return convert.several(U=u, S=values, V=conjugate(xp.swapaxes(vh, -1, -2)))
+    return _Factors(U=u, S=values, V=conjugate(xp.swapaxes(vh, -1, -2)))
 
 
 @_formula
@@ -223,7 +218,7 @@ def logdet(input: Array) -> Value:
     return xp.where(sign < 0, np.nan, size) if np.any(sign < 0) else size
 
 
-@define(torch_linalg, adds=0, view=True)
+@define(torch_linalg, least=BOOL, view=True)
 def diagonal(A: Array, *, offset: Whole = 0, dim1: Whole = -2, dim2: Whole = -1) -> Value:
     return arranging.diagonal(A, offset, dim1, dim2)
 

@@ -8,19 +8,19 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import numpy, torch, torch_methods
+from tapewalk.language.namespaces import torch, torch_methods
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
-from tapewalk.libraries.defining import Plain, define, share, xp
+from tapewalk.language.runtime.tensor import BOOL
+from tapewalk.language.runtime.values import Plain, Setting
+from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.numpy import arranging
 from tapewalk.ops import getitem, setitem
 from tapewalk.ops.arguments import Array, Whole, many_axes, one_axis, whole, wholes
 from tapewalk.ops.array.indexing import along
 
-_moving = define(torch, torch_methods, adds=0)
-_viewing = define(torch, torch_methods, adds=0, view=True)
-share(numpy, "hstack vstack column_stack atleast_1d atleast_2d diagflat", torch)
-share(numpy, "moveaxis movedim=moveaxis flipud fliplr diff", torch, torch_methods)
+_moving = define(torch, torch_methods, least=BOOL)
+_viewing = define(torch, torch_methods, least=BOOL, view=True)
 
 
 @_viewing
@@ -55,24 +55,24 @@ def squeeze(input: Array, dim: Whole = None) -> Value:
     return input if dim == [] else xp.squeeze(input, dim)
 
 
-@define(torch_methods, names="view_as reshape_as", adds=0, view=True)
-def view_as(x: Array, other: Plain) -> Value:
-    return xp.reshape(x, other.shape)
+@define(torch_methods, names="view_as reshape_as", least=BOOL, view=True)
+def view_as(x: Array, other: Setting) -> Value:
+    return xp.reshape(x, convert.shape_of(other))
 
 
-@define(torch_methods, adds=0, view=True)
+@define(torch_methods, least=BOOL, view=True)
 def expand(x: Array, *sizes: Whole) -> Value:
     lengths = wholes("expand", "a length", convert.spread(sizes))
     own = (-1,) * (len(lengths) - x.ndim) + x.shape
     return xp.broadcast_to(x, [n if n != -1 else own[axis] for axis, n in enumerate(lengths)])
 
 
-@define(torch_methods, adds=0, view=True)
-def expand_as(x: Array, other: Plain) -> Value:
-    return xp.broadcast_to(x, other.shape)
+@define(torch_methods, least=BOOL, view=True)
+def expand_as(x: Array, other: Setting) -> Value:
+    return xp.broadcast_to(x, convert.shape_of(other))
 
 
-@define(torch_methods, names="repeat tile", adds=0)
+@define(torch_methods, names="repeat tile", least=BOOL)
 def repeat(x: Array, *sizes: Whole) -> Value:
     return xp.tile(x, convert.spread(sizes))
 
@@ -80,6 +80,16 @@ def repeat(x: Array, *sizes: Whole) -> Value:
 @_moving
 def repeat_interleave(input: Array, repeats: Whole, dim: Whole = None) -> Value:
     return xp.repeat(input, repeats, dim)
+
+
+@_moving
+def flip(input: Array, *axes: Whole, dims: Whole = None) -> Value:
+    """A copy, where NumPy gives a view."""
+    return xp.flip(input, convert.spread(axes) if axes else dims)
+
+
+_moving(arranging.flipud)
+_moving(arranging.fliplr)
 
 
 @_moving
@@ -92,7 +102,7 @@ def diagonal(input: Array, offset: Whole = 0, dim1: Whole = 0, dim2: Whole = 1) 
     return arranging.diagonal(input, offset, dim1, dim2)
 
 
-@_moving
+@_viewing
 def split(tensor: Array, split_size: Whole, dim: Whole = 0) -> tuple[Value, ...]:
     """By the length of each part, where NumPy goes by their number."""
     length = tensor.shape[axis := one_axis("split", dim, tensor.shape)]
@@ -106,16 +116,16 @@ def split(tensor: Array, split_size: Whole, dim: Whole = 0) -> tuple[Value, ...]
     return tuple(arranging.pieces(tensor, ends[:-1], axis))
 
 
-@_moving
+@_viewing
 def chunk(input: Array, chunks: Whole, dim: Whole = 0) -> Any:
     length = input.shape[one_axis("chunk", dim, input.shape)]
     return split(input, -(-length // whole("chunk", "chunks", chunks, least=1)), dim)
 
 
-@_moving
+@_viewing
 def unbind(input: Array, dim: Whole = 0) -> tuple[Value, ...]:
     axis = one_axis("unbind", dim, input.shape)
-    current().allowance.step(convert.STATEMENTS_A_ROW * input.shape[axis])
+    current().budget.step(convert.STATEMENTS_A_ROW * input.shape[axis])
     return tuple(getitem(input, along(axis, i)) for i in range(input.shape[axis]))
 
 
@@ -141,7 +151,7 @@ def masked_fill(input: Array, mask: Plain, value: Array) -> Value:
     return xp.where(mask, value, input)
 
 
-@define(torch, adds=0)
+@define(torch, least=BOOL)
 def meshgrid(*tensors: Any, indexing: str = "ij") -> Any:
     lines = tensors[0] if len(tensors) == 1 and type(tensors[0]) in (list, tuple) else tensors
     return arranging.meshgrid(*convert.arrays(lines), indexing=indexing)

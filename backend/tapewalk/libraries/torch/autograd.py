@@ -3,23 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from tapewalk.engine.basics import add_up
 from tapewalk.engine.trees import tree_map
-from tapewalk.language.namespaces import jax, torch, torch_autograd
+from tapewalk.language.namespaces import torch, torch_autograd, torch_func
 from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.arrays import result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import FROM_INPUT, Builtin, Tensor
+from tapewalk.language.runtime.tensor import TORCH, Tensor
+from tapewalk.language.runtime.values import Builtin
 from tapewalk.libraries import derivatives
-from tapewalk.libraries.defining import define, share, xp
+from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.jax import transforms
 from tapewalk.libraries.jax.trees import map_leaves
 
 functional = torch_autograd.child("functional")
-func = torch.child("func")
-share(jax, "grad jacrev jacfwd hessian jvp vjp", func)
 
 
 def _each(value: Any) -> tuple[Any, ...]:
@@ -32,17 +30,17 @@ def _seeded(outputs: Any, seeds: Any) -> Iterator[tuple[Any, Any]]:
     return zip(ends, (None,) * len(ends) if seeds is None else _each(seeds), strict=True)
 
 
-def _kept(result: Any, create_graph: bool) -> Any:
+def _kept(derivative: Any, create_graph: bool) -> Any:
     """Without `create_graph`, a derivative is a constant from here on."""
     if create_graph:
-        return result
+        return derivative
 
     def stopped(tensor: Tensor) -> Tensor:
-        found = current().tensor(xp.stop_gradient(convert.array(tensor)))
-        found.traits &= ~FROM_INPUT
+        found = result(current(), xp.stop_gradient(convert.array(tensor)), tensor)
+        found.requires_grad = False
         return found
 
-    return map_leaves(stopped, result)
+    return map_leaves(stopped, derivative)
 
 
 @define(torch_autograd)
@@ -59,7 +57,9 @@ def grad(
         convert.to_tree(derivatives.gradient_of(end, _each(inputs), seed))
         for end, seed in _seeded(outputs, grad_outputs)
     ]
-    return _kept(convert.from_tree(tree_map(lambda *parts: add_up(parts), *passes)), create_graph)
+    total = tree_map(lambda *parts: add_up(parts), *passes)
+    like = derivatives.derived(TORCH, outputs, inputs, grad_outputs)
+    return _kept(convert.from_tree(total, like), create_graph)
 
 
 @define(torch_autograd)
@@ -72,7 +72,7 @@ def backward(
 
 @define(torch_autograd, names="Variable")
 def variable(data: Any, requires_grad: bool = False) -> Tensor:
-    return parameters.new_leaf(data, differentiated=requires_grad)
+    return parameters.new_leaf(data, requires_grad, library=TORCH)
 
 
 def _positions(inputs: Any) -> Any:
@@ -85,7 +85,7 @@ def _spread(inputs: Any) -> tuple[Any, ...]:
 
 @define(functional)
 def jacobian(func: Any, inputs: Any, create_graph: bool = False, vectorize: Any = False) -> Any:
-    matrices = call(derivatives.jacobian(func, _positions(inputs)), *_spread(inputs))
+    matrices = call(derivatives.jacobian(TORCH, func, _positions(inputs)), *_spread(inputs))
     return _kept(matrices, create_graph)
 
 
@@ -97,19 +97,19 @@ def hessian(func: Any, inputs: Any, create_graph: bool = False, vectorize: Any =
 def _gradient(func: Any, inputs: Any) -> Builtin:
     """PyTorch takes any result with one element for a scalar."""
     scalar = Builtin("f", lambda *args: xp.reshape(convert.array(call(func, *args)), ()))
-    found: Builtin = derivatives.grad(scalar, _positions(inputs))
+    found: Builtin = derivatives.grad(TORCH, scalar, _positions(inputs))
     return found
 
 
 @define(functional)
 def jvp(func: Any, inputs: Any, v: Any = None, create_graph: bool = False) -> Any:
     v = _ones_like(inputs) if v is None else v
-    return _kept(transforms.jvp(func, _spread(inputs), _spread(v)), create_graph)
+    return _kept(transforms.jvp(TORCH, func, _spread(inputs), _spread(v)), create_graph)
 
 
 @define(functional)
 def vjp(func: Any, inputs: Any, v: Any = None, create_graph: bool = False) -> Any:
-    value, pull = transforms.vjp(func, *_spread(inputs))
+    value, pull = transforms.vjp(TORCH, func, *_spread(inputs))
     products = call(pull, _ones_like(value) if v is None else v)
     return _kept((value, products if type(inputs) is tuple else products[0]), create_graph)
 
@@ -121,15 +121,15 @@ def hvp(func: Any, inputs: Any, v: Any = None, create_graph: bool = False) -> An
 
 
 def _ones_like(tree: Any) -> Any:
-    return map_leaves(lambda x: convert.wrap(np.ones(convert.plain(x).shape)[()]), tree)
+    return map_leaves(lambda x: call(torch.find("ones"), convert.shape_of(x)), tree)
 
 
-@define(torch, func)
+@define(torch, torch_func)
 def vmap(func: Any, in_dims: Any = 0, out_dims: Any = 0) -> Any:
     return transforms.vmap(func, in_dims, out_dims)
 
 
-@define(func)
+@define(torch_func)
 def grad_and_value(func: Any, argnums: Any = 0, has_aux: Any = False) -> Builtin:
-    both = derivatives.value_and_grad(func, argnums, has_aux)
+    both = derivatives.value_and_grad(TORCH, func, argnums, has_aux)
     return Builtin(both.name, lambda *args, **kwargs: call(both, *args, **kwargs)[::-1])

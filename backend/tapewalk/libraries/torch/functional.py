@@ -13,11 +13,9 @@ from tapewalk.language.namespaces import (
     scipy_special,
     torch,
     torch_functional,
-    torch_methods,
 )
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import NOT_MASK
-from tapewalk.libraries import scipy
+from tapewalk.language.runtime.tensor import BOOL, INT
 from tapewalk.libraries.defining import define, fit, xp
 from tapewalk.libraries.torch.algebra import vector_norm
 from tapewalk.libraries.torch.arranging import gather
@@ -36,9 +34,6 @@ from tapewalk.ops.arguments import (
 from tapewalk.ops.array.indexing import along
 
 _function = define(torch_functional)
-for _special in (scipy.logit, scipy.erfc, scipy.xlogy):
-    define(torch, torch_methods)(_special)
-
 # Layers
 
 
@@ -53,7 +48,7 @@ def embedding(input: Whole, weight: Array) -> Value:
     return getitem(weight, whole_array("embedding", "an index", input))
 
 
-@define(torch_functional, adds=NOT_MASK)
+@define(torch_functional, least=INT)
 def one_hot(tensor: Whole, num_classes: Whole = -1) -> Value:
     labels = whole_array("one_hot", "a class number", tensor)
     classes = whole("one_hot", "num_classes", num_classes, least=-1)
@@ -78,7 +73,7 @@ def dropout(input: Array, p: float = 0.5, training: bool = True) -> Value:
     return input * ((rand(input.shape) >= p) / (1 - p or 1))
 
 
-@define(torch_functional, adds=0)
+@define(torch_functional, least=BOOL)
 def pad(input: Array, pad: Whole, mode: str = "constant", value: Array = None) -> Value:
     """The widths come in pairs, from the last axis backwards. A negative one cuts."""
     modes = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}

@@ -14,7 +14,9 @@ from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.parameters import data_of
 from tapewalk.language.runtime.subscripts import get_item
-from tapewalk.language.runtime.values import Builtin, Record, Tensor, describe
+from tapewalk.language.runtime.tensor import TORCH, Tensor
+from tapewalk.language.runtime.values import Builtin, LibraryObject, describe
+from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.defining import define, record
 from tapewalk.libraries.torch import tensors
 from tapewalk.libraries.torch.optimizers import clear_gradients
@@ -23,7 +25,7 @@ from tapewalk.ops.arguments import Whole, whole, wholes
 _WEIGHTS: Final = ("weight", "bias")
 
 
-def _module(name: str, forward: Callable[..., Any], **members: Any) -> Record:
+def _module(name: str, forward: Callable[..., Any], **members: Any) -> LibraryObject:
     def named_parameters() -> list[tuple[str, Tensor]]:
         return [
             (path + key, layer.members[key])
@@ -41,18 +43,18 @@ def _module(name: str, forward: Callable[..., Any], **members: Any) -> Record:
     def zero_grad(set_to_none: bool = True) -> None:
         clear_gradients(parameters(), set_to_none)
 
-    def train(mode: bool = True) -> Record:
+    def train(mode: bool = True) -> LibraryObject:
         for _, layer in _within(module):
             layer.members["training"] = mode
         return module
 
-    def eval() -> Record:
+    def eval() -> LibraryObject:
         return train(False)
 
-    def to(*targets: Any) -> Record:
+    def to(*targets: Any) -> LibraryObject:
         return module
 
-    def double() -> Record:
+    def double() -> LibraryObject:
         return module
 
     methods = named_parameters, parameters, state_dict, zero_grad, train, eval, to, double
@@ -62,19 +64,19 @@ def _module(name: str, forward: Callable[..., Any], **members: Any) -> Record:
     return module
 
 
-def _within(module: Record) -> list[tuple[str, Record]]:
+def _within(module: LibraryObject) -> list[tuple[str, LibraryObject]]:
     """The module and all those inside it, each with the start of its parameters' names."""
     found = [("", module)]
     for path, layer in found:
-        current().allowance.step(len(path) + 1)
+        current().budget.step(len(path) + 1)
         found += [(f"{path}{i}.", inner) for i, inner in enumerate(layer.items or ())]
     return sorted(found, key=lambda entry: [int(i) for i in entry[0].split(".")[:-1]])
 
 
 @define(torch_nn, names="Sequential")
-def sequential(*layers: Any) -> Record:
+def sequential(*layers: Any) -> LibraryObject:
     for layer in layers:
-        if not isinstance(layer, Record) or "training" not in layer.members:
+        if not isinstance(layer, LibraryObject) or "training" not in layer.members:
             message = f"nn.Sequential takes modules, and this is {describe(layer)}."
             raise TapewalkError("type", message, "Write them with brackets: `nn.ReLU()`.")
 
@@ -92,9 +94,9 @@ def sequential(*layers: Any) -> Record:
 # Modules with no parameters of their own: the function, and the settings that may be positional.
 
 _PLAIN: Final = {
-    "ReLU": "relu",
+    "ReLU": "relu inplace",
     "ReLU6": "relu6",
-    "LeakyReLU": "leaky_relu negative_slope",
+    "LeakyReLU": "leaky_relu negative_slope inplace",
     "ELU": "elu alpha",
     "SELU": "selu",
     "GELU": "gelu approximate",
@@ -123,12 +125,16 @@ _PLAIN: Final = {
 
 def _plain(name: str, function: str, *positional: str) -> None:
     @torch_nn.define(name)
-    def make(*args: Any, inplace: Any = False, **settings: Any) -> Record:
+    def make(*args: Any, **settings: Any) -> LibraryObject:
         if len(args) > len(positional):
             message = f"`nn.{name}` makes a function, which is then called on the data."
             raise TapewalkError("type", message, f"Write `nn.{name}()(…)`, or `F.{function}(…)`.")
         settings |= dict(zip(positional, args, strict=False))
-        return _module(name, lambda *data: call(torch_functional.find(function), *data, **settings))
+
+        def forward(*data: Any) -> Any:
+            return call(torch_functional.find(function), *data, **settings)
+
+        return _module(name, forward)
 
 
 for _name, _words in _PLAIN.items():
@@ -136,14 +142,16 @@ for _name, _words in _PLAIN.items():
 
 
 @define(torch_nn, names="Flatten")
-def flatten(start_dim: Whole = 1, end_dim: Whole = -1) -> Record:
+def flatten(start_dim: Whole = 1, end_dim: Whole = -1) -> LibraryObject:
     return _module("Flatten", lambda input: call(torch.find("flatten"), input, start_dim, end_dim))
 
 
 @define(torch_nn, names="Dropout")
-def dropout(p: float = 0.5) -> Record:
+def dropout(p: float = 0.5, inplace: bool = False) -> LibraryObject:
     def forward(input: Any) -> Any:
-        return call(torch_functional.find("dropout"), input, p, module.members["training"])
+        return call(
+            torch_functional.find("dropout"), input, p, module.members["training"], inplace=inplace
+        )
 
     module = _module("Dropout", forward)
     return module
@@ -152,7 +160,9 @@ def dropout(p: float = 0.5) -> Record:
 # Modules with parameters, which start as PyTorch's do
 
 
-def _weighted(name: str, function: str, weights: dict[str, Value], **settings: Any) -> Record:
+def _weighted(
+    name: str, function: str, weights: dict[str, Value], **settings: Any
+) -> LibraryObject:
     def forward(input: Any) -> Any:
         present = {key: module.members[key] for key in weights}
         return call(torch_functional.find(function), input, **present, **settings)
@@ -165,7 +175,7 @@ def _weighted(name: str, function: str, weights: dict[str, Value], **settings: A
 def _parameter(name: str, value: Value) -> Tensor | None:
     if value is None:
         return None
-    tensor = parameters.new_leaf(value, differentiated=True)
+    tensor = parameters.new_leaf(value, True, library=TORCH)
     tensor.name = name
     return tensor
 
@@ -178,7 +188,7 @@ def _drawn(name: str, lengths: Any, bias: bool) -> dict[str, Value]:
 
 
 @define(torch_nn, names="Linear")
-def linear(in_features: Whole, out_features: Whole, bias: bool = True) -> Record:
+def linear(in_features: Whole, out_features: Whole, bias: bool = True) -> LibraryObject:
     module = _weighted("Linear", "linear", _drawn("Linear", (out_features, in_features), bias))
     module.members.update(in_features=in_features, out_features=out_features)
     return module
@@ -195,7 +205,7 @@ def _convolution(name: str, axes: int) -> None:
         dilation: Any = 1,
         groups: Whole = 1,
         bias: bool = True,
-    ) -> Record:
+    ) -> LibraryObject:
         window = (wholes(name, "kernel_size", kernel_size) * axes)[:axes]
         shape = (out_channels, in_channels // whole(name, "groups", groups, least=1), *window)
         sliding = {"stride": stride, "padding": padding, "dilation": dilation, "groups": groups}
@@ -207,13 +217,13 @@ _convolution("Conv2d", 2)
 
 
 @define(torch_nn, names="Embedding")
-def embedding(num_embeddings: Whole, embedding_dim: Whole) -> Record:
+def embedding(num_embeddings: Whole, embedding_dim: Whole) -> LibraryObject:
     weight = tensors.randn(num_embeddings, embedding_dim)
     return _weighted("Embedding", "embedding", {"weight": weight})
 
 
 @define(torch_nn, names="LayerNorm")
-def layer_norm(normalized_shape: Whole, eps: Any = 1e-5) -> Record:
+def layer_norm(normalized_shape: Whole, eps: Any = 1e-5) -> LibraryObject:
     shape = convert.shape("LayerNorm", normalized_shape)
     weights = {"weight": np.ones(shape), "bias": np.zeros(shape)}
     return _weighted("LayerNorm", "layer_norm", weights, normalized_shape=shape, eps=eps)
@@ -225,9 +235,8 @@ _init = torch_nn.child("init")
 
 
 def _filled(tensor: Any, value: Value) -> Any:
-    parameters.update(
-        parameters.require_tensor(tensor, "data"), np.full(convert.shape_of(tensor), value)
-    )
+    new = np.full(convert.shape_of(tensor), value)
+    write(parameters.require_tensor(tensor, "data"), new, tracked=False)
     return tensor
 
 

@@ -9,9 +9,11 @@ from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import torch, torch_nn
 from tapewalk.language.runtime import convert, parameters
-from tapewalk.language.runtime.allowance import Held
+from tapewalk.language.runtime.budget import Held
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import Record, Tensor, describe
+from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.values import LibraryObject, describe
+from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.defining import define, record
 
 State: TypeAlias = dict[str, Any]  # what an optimizer remembers of one parameter
@@ -31,7 +33,7 @@ def _tensors(params: Any) -> list[Tensor]:
 
 def _gradients(tensors: list[Tensor]) -> list[tuple[Tensor, Value]]:
     """Those that a backward pass has reached since they were cleared."""
-    current().allowance.step(len(tensors))
+    current().budget.step(len(tensors))
     found = ((tensor, tensor.leaf and tensor.leaf.grad) for tensor in tensors)
     return [(tensor, convert.plain(grad)) for tensor, grad in found if grad]
 
@@ -56,7 +58,7 @@ def _optimizer(
     decay: float,
     direction: Callable[[State, Value], Value],
     decoupled: bool = False,
-) -> Record:
+) -> LibraryObject:
     groups = _groups(params, lr)
     states: dict[Tensor, State] = {}
 
@@ -68,12 +70,12 @@ def _optimizer(
         for tensor, gradient in _gradients(tensors):
             value = convert.plain(tensor)
             if tensor not in states:
-                states[tensor] = {"held": Held(current().allowance, 2 * value.nbytes)}
+                states[tensor] = {"held": Held(current().budget, 2 * value.nbytes)}
             if decoupled:
                 value = value * (1 - rate * decay)
             elif decay:
                 gradient = gradient + decay * value
-            parameters.update(tensor, value - rate * direction(states[tensor], gradient))
+            write(tensor, value - rate * direction(states[tensor], gradient), tracked=False)
 
     def zero_grad(set_to_none: bool = True) -> None:
         for group in convert.listed(groups):
@@ -95,7 +97,7 @@ def sgd(
     dampening: float = 0.0,
     weight_decay: float = 0.0,
     nesterov: bool = False,
-) -> Record:
+) -> LibraryObject:
     def direction(state: State, g: Value) -> Value:
         if not momentum:
             return g
@@ -114,7 +116,7 @@ def _adam(name: str, usual_decay: float, decoupled: bool) -> None:
         betas: Any = (0.9, 0.999),
         eps: float = 1e-8,
         weight_decay: float = usual_decay,
-    ) -> Record:
+    ) -> LibraryObject:
         first, second = map(convert.number, convert.listed(betas))
 
         def direction(state: State, g: Value) -> Value:
@@ -133,7 +135,7 @@ _adam("AdamW", 0.01, decoupled=True)
 @define(optim, names="RMSprop")
 def rmsprop(
     params: Any, lr: float = 0.01, alpha: float = 0.99, eps: float = 1e-8, weight_decay: float = 0.0
-) -> Record:
+) -> LibraryObject:
     def direction(state: State, g: Value) -> Value:
         return g / (np.sqrt(_running_mean(state, "square", np.abs(g) ** 2, alpha)) + eps)
 
@@ -143,7 +145,7 @@ def rmsprop(
 @define(optim, names="Adagrad")
 def adagrad(
     params: Any, lr: float = 0.01, *, weight_decay: float = 0.0, eps: float = 1e-10
-) -> Record:
+) -> LibraryObject:
     def direction(state: State, g: Value) -> Value:
         state["total"] = state.get("total", 0.0) + np.abs(g) ** 2
         return g / (np.sqrt(state["total"]) + eps)

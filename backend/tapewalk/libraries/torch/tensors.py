@@ -6,55 +6,60 @@ from typing import Any, Final
 import numpy as np
 
 from tapewalk.engine.values import Value, as_value, concrete
-from tapewalk.language.namespaces import numpy, torch, torch_methods, torch_nn
+from tapewalk.language.namespaces import torch, torch_methods, torch_nn
 from tapewalk.language.runtime import convert, parameters
-from tapewalk.language.runtime.dtypes import kind_of, typed
+from tapewalk.language.runtime.arrays import joined, read, result
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.values import FROM_INPUT, NOT_MASK, Tensor, is_int
+from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, OWN, TORCH, Tensor
+from tapewalk.language.runtime.values import Plain, Setting, is_int
 from tapewalk.libraries import constructors, seeds
-from tapewalk.libraries.defining import Plain, define, note_other_draws, record, share
+from tapewalk.libraries.defining import define, note_other_draws, record
 from tapewalk.libraries.methods import astype, dtype
 from tapewalk.libraries.numpy import draws, queries
 from tapewalk.libraries.python import as_whole
 from tapewalk.ops.arguments import Array, Whole, one_axis
 
 
-@define(torch, adds=0)
-def tensor(data: Any, dtype: Any = None) -> Value:
+@define(torch, least=BOOL)
+def tensor(data: Any, dtype: Any = None) -> Tensor:
     """A copy that is cut off from whatever computed `data`."""
-    machine, value = current(), convert.array(data)
-    if machine.survey.has_marks and machine.traits & FROM_INPUT:
-        machine.detach(Tensor(value, machine.traits))
-        machine.traits &= ~FROM_INPUT
-        value = concrete(value)
-    return typed(value, dtype)
+    machine, value, like = current(), convert.array(data), joined([data])
+    if machine.survey.has_marks and like.requires_grad:
+        machine.autograd.detach(like, machine.site.span)
+        value, like.requires_grad = concrete(value), False
+    like.library = TORCH
+    return convert.cast(result(machine, value, like, BOOL), dtype)
+
+
+@define(torch, names="as_tensor from_numpy", least=BOOL, view=True)
+def as_tensor(data: Any, dtype: Any = None) -> Any:
+    return constructors.array(data, dtype) if type(data) is Tensor else tensor(data, dtype)
 
 
 @define(torch, names="Tensor FloatTensor DoubleTensor")
-def float_tensor(*data: Any) -> Value:
+def float_tensor(*data: Setting) -> Value:
     """Whole numbers by themselves are a shape."""
     if all(map(is_int, data)):
         return np.zeros(convert.shape("Tensor", data or 0))
-    return as_value(convert.array(tensor(convert.spread(data))))
+    return tensor(convert.spread(data), "float")
 
 
-torch.define("LongTensor", "IntTensor", adds=NOT_MASK)(as_whole)
-torch.define("as_tensor", "from_numpy", adds=0, view=True)(constructors.array)
+torch.define("LongTensor", "IntTensor", least=INT)(as_whole)
 torch.define("Size")(lambda lengths: tuple(convert.count(lengths)))
 
 
 @define(torch_nn, names="Parameter")
 def parameter(data: Any, requires_grad: bool = True) -> Tensor:
-    return parameters.new_leaf(data, differentiated=requires_grad)
+    return parameters.new_leaf(data, requires_grad, library=TORCH)
 
 
-@define(torch, adds=NOT_MASK)
+@define(torch, least=INT)
 def arange(start: Any = None, end: Any = None, step: Any = 1, dtype: Any = None) -> Value:
-    return constructors.arange(start, end, step, dtype)
+    return constructors.arange(TORCH, start, end, step, dtype)
 
 
 @define(torch)
-def linspace(start: Any, end: Any, steps: Any) -> Value:
+def linspace(start: Any, end: Any, steps: Setting) -> Value:
     return constructors.linspace(start, end, steps)
 
 
@@ -63,7 +68,7 @@ def linspace(start: Any, end: Any, steps: Any) -> Value:
 
 def _source() -> np.random.RandomState:
     note_other_draws("PyTorch")
-    return current().random
+    return current().streams.of(TORCH)
 
 
 def _asked_shape(lengths: tuple[Any, ...], size: Any) -> tuple[int, ...]:
@@ -80,8 +85,14 @@ def rand(*lengths: Whole, size: Whole = None, generator: Any = None) -> Value:
     return _source().random_sample(_asked_shape(lengths, size))[()]
 
 
-torch.define("randn_like")(lambda input: randn(convert.shape_of(input)))
-torch.define("rand_like")(lambda input: rand(convert.shape_of(input)))
+@define(torch)
+def randn_like(input: Setting) -> Value:
+    return randn(convert.shape_of(input))
+
+
+@define(torch)
+def rand_like(input: Setting) -> Value:
+    return rand(convert.shape_of(input))
 
 
 @define(torch)
@@ -112,10 +123,10 @@ def randperm(n: Whole, generator: Any = None) -> Value:
 
 @define(torch, names="Generator")
 def new_generator() -> Any:
-    """All generators share the program's one stream."""
+    """All generators share PyTorch's one stream."""
 
     def manual_seed(seed: Any) -> Any:
-        seeds.seed(seed)
+        seeds.seed(TORCH, seed)
         return generator
 
     generator = record("a random generator", manual_seed)
@@ -126,27 +137,18 @@ def new_generator() -> Any:
 
 
 @define(torch_methods, names="normal")
-def normal_like(x: Any, mean: float = 0.0, std: float = 1.0) -> Value:
+def normal_like(x: Setting, mean: float = 0.0, std: float = 1.0) -> Value:
     return normal(mean, std, convert.shape_of(x))
 
 
 @define(torch_methods, names="uniform")
-def uniform_like(x: Any, a: float = 0.0, b: float = 1.0) -> Value:
+def uniform_like(x: Setting, a: float = 0.0, b: float = 1.0) -> Value:
     return uniform(a, b, convert.shape_of(x))
 
 
 # Questions
 
-share(
-    numpy,
-    "isnan isinf isfinite isclose allclose count_nonzero bincount unique equal=array_equal "
-    "logical_and logical_or logical_not logical_xor nonzero=argwhere "
-    "eq=equal ne=not_equal lt=less le=less_equal gt=greater ge=greater_equal",
-    torch,
-    torch_methods,
-)
-share(numpy, "finfo where", torch)
-torch.define("is_tensor")(lambda obj: type(obj) is Tensor)
+torch.define("is_tensor")(lambda obj: type(obj) is Tensor and obj.library in (OWN, TORCH))
 torch_methods.define("dim", "ndimension")(lambda x: len(convert.shape_of(x)))
 
 
@@ -173,10 +175,10 @@ def is_leaf(x: Any) -> bool:
 
 @torch_methods.define(is_property=True)
 def grad_fn(x: Any) -> Any:
-    machine, found = current(), parameters.as_tensor(x)
-    if found.leaf or not found.traits & FROM_INPUT or not machine.survey.has_marks:
+    machine, found = current(), convert.as_tensor(x)
+    if found.leaf or not found.requires_grad or not machine.survey.has_marks:
         return None
-    node = machine.recorder.node_of(machine.read(found))
+    node = machine.recorder.node_of(read(machine, found))
     op = None if node is None else machine.recorder.records[node].op
     return record(f"the backward rule of {op.name if op else 'an operation'}")
 
@@ -184,10 +186,10 @@ def grad_fn(x: Any) -> Any:
 # Types and devices. There is one of each.
 
 _DEVICES: Final = ("cpu", "cuda", "cuda:0", "mps")
-torch_methods.define("long", "int", adds=NOT_MASK)(as_whole)
+torch_methods.define("long", "int", least=INT)(as_whole)
 torch_methods.define("bool")(lambda x: convert.plain(x) != 0)
 torch_methods.define("cpu", "contiguous")(lambda x: x)
-torch_methods.define("numpy")(lambda x: parameters.data_of(parameters.as_tensor(x)))
+torch_methods.define("numpy")(lambda x: parameters.data_of(convert.as_tensor(x), NUMPY))
 torch_methods.define("device", is_property=True)(lambda x: "cpu")
 torch.define("device")(lambda type: "cpu")
 torch.child("cuda").define("is_available")(lambda: False)
@@ -212,12 +214,12 @@ def to(x: Any, *targets: Any, dtype: Any = None) -> Any:
     ]
     if not kinds:
         return x
-    return _as_float(x) if kind_of(kinds[0]) == "f" else astype(x, kinds[0])
+    return _as_float(x) if convert.kind_of(kinds[0]) is FLOAT else astype(x, kinds[0])
 
 
 torch_methods.define("type_as")(lambda x, tensor: to(x, dtype(tensor)))
 
 
-@define(torch, adds=0)
+@define(torch, least=BOOL)
 def clone(input: Array) -> Value:
     return input

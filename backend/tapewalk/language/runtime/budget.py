@@ -14,7 +14,7 @@ _CHARACTERS_A_STATEMENT: Final = 50
 _LOOP_LIMITS: Final = ("max_statements", "timeout_seconds", "max_nodes", "max_trace_nodes")
 
 
-class Allowance:
+class Budget:
     def __init__(self, limits: Limits, deadline: float) -> None:
         self.limits = limits
         self.deadline = deadline
@@ -76,33 +76,33 @@ class Allowance:
 class Held:
     """Counts an array's bytes for as long as the program holds on to it."""
 
-    __slots__ = ("_allowance", "_bytes")
+    __slots__ = ("_budget", "_bytes")
 
-    def __init__(self, allowance: Allowance, size: int) -> None:
-        self._allowance, self._bytes = allowance, size
-        allowance.held_bytes += size
-        if allowance.held_bytes > allowance.limits.max_tape_bytes:
+    def __init__(self, budget: Budget, size: int) -> None:
+        self._budget, self._bytes = budget, size
+        budget.held_bytes += size
+        if budget.held_bytes > budget.limits.max_tape_bytes:
             what = "The program's arrays take too many bytes."
-            raise allowance.limits.exceeded("max_tape_bytes", what, "Keep fewer or smaller arrays.")
+            raise budget.limits.exceeded("max_tape_bytes", what, "Keep fewer or smaller arrays.")
 
     def __del__(self) -> None:
-        self._allowance.held_bytes -= self._bytes
+        self._budget.held_bytes -= self._bytes
 
 
-class Walk:
+class Traversal:
     """Guards one walk through nested lists, which may hold themselves or share their parts."""
 
-    __slots__ = ("_allowance", "_seen")
+    __slots__ = ("_budget", "_charged", "_seen")
 
-    def __init__(self, allowance: Allowance) -> None:
-        self._allowance, self._seen = allowance, 0
+    def __init__(self, budget: Budget, charged: bool = True) -> None:
+        self._budget, self._charged, self._seen = budget, charged, 0
 
     def enter(self, length: int, depth: int) -> None:
-        allowance = self._allowance
-        if depth >= allowance.limits.max_bracket_depth:
+        budget = self._budget
+        if depth >= budget.limits.max_bracket_depth:
             what = "These lists are nested too deeply, or one of them holds itself."
-            raise allowance.limits.exceeded("max_bracket_depth", what)
+            raise budget.limits.exceeded("max_bracket_depth", what)
         self._seen += length
-        allowance.require_length(self._seen)
+        budget.require_length(self._seen)
         # A list costs more than an item, which stops a tree of tiny lists early.
-        allowance.step(_ITEMS_A_STATEMENT + length // _ITEMS_A_STATEMENT)
+        budget.step(self._charged * (_ITEMS_A_STATEMENT + length // _ITEMS_A_STATEMENT))

@@ -1,0 +1,123 @@
+"""A program's array: a value of the engine, its library, its kind of number and its storage."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import IntEnum
+from typing import TYPE_CHECKING, Final
+
+from tapewalk.engine.values import Value
+
+if TYPE_CHECKING:
+    from tapewalk.language.runtime.leaves import Leaf
+
+
+class Library(IntEnum):
+    """Where two meet in one operation, the result belongs to the later one."""
+
+    PYTHON = 0  # a plain number that stands on the tape
+    OWN = 1  # made with no prefix, as by `ones(2)` or `param(2)`
+    NUMPY = 2
+    JAX = 3
+    TORCH = 4
+    MICROGRAD = 5
+
+
+class Kind(IntEnum):
+    """What the library would hold. The engine computes in float64 or complex128 regardless."""
+
+    BOOL = 0
+    INT = 1
+    FLOAT = 2
+
+
+PYTHON, OWN, NUMPY, JAX, TORCH, MICROGRAD = Library
+BOOL, INT, FLOAT = Kind
+KIND_OF: Final = {bool: BOOL, int: INT, float: FLOAT, complex: FLOAT}
+
+Step = Callable[[Value], Value]
+
+
+class Tensor:
+    """A view can be behind its storage, so get the numbers by `arrays.read` or `arrays.peek`.
+    The shape of `value` is always right."""
+
+    __slots__ = (
+        *("value", "library", "kind", "requires_grad", "computed", "sources"),
+        *("name", "leaf", "view", "held", "exact", "typed_as"),
+    )
+
+    def __init__(
+        self,
+        value: Value,
+        library: Library,
+        kind: Kind = FLOAT,
+        requires_grad: bool = False,
+        computed: bool = True,
+        sources: int = 0,
+    ) -> None:
+        self.value, self.library, self.kind = value, library, kind
+        self.requires_grad = requires_grad
+        self.computed = computed
+        """It comes from a variable's numbers, so it cannot be an input."""
+        self.sources = sources
+        """The whole-numbered inputs that it depends on, as a set with one bit for each."""
+        self.name: str | None = None
+        self.leaf: Leaf | None = None
+        self.view: View | None = None
+        """None until it shares its memory."""
+        self.held: object = None
+        self.exact: int | None = None
+        """A Python int that `value` only comes near."""
+        self.typed_as: str | None = None
+        """The input that it is, or is a part of, if that was typed as a bracket list."""
+
+    def copy(self) -> Tensor:
+        """Another array on the same node."""
+        new = Tensor(
+            self.value, self.library, self.kind, self.requires_grad, self.computed, self.sources
+        )
+        new.held, new.exact = self.held, self.exact
+        return new
+
+    def take(self, other: Tensor) -> None:
+        """Gets the contents of `other`, and keeps its own library, name and memory."""
+        self.value, self.kind, self.requires_grad = other.value, other.kind, other.requires_grad
+        self.sources, self.held, self.exact = other.sources, other.held, other.exact
+        self.leaf, self.computed = other.leaf, self.computed or other.computed
+
+    def shared(self) -> View:
+        if self.view is None:
+            contents = self.copy()
+            contents.leaf = self.leaf
+            self.view = View(Storage(contents), (), 0, False)
+        return self.view
+
+    def publish(self) -> None:
+        """Call after changing this tensor as a whole, so that its views follow."""
+        if (view := self.view) and not view.steps and not view.detached:
+            view.storage.contents.take(self)
+            view.version = view.storage.version = view.storage.version + 1
+
+
+class Storage:
+    """The memory that views share. Each write gives it new contents and a new version."""
+
+    __slots__ = ("contents", "version")
+
+    def __init__(self, contents: Tensor) -> None:
+        self.contents, self.version = contents, 0
+
+
+class View:
+    """How a tensor is derived from its storage, and at which version it last was."""
+
+    __slots__ = ("detached", "steps", "storage", "version")
+
+    def __init__(self, storage: Storage, steps: tuple[Step, ...], version: int, detached: bool):
+        self.storage, self.steps, self.version, self.detached = storage, steps, version, detached
+
+    def derive(self, value: Value) -> Value:
+        for step in self.steps:
+            value = step(value)
+        return value

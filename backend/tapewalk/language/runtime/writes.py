@@ -1,0 +1,102 @@
+"""Changes in place. The tape only grows, so a write is one `setitem` that gives a storage new
+contents, and each other view of it is derived again when it is next read."""
+
+from typing import Any, Final
+
+import numpy as np
+
+from tapewalk.engine.basics import add
+from tapewalk.engine.values import Value, as_value, concrete
+from tapewalk.errors import TapewalkError
+from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined, peek, read, recording, result
+from tapewalk.language.runtime.machine import Machine, current
+from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, TORCH, Tensor, View
+from tapewalk.ops import getitem, setitem
+
+WHOLE: Final = object()
+
+
+def is_parameter(value: Any) -> bool:
+    return type(value) is Tensor and value.leaf is not None and value.leaf.differentiated
+
+
+def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -> None:
+    """`tensor[key] = new`, or with no key all of it. A write that is not `tracked`, such as a
+    parameter's update, stays off the tape, and gives a leaf a new version."""
+    machine, view = current(), tensor.view
+    peek(machine, tensor)
+    base = tensor if view is None else view.storage.contents
+    if machine.autograd.no_grad and (is_parameter(base) or tensor.library is TORCH):
+        tracked = False
+    if key is WHOLE and (shape := convert.shape_of(new)) != tensor.value.shape:
+        message = f"An update of shape {shape} does not fit the shape {tensor.value.shape}."
+        raise TapewalkError("shape", message)
+    own = None
+    if view and view.detached:
+        if tracked and tensor.name and joined([new]).requires_grad:
+            own = _written(machine, tensor, new, key, True)  # it gets a graph of its own
+        tracked = False
+    if view and view.steps:
+        key = _places(view, key)
+    written = _written(machine, base, new, key, tracked)
+    machine.recorder.place(machine.site)
+    if tracked:
+        base.take(written)
+    elif base.leaf:
+        machine.leaves.update(base, base.leaf, written.value, machine.site.span)
+    else:
+        base.take(_relinked(base, written) if base.library is TORCH else written)
+    base.computed |= written.computed
+    if view:
+        view.storage.version += 1
+        if own:
+            tensor.take(own)
+            tensor.view = None
+        elif not view.steps:
+            read(machine, tensor)
+
+
+def _written(machine: Machine, base: Tensor, new: Any, key: Any, tracked: bool) -> Tensor:
+    like = joined([new])
+    value = convert.array(new) if tracked else convert.plain(new)
+    if base.kind is BOOL and (key is not WHOLE or base.library >= NUMPY):
+        value, like.kind = concrete(value) != 0, BOOL
+    elif base.kind is INT and base.library >= NUMPY and like.kind is FLOAT:
+        kept = convert.note_kept_fractions(value, "This array was made of whole numbers")
+        like.kind = FLOAT if kept else INT
+    if key is not WHOLE:
+        value = setitem(read(machine, base) if tracked else peek(machine, base), key, value)
+        like = joined([like, base])
+    like.requires_grad &= tracked
+    return result(machine, value if base.kind is BOOL else as_value(value), like, base.kind)
+
+
+def _places(view: View, key: Any) -> tuple[Any, ...]:
+    """Where the elements that `key` picks from a view lie in its storage."""
+    shape = view.storage.contents.value.shape
+    if not shape:
+        return (None,) * view.derive(np.float64(0)).ndim
+    numbered = view.derive(np.arange(view.storage.contents.value.size, dtype=float).reshape(shape))
+    picked = numbered if key is WHOLE else getitem(numbered, key)
+    return tuple(np.unravel_index(np.asarray(picked, np.intp), shape))
+
+
+def _relinked(base: Tensor, written: Tensor) -> Tensor:
+    """PyTorch leaves a tensor its graph when its numbers are changed behind autograd's back."""
+    if base.requires_grad:
+        change: Value = written.value - concrete(base.value)
+        with recording():
+            written.value, written.requires_grad = add(base.value, change), True
+        current().recorder.place(current().site)
+    return written
+
+
+def replace_data(tensor: Tensor, new: Any) -> None:
+    """`tensor.data = new`: it gets new memory, and the old stays as it was."""
+    view, other = tensor.view, new.view if type(new) is Tensor else None
+    if view and other and view.storage is other.storage and view.steps == other.steps:
+        return  # the second half of `tensor.data += …`
+    read(current(), tensor)
+    tensor.view, tensor.kind = None, FLOAT if tensor.leaf else joined([new]).kind
+    write(tensor, new, tracked=False)
