@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from time import monotonic
 from typing import Final
 
 import numpy as np
 
+from tapewalk.clock import monotonic
 from tapewalk.engine.budget import within
 from tapewalk.engine.op import Op, Rule
 from tapewalk.engine.rules import RuleSet, using_rules

@@ -1,9 +1,9 @@
 """What one run may still spend: statements, time, calls, and memory outside the tape."""
 
 import math
-from time import monotonic
 from typing import Final
 
+from tapewalk.clock import monotonic
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.schema.common import Span

@@ -76,7 +76,7 @@ def _places(view: View, key: Any) -> tuple[Any, ...]:
     """Where the elements that `key` picks from a view lie in its storage."""
     shape = view.storage.contents.value.shape
     if not shape:
-        return (None,) * view.derive(np.float64(0)).ndim
+        return (None,) * len(view.derive(np.float64(0)).shape)
     numbered = view.derive(np.arange(view.storage.contents.value.size, dtype=float).reshape(shape))
     picked = numbered if key is WHOLE else getitem(numbered, key)
     return tuple(np.unravel_index(np.asarray(picked, np.intp), shape))
