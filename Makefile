@@ -8,14 +8,26 @@ DEV_READY := .venv/.dev-ready
 PEERS_READY := .venv-peers/.ready
 NODE_READY := frontend/node_modules/.package-lock.json
 
-.PHONY: run test lint format page dist compare load bench fuzz chromium
+IN_PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
+WITH_ANY_RELEASE := tests/cases tests/drawing tests/jobs tests/server tests/test_cli.py \
+  tests/test_python.py --ignore tests/server/test_openapi.py
+
+.PHONY: run test quick floors lint format page dist compare load bench fuzz chromium
 
 run: .venv/.ready page
 	$(BIN)/tapewalk serve $(ARGS)
 
 test: $(DEV_READY) page chromium
 	cd frontend && npm test --silent
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
+
+# The engine, the language and the stored cases, with no server and no browser.
+quick: $(DEV_READY)
+	$(BIN)/pytest $(IN_PARALLEL) -q tests/engine tests/language tests/cases tests/handouts $(ARGS)
+
+# The oldest release of each dependency that pyproject.toml allows.
+floors: .venv-floors/.ready page
+	.venv-floors/bin/pytest $(IN_PARALLEL) -q $(WITH_ANY_RELEASE) $(ARGS)
 
 lint: $(DEV_READY) $(NODE_READY)
 	$(BIN)/ruff check
@@ -57,11 +69,11 @@ chromium:
 	  sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
 	  $$sudo apt-get update -q && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy chromium; }
 
-# $(call install,extras): the checkout and those extras, into the venv that holds the target.
+# $(call install,extras,more): the checkout, those extras and more, into the venv that holds the target.
 define install
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tapewalk needs Python 3.11 or newer: make PYTHON=…")'
 	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".$(1)"
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".$(1)" $(2)
 	@touch $@
 endef
 
@@ -73,6 +85,11 @@ $(DEV_READY): pyproject.toml
 
 $(PEERS_READY): pyproject.toml
 	$(call install,[peers])
+
+.venv-floors/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)".*/\1==\2/p' pyproject.toml > $(@D)/floors.txt
+	$(call install,,--requirement $(@D)/floors.txt httpx hypothesis psutil pytest pytest-xdist)
 
 .venv-load/.ready: pyproject.toml
 	$(call install,[load])

@@ -81,7 +81,10 @@ def same(*numbers):
 
 def first_walk(it):
     assert len(it.sent("x")) == 2
-    return [it.grad("y"), it.grad("a"), it.value("x")]
+    nudged = it.edit("x = 2", "x = 2.01")
+    nudge, losses = nudged.value("x") - it.value("x"), [it.value("loss"), nudged.value("loss")]
+    meaning = [it.grad("x"), nudge, (losses[1] - losses[0]) / it.grad("x"), *losses]
+    return [*meaning, it.grad("y"), it.grad("a"), it.value("x")]
 
 
 def one_product(it):
@@ -261,6 +264,26 @@ def falling_loss(it):
 def attention(it):
     assert np.abs(it.grad("scores")).min() > 0.01
     return [len(it.value("X")), same(it.grad("scores").sum(axis=1))]
+
+
+def convolution(it):
+    won, image = it.grad("features")[0], it.value("image")[0]
+    patches = [image[row : row + 2, column : column + 2] for row, column in np.argwhere(won)]
+    assert np.array_equal(it.grad("kernel")[0, 0], sum(patches))
+    assert np.array_equal(it.edit("[[[1,", "[[[0,").grad("kernel"), it.grad("kernel"))
+    return [len(patches), won.size, image[0, 0]]
+
+
+def batch_norm(it):
+    x = it.grad("x")
+    return [np.count_nonzero(x), x[0], x[1], x.sum()]
+
+
+def through_time(it):
+    cut = it.edit("keep = 4", "keep = 2")
+    assert len(it.sent("w")) == 4
+    truncated = [same(it.value("loss"), cut.value("loss")), cut.grad("w"), same(cut.grad("x")[:2])]
+    return [it.grad("w"), it.grad("x")[0], *truncated]
 
 
 def lesson(name):
