@@ -121,7 +121,7 @@ def test_a_wrong_built_in_rule_would_be_caught_too():
 def test_a_fault_that_changes_a_gradient_is_caught(fault, program):
     reply = ask("check", program, fault=fault)
     assert not reply["ok"] and not reply["wrong_rules"]
-    assert fault in message(reply, "wrong_gradient")
+    assert "With the bug, the gradient of" in message(reply, "wrong_gradient")
     assert any(input["verdict"] == "wrong" for input in reply["inputs"].values())
 
 
@@ -209,3 +209,17 @@ def test_a_check_with_no_time_for_any_element_does_not_pass():
 )
 def test_refusals(fields, code):
     assert refusal("check", "x = [1, 2, 3]\ny = sum(sigmoid(x))", **fields).code == code
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize(
+    "f", ["sqrt(x)", "x ** 0.5", "x ** (1 / 3)", "arcsin(1 - x / 8)", "exp(log(x))"]
+)
+def test_an_infinite_slope_at_one_element_puts_no_rule_in_the_wrong(f, mode):
+    reply = ask("check", f"x = [0, 4]; y = sum({f})", mode=mode)
+    assert reply["ok"] and reply["inputs"]["x"]["verdict"] == "explained"
+
+
+def test_a_forward_rule_that_makes_nan_of_a_finite_slope_is_wrong():
+    program = custom("x * x", "g * sqrt(-x)", "jvp") + "x = [1, 4]; y = sum(f(x))"
+    assert ask("check", program, mode="forward")["wrong_rules"] == ["f"]

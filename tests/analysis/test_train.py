@@ -159,12 +159,33 @@ def test_a_run_that_cannot_go_on_keeps_its_losses(program, losses):
 
 def test_a_nan_gradient_is_not_blamed_on_the_learning_rate():
     said = message(ask("train", "x = -1\nloss = where(x > 0, sqrt(x), x)"), "diverged")
-    assert "step 1: the gradient of x is NaN" in said and "learning rate" not in said
+    assert "step 1, where the gradient of x is NaN" in said and "learning rate" not in said
 
 
-def test_a_loss_that_runs_away_is_noted_while_still_finite():
-    reply = ask("train", "x = 1\nloss = x * x", steps=20, lr=1.5)  # the loss is 4^step
-    assert len(reply["losses"]) == 21 and "from step 5 on" in message(reply, "diverging")
+@pytest.mark.parametrize(("lr", "steps"), [(0.19, 30), (0.21, 4), (0.21, 30), (0.25, 2), (9, 300)])
+def test_a_loss_that_ends_above_its_start_is_noted_where_it_began_to_rise(lr, steps):
+    reply = ask("train", BOWL, steps=steps, lr=lr)
+    taken = np.arange(len(reply["losses"]))
+    losses = 9 * (1 - 2 * lr) ** (2.0 * taken) + 5 * (1 - 10 * lr) ** (2.0 * taken)
+    began = losses.argmin() + 1 if losses[-1] > 14 else None
+    assert reply["rising_from"] == began
+    assert [f"began to rise at step {began}" in note["message"] for note in reply["notes"]] == (
+        [True] if began else []
+    )
+
+
+def test_a_rise_that_began_in_an_earlier_stage_keeps_its_step():
+    first = ask("train", BOWL, steps=15, lr=0.21, state={})
+    second = ask("train", BOWL, steps=15, lr=0.21, state=first["state"], inputs=first["inputs"])
+    assert second["rising_from"] == 3  # 9 · 0.58^2k + 5 · 1.1^2k is lowest at k = 2
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_fixed_inputs_stay(mode):
+    program = "x = 2\nt = 6\nw = 1\nloss = (w * x - t) ** 2"
+    reply = ask("train", program, steps=1, lr=0.125, fixed=["x", "t"], mode=mode)
+    assert (reply["losses"], reply["inputs"], reply["notes"]) == ([16, 0], {"w": 3}, [])
+    assert refusal("train", program, fixed=["z"]).code == "bad_request"
 
 
 def test_a_program_that_trains_itself_gets_a_note():

@@ -101,13 +101,13 @@ def test_the_jacobian_fills_by_rows_or_by_columns(visit, look):
 @each_look
 def test_training_draws_its_path_and_can_be_put_into_the_program(visit, look):
     app = visit(link(BOWL, tab="train"), **LOOKS[look])
-    train(app, rate="0.25", steps="2")
-    expect(app.view).to_contain_text("In 2 steps the loss went from 14 to 25.88")
+    train(app, rate="0.125", steps="2")
+    expect(app.view).to_contain_text("In 2 steps the loss went from 14 to 2.867")
     contours = app.view.get_by_role("img", name="The path of a and b")
     expect(contours.locator("[aria-label=contour] path").first).to_be_attached()
     app.assert_accessible()
     app.click("Put the trained values into the program")
-    assert app.text() == "a = 0.25\nb = 2.25\nloss = (a - 1)^2 + 5b^2"
+    assert app.text() == "a = -0.6875\nb = 0.0625\nloss = (a - 1)^2 + 5b^2"
     expect(app.view.get_by_role("img")).to_have_count(0)
     assert app.click("Undo").text() == BOWL
 
@@ -118,13 +118,13 @@ def test_a_fault_gives_two_curves_and_xor_still_trains(visit):
     _, faulty, right = app.view.get_by_role("status").locator(".value").all_text_contents()
     assert faulty != right and all(float(x.replace("−", "-")) < 1e-3 for x in (faulty, right))
     expect(app.view.locator("[aria-label=line] path")).to_have_count(2)
-    expect(app.open_tab("Check")).to_contain_text("The check fails. With the fault overwrite")
+    expect(app.open_tab("Check")).to_contain_text("The check fails. With the bug")
 
 
 def test_gradients_that_pile_up_show_in_training_and_spoil_no_other_view(visit):
     app = visit(link("x = 1\nloss = x * x", options={"fault": "no_zero_grad"}, tab="train"))
     train(app, rate="0.25", steps="3")  # x goes to 0.5, −0.25, −0.875, and not on to 0.125
-    expect(app.view).to_contain_text("from 1 to 0.7656, and without the fault to 0.01563")
+    expect(app.view).to_contain_text("from 1 to 0.7656, and without the bug to 0.01563")
     expect(app.open_tab("Check")).to_contain_text("The gradients agree")
 
 
@@ -155,7 +155,7 @@ def test_training_shows_progress_and_can_be_stopped(visit):
 def test_a_run_that_diverges_says_at_which_step(visit):
     app = visit(link("x = 1\nloss = x * x", tab="train"))
     train(app, rate="5.5")
-    expect(app.view).to_contain_text("Training diverged at step 155")
+    expect(app.view).to_contain_text("rise at step 1. Training stopped at step 155")
     expect(app.view).to_contain_text("In 154 steps")
 
 

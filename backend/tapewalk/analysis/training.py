@@ -1,9 +1,8 @@
 """Gradient descent: run the program on a fresh tape, step against the gradient, and repeat."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
-from operator import not_
 
 import numpy as np
 
@@ -19,8 +18,9 @@ from tapewalk.runs.replay import forward_pass, resumed, unit_at, units_of, weigh
 from tapewalk.runs.run import Options, Run
 from tapewalk.schema.common import Note
 
-RUNAWAY = 1000
-"""A loss that has risen by this many times its starting size is not coming back."""
+ROUNDING = 1e-9
+"""A loss that is above its start by less than this share has not risen."""
+_SMALLER_RATE = "Try a smaller learning rate."
 
 
 @dataclass
@@ -29,8 +29,11 @@ class Training:
     options: Options
     optimizer: Optimizer
     lr: float
+    fixed: Collection[str] = ()
     step: int = 0
     start_loss: float | None = None
+    lowest: tuple[int, float] | None = None
+    """The last step at which the loss was at its lowest, and that loss."""
     memory: dict[str, Memory] = field(default_factory=dict)
 
     values: dict[str, Value] = field(default_factory=dict)
@@ -39,6 +42,14 @@ class Training:
     path: list[list[float]] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     diverged_at: int | None = None
+
+    @property
+    def rising_from(self) -> int | None:
+        """If the loss is above its start: the step after its lowest point."""
+        if not self.losses or self.start_loss is None or self.lowest is None:
+            return None
+        risen = self.losses[-1] - self.start_loss > ROUNDING * abs(self.start_loss)
+        return self.lowest[0] + 1 if risen else None
 
     def evaluate(self, values: dict[str, Value]) -> Run:
         options = replace(self.options, inputs={**self.options.inputs, **values})
@@ -49,8 +60,9 @@ class Training:
     def run(self, result: Run, steps: int, clock: Clock) -> None:
         """`result` is the program's run at the starting values."""
         self.notes = list(result.notes)
-        self.values = {name: x.value for name, x in result.inputs.items() if not x.counts}
-        self._note_counts(result)
+        free = {name: x for name, x in result.inputs.items() if name not in self.fixed}
+        self.values = {name: x.value for name, x in free.items() if not x.counts}
+        self._note_counts(free)
         if not self._keep(self.values, result, self.step):
             return
         if self.start_loss is None:
@@ -77,14 +89,14 @@ class Training:
                 self._note_own_updates(values, result)
             if not self._keep(values, result, self.step + 1):
                 return
-        self._note_runaway(self.start_loss)
+        self._note_rise()
 
     def _gradients(self, result: Run) -> dict[str, Value | None]:
         assert result.gradients is not None
         if self.options.mode != "forward":
             return result.gradients
         with resumed(result, self.options.limits):
-            return {name: _by_forward_passes(result, name) for name in result.gradients}
+            return {name: _by_forward_passes(result, name) for name in self.values}
 
     def _moved(self, gradients: dict[str, Value | None], step: int) -> dict[str, Value]:
         """An input that was not reached stays where it is, as in PyTorch."""
@@ -107,26 +119,28 @@ class Training:
             return False
         self.values, self.step = values, step
         self.losses.append(loss)
+        if self.lowest is None or loss <= self.lowest[1]:
+            self.lowest = step, loss
         if len(values) == 2 and all(np.isrealobj(x) and not x.shape for x in values.values()):
             self.path.append([float(x) for x in values.values()])
         return True
 
-    def _diverge(self, step: int, what: str, cure: str = "Try a smaller learning rate.") -> None:
+    def _diverge(self, step: int, what: str, cure: str = _SMALLER_RATE) -> None:
         self.diverged_at = step
-        message = f"Training cannot start: at step {step} {what}. Start from other values."
-        if self.losses:
-            message = (
-                f"Training diverged at step {step}: {what}. The losses and inputs are kept up to "
-                f"the step before. {cure}"
-            )
+        if not self.losses:
+            message = f"Training cannot start: at step {step} {what}. Start from other values."
+        elif self.rising_from:
+            began = f"The loss began to rise at step {self.rising_from}"
+            message = f"{began}. Training stopped at step {step}, where {what}. {_SMALLER_RATE}"
+        else:
+            message = f"Training stopped at step {step}, where {what}. {cure}"
         self.notes.append({"code": "diverged", "message": message})
 
-    def _note_runaway(self, start: float) -> None:
-        tame = [loss - start <= RUNAWAY * (abs(start) or 1) for loss in self.losses]
-        if wild := len(list(takewhile(not_, reversed(tame)))):
+    def _note_rise(self) -> None:
+        if self.rising_from:
             message = (
-                f"Training is diverging: from step {self.step - wild + 1} on, the loss is over "
-                f"{RUNAWAY:,} times its size at the start. Try a smaller learning rate."
+                f"The loss began to rise at step {self.rising_from}, and is now higher than at the "
+                f"start. {_SMALLER_RATE}"
             )
             self.notes.append({"code": "diverging", "message": message})
 
@@ -139,8 +153,8 @@ class Training:
             )
             self.notes.append({"code": "updated_parameters", "message": message})
 
-    def _note_counts(self, result: Run) -> None:
-        for name in (name for name in result.inputs if name not in self.values):
+    def _note_counts(self, free: Collection[str]) -> None:
+        for name in (name for name in free if name not in self.values):
             message = f"{name} also serves as a count or an index, so training leaves it alone."
             self.notes.append({"code": "count", "message": message})
 

@@ -1,8 +1,8 @@
 """An operation, defined once: how to compute it, how to write it, and its derivative rule."""
 
 import sys
-from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Container, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Final, TypeAlias
 
 from tapewalk.engine.dispatch import dispatch
@@ -25,6 +25,8 @@ class Rule:
     """(position, g, result, inputs, params): what the input at `position` is sent."""
     jvp: Jvp
     """(tangents, result, inputs, params): the result's tangent. A tangent of None is zero."""
+    written: Collection[str] = field(default=(), compare=False)
+    """Which of "vjp" and "jvp" a program wrote itself. One that it left out is the transpose."""
 
 
 @dataclass(frozen=True)

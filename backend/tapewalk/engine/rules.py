@@ -60,7 +60,7 @@ def missing_rule(op: Op, mode: str) -> TapewalkError:
     if op.rule is None:
         cure = f"Register one with @{op.name}.vjp or @{op.name}.jvp above a def."
     else:
-        cure = f'Register it by loading the family "{op.family}": add that name to `rules`.'
+        cure = f'Register it by loading the rules of the family "{op.family}".'
     message = f"{op.name} can be computed, but its derivative rule is not registered. {cure}"
     return TapewalkError("missing_rule", message, op=op.name, family=op.family, mode=mode)
 

@@ -71,7 +71,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         "steps": steps,
         "groups": result.groups,
         "inputs": [
-            {"name": name, "node": input.node, "span": input.span}
+            {"name": name, "node": input.node, "span": input.span, "counts": input.counts}
             for name, input in result.inputs.items()
             if input.node is not None
         ],

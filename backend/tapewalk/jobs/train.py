@@ -9,7 +9,7 @@ from tapewalk.analysis.training import Training
 from tapewalk.engine.values import Value, is_complex
 from tapewalk.errors import TapewalkError
 from tapewalk.jobs.numbers import from_json
-from tapewalk.jobs.options import options_for, require_derivatives
+from tapewalk.jobs.options import as_name, options_for, require_derivatives
 from tapewalk.jobs.replies import (
     by_name,
     numbers_in_inputs,
@@ -32,6 +32,8 @@ class Resume(BaseModel):
 
     step: int = Field(0, ge=0, le=10**9)
     start_loss: float | None = Field(None, allow_inf_nan=False)
+    lowest_step: int = Field(0, ge=0, le=10**9)
+    lowest_loss: float | None = Field(None, allow_inf_nan=False)
     memory: dict[str, dict[Literal["velocity", "mean", "square", "pile"], Numbers]] = {}
 
 
@@ -39,6 +41,7 @@ class TrainRequest(ProgramRequest):
     steps: int = Field(100, ge=0, description="How many times to move the inputs.")
     lr: float = Field(0.01, ge=0, allow_inf_nan=False, description="The learning rate.")
     optimizer: Literal["sgd", "momentum", "adam"] = "sgd"
+    fixed: list[str] = Field([], description="Inputs to leave as they are, such as the data.")
     state: Resume | None = Field(
         None, description="To train in stages: `{}` at first, and then the last reply's."
     )
@@ -54,15 +57,22 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
     optimizer = OPTIMIZERS[request.optimizer]
     if request.fault == "no_zero_grad":
         optimizer = without_zero_grad(optimizer)
-    training = Training(source, options, optimizer, request.lr)
+    training = Training(source, options, optimizer, request.lr, set(map(as_name, request.fixed)))
     if options.mode == "forward":
         source.run(options)  # so that an error is the one that forward mode gives
     first = training.evaluate({})
+    for name in sorted(set(training.fixed) - set(first.inputs)):
+        message = f"`fixed` names `{name[:80]}`, which is not a differentiated input."
+        raise TapewalkError("bad_request", message)
     inputs = numbers_in_inputs(first)
     copies = 1 + MOST_MEMORIES if request.state else 1
-    require_reply_fits(inputs * copies + (request.steps + 1) * (3 if inputs == 2 else 1), limits)
+    require_reply_fits(
+        inputs * copies + (request.steps + 1) * (3 if inputs == 2 or request.fixed else 1), limits
+    )
     if request.state:
         training.step, training.start_loss = request.state.step, request.state.start_loss
+        if request.state.lowest_loss is not None:
+            training.lowest = request.state.lowest_step, request.state.lowest_loss
         training.memory = _memory(request.state, first, limits)
     training.run(first, request.steps, clock)
 
@@ -70,15 +80,19 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
         "losses": training.losses,
         "inputs": by_name(training.values),
         "diverged_at": training.diverged_at,
+        "rising_from": training.rising_from,
         "notes": training.notes + without_effect(request.fault, request.mode),
     }
     if training.path:
         reply["path"] = training.path
     if request.state:
         memory = {name: by_name(kept) for name, kept in training.memory.items()}
+        lowest_step, lowest_loss = training.lowest or (0, None)
         reply["state"] = {
             "step": training.step,
             "start_loss": training.start_loss,
+            "lowest_step": lowest_step,
+            "lowest_loss": lowest_loss,
             "memory": memory,
         }
     return reply

@@ -188,6 +188,8 @@ class InputSource(TypedDict):
     name: str
     node: int
     span: Span | None
+    counts: bool
+    """It also serves as a count or an index, so it must stay a whole number."""
 
 
 class Passes(TypedDict):

@@ -12,6 +12,8 @@ class TrainState(TypedDict):
 
     step: int
     start_loss: float | None
+    lowest_step: int
+    lowest_loss: float | None
     memory: dict[str, dict[str, Numbers]]
     """For each input, the optimizer's running averages."""
 
@@ -23,8 +25,10 @@ class TrainReply(TypedDict):
     """The values that gave the last loss. They can be sent back as a request's `inputs`."""
     diverged_at: int | None
     """The first step that has no finite loss."""
+    rising_from: int | None
+    """If the last loss is above the first: the step after the lowest."""
     path: NotRequired[list[list[float]]]
-    """When there are just two inputs, both real scalars: their values at each loss."""
+    """When just two inputs are trained, both real scalars: their values at each loss."""
     state: NotRequired[TrainState]
     """If the request had one. Send it back, with `inputs`, to carry on."""
     notes: list[Note]

@@ -67,7 +67,7 @@ def why_harmless(fault: str, mode: str) -> Note:
     if notes := without_effect(fault, mode):
         return notes[0]
     why, example = _HARMLESS[fault]
-    return _harmless(fault, why, f"Try it on: {example}")
+    return _harmless(why, f"Try it on: {example}")
 
 
 def without_effect(fault: str | None, mode: str) -> list[Note]:
@@ -78,11 +78,11 @@ def without_effect(fault: str | None, mode: str) -> list[Note]:
         why = "handlers can only return newest first"
     else:
         return []
-    return [_harmless(fault, why, "Switch to reverse mode.")]
+    return [_harmless(why, "Switch to reverse mode.")]
 
 
-def _harmless(fault: str, why: str, cure: str) -> Note:
-    message = f"The fault {fault} makes no difference here: {why}. {cure}"
+def _harmless(why: str, cure: str) -> Note:
+    message = f"This bug makes no difference here: {why}. {cure}"
     return {"code": "fault_harmless", "message": message}
 
 

@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useReply } from "../api/useReply";
 import { downloadDrawing } from "../graph/download";
+import { correctPass, request } from "../state/request";
 import { options, program, trace } from "../state/store";
 import { CopyButton } from "../ui/CopyButton";
 import { download } from "../ui/download";
@@ -66,9 +67,9 @@ function Exported({ format, title, file, onClose }: Format & { onClose: () => vo
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
   // What is taken away is the right backward pass, whichever method or bug is on show.
-  const { inputs, output, seed } = options.value;
-  const request = { program: program.value, inputs, output, seed, format };
-  const { reply, error } = useReply<{ text: string }>("export", request);
+  const { mode, fault, rules } = options.value;
+  const asked = { ...correctPass(request.value), format };
+  const { reply, error } = useReply<{ text: string }>("export", asked);
   return (
     <dialog ref={dialog} class="panel exported" aria-label={`Export as ${title}`} onClose={onClose}>
       <div class="row">
@@ -83,6 +84,17 @@ function Exported({ format, title, file, onClose }: Format & { onClose: () => vo
           ×
         </button>
       </div>
+      {(mode || fault || rules) && (
+        <p class="callout">
+          This is the correct reverse pass
+          {fault
+            ? ", without the bug that is on"
+            : mode
+              ? `, not the ${mode} mode that is on show`
+              : ", with all the rules loaded"}
+          .
+        </p>
+      )}
       {error ? (
         <ErrorMessage error={error} />
       ) : (

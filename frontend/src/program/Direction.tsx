@@ -1,5 +1,6 @@
+import { openings } from "../session/session";
 import { options, setOptions, trace } from "../state/store";
-import { cellName, flatten, shapeOf, sizeOf } from "../ui/arrays";
+import { cellName, flatten, indexOf, shapeOf, sizeOf } from "../ui/arrays";
 import { count, formatBrief } from "../ui/format";
 
 const MAX_LISTED_ELEMENTS = 36;
@@ -11,22 +12,57 @@ function filled(shape: number[], cell: (flat: number) => number, offset = 0): un
   return Array.from({ length }, (_, at) => filled(rest, cell, offset * length + at));
 }
 
+const oneElement = (name: string, shape: number[], element: number) => ({
+  [name]: filled(shape, (flat) => Number(flat === element)),
+});
+
 /** Each input as a whole, and each element of a small array alone. */
 function directions() {
   const { inputs = [], nodes = [] } = trace.value ?? {};
   return inputs.flatMap(({ name, node }) => {
     const shape = nodes[node]?.shape ?? [];
     const size = sizeOf(shape);
-    const along = (label: string, cell: (flat: number) => number) => ({
-      label,
-      tangents: () => ({ [name]: filled(shape, cell) }),
-    });
-    const elements = Array.from(
-      { length: size > 1 ? Math.min(size, MAX_LISTED_ELEMENTS) : 0 },
-      (_, one) => along(cellName(name, shape, one), (flat) => Number(flat === one)),
-    );
-    return [along(size > 1 ? `all of ${name}` : name, () => 1), ...elements];
+    const whole = () => ({ [name]: filled(shape, () => 1) });
+    if (size <= 1) return { label: name, tangents: whole };
+    const listed = size <= MAX_LISTED_ELEMENTS;
+    const elements = Array.from({ length: listed ? size : 1 }, (_, element) => ({
+      label: elementLabel(name, shape, element),
+      tangents: () => oneElement(name, shape, element),
+    }));
+    return [{ label: `all of ${name}`, tangents: whole }, ...elements];
   });
+}
+
+const elementLabel = (name: string, shape: number[], element: number) =>
+  sizeOf(shape) > MAX_LISTED_ELEMENTS ? `one element of ${name}` : cellName(name, shape, element);
+
+/** An array with too many elements to list has a field for each axis. */
+function ElementFields({ name, tangent }: { name: string; tangent: unknown }) {
+  const shape = shapeOf(tangent);
+  const index = indexOf(flatten(tangent).indexOf(1), shape);
+  function moveTo(axis: number, at: number) {
+    const element = index.with(axis, at).reduce((flat, one, i) => flat * (shape[i] ?? 1) + one, 0);
+    setOptions({ tangents: oneElement(name, shape, element) });
+  }
+  return (
+    <div class="row element-fields">
+      At the index
+      {shape.map((length, axis) => (
+        <input
+          key={axis}
+          type="number"
+          required
+          aria-label={`Index on axis ${axis}`}
+          min={0}
+          max={length - 1}
+          defaultValue={index[axis]}
+          onInput={({ currentTarget: field }) =>
+            field.reportValidity() && moveTo(axis, field.valueAsNumber)
+          }
+        />
+      ))}
+    </div>
+  );
 }
 
 /** Which of `directions` a request's tangents are, by the same labels. */
@@ -37,7 +73,7 @@ function labelOf(tangents: Record<string, unknown>): string {
     if (zeros === cells.length) return [];
     if (ones === cells.length) return cells.length > 1 ? `all of ${name}` : name;
     if (ones === 1 && zeros === cells.length - 1)
-      return cellName(name, shapeOf(value), cells.indexOf(1));
+      return elementLabel(name, shapeOf(value), cells.indexOf(1));
     return `${name} by ${formatBrief(value)}`;
   });
   return moving.join(" and ") || "nothing";
@@ -68,6 +104,12 @@ export function Direction() {
           ))}
         </select>
       </label>
+      {Object.entries(tangents ?? {}).map(
+        ([name, tangent]) =>
+          chosen === `one element of ${name}` && (
+            <ElementFields key={`${openings.value} ${name}`} name={name} tangent={tangent} />
+          ),
+      )}
       <p class="muted">
         To get all the derivatives, forward mode needs {count(passes.forward, "pass", "passes")},
         one for each input number. Reverse mode needs {count(passes.reverse, "pass", "passes")}, one

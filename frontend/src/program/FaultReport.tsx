@@ -13,7 +13,7 @@ import {
 } from "../state/store";
 import { showTab } from "../state/view";
 import { cellName, flatten, shapeOf } from "../ui/arrays";
-import { formatNumber } from "../ui/format";
+import { count, formatNumber } from "../ui/format";
 import { Prose } from "../ui/Prose";
 
 const MAX_ROWS = 8;
@@ -68,9 +68,10 @@ export function FaultReport() {
   );
 }
 
-/** Two gradients of one input, or of an array the first cells that differ. */
+/** Two gradients of one input, or of an array the first cells that differ. Wrong ones rank high. */
 function firstDifference(name: string, wrong: unknown, right: unknown) {
   const [wrongCells, rightCells] = [flatten(wrong), flatten(right)];
+  const differs = JSON.stringify(wrongCells) !== JSON.stringify(rightCells);
   const written = (cell: unknown) => (cell == null ? "not reached" : formatNumber(cell));
   const at = Math.max(
     0,
@@ -80,6 +81,7 @@ function firstDifference(name: string, wrong: unknown, right: unknown) {
     name: cellName(name, shapeOf(right), at),
     wrong: written(wrongCells[at]),
     right: written(rightCells[at]),
+    rank: written(wrongCells[at]) !== written(rightCells[at]) ? 2 : Number(differs),
   };
 }
 
@@ -88,8 +90,8 @@ function Comparison() {
   const rows = useMemo(
     () =>
       Object.entries(gradients)
-        .slice(0, MAX_ROWS)
-        .map(([name, value]) => firstDifference(name, value, correct[name])),
+        .map(([name, value]) => firstDifference(name, value, correct[name]))
+        .sort((a, b) => b.rank - a.rank),
     [gradients, allDigits.value],
   );
   return (
@@ -102,13 +104,18 @@ function Comparison() {
         </tr>
       </thead>
       <tbody>
-        {rows.map(({ name, wrong, right }) => (
+        {rows.slice(0, MAX_ROWS).map(({ name, wrong, right }) => (
           <tr key={name}>
             <td>{name}</td>
             <td class="numeric gradient">{wrong}</td>
             <td class="numeric">{right}</td>
           </tr>
         ))}
+        {rows.length > MAX_ROWS && (
+          <tr>
+            <td colSpan={3}>and {count(rows.length - MAX_ROWS, "more input")}</td>
+          </tr>
+        )}
       </tbody>
     </table>
   );

@@ -1,9 +1,8 @@
-import { lesson, markDone, STARTER } from "../session/lessons";
+import { isStarter, lesson, markDone, STARTER } from "../session/lessons";
 import { exampleId } from "../session/session";
 import { openExample } from "../session/work";
 import { gallery } from "../state/catalogue";
-import { withoutNumbers } from "../state/edits";
-import { options, practising, program, step } from "../state/store";
+import { options, practising, step } from "../state/store";
 import { lastStep } from "../transport/moves";
 import { Prose } from "../ui/Prose";
 
@@ -28,8 +27,7 @@ async function startCourse(): Promise<void> {
 /** What stands under the program that a first visit opens on. */
 export function Welcome() {
   const { mode, fault } = options.value;
-  const isStarter = withoutNumbers(program.value) === withoutNumbers(STARTER.program);
-  if (!isStarter || exampleId.value || mode === "forward" || fault) return null;
+  if (!isStarter.value || mode === "forward" || fault) return null;
   return (
     <div class="extra stack">
       <h2>What to watch</h2>

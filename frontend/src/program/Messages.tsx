@@ -47,7 +47,12 @@ export function Settings() {
   const settings = [
     { field: "output", text: output && `The output is ${output}.` },
     { field: "seed", text: seed != null && `The output is seeded with ${formatBrief(seed)}.` },
-    { field: "inputs", text: given.length > 0 && `Run with ${given.join(", ")}.` },
+    {
+      field: "inputs",
+      text:
+        given.length > 0 &&
+        `Run with ${given.join(", ")}, in place of what the text says. Each value goes when its line changes.`,
+    },
   ].filter(({ text }) => text);
   return (
     <>
@@ -63,8 +68,24 @@ export function Settings() {
   );
 }
 
+/** The program ran here, but the real library would stop. To a student that is an error. */
+export function WouldRaise() {
+  const notes = stale.value ? [] : (trace.value?.notes ?? []);
+  return (
+    <>
+      {notes
+        .filter(({ code }) => code === "would_raise")
+        .map((note) => (
+          <ErrorMessage key={note.message} error={note} />
+        ))}
+    </>
+  );
+}
+
+const SHOWN_ELSEWHERE = ["fault_harmless", "would_raise"];
+
 export function Notes() {
-  const notes = trace.value?.notes?.filter(({ code }) => code !== "fault_harmless") ?? [];
+  const notes = trace.value?.notes?.filter(({ code }) => !SHOWN_ELSEWHERE.includes(code)) ?? [];
   if (notes.length === 0 || stale.value) return null;
   return (
     <div>

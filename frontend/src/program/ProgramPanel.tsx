@@ -6,7 +6,7 @@ import { Direction } from "./Direction";
 import { Editor } from "./Editor";
 import { FaultReport } from "./FaultReport";
 import { Lesson, Welcome } from "./Lesson";
-import { Notes, Printed, ProgramError, Settings } from "./Messages";
+import { Notes, Printed, ProgramError, Settings, WouldRaise } from "./Messages";
 import { Sliders } from "./Sliders";
 import { YourPrograms } from "./YourPrograms";
 import "./program.css";
@@ -25,6 +25,7 @@ export function ProgramPanel() {
         <Editor />
       </div>
       <ProgramError />
+      <WouldRaise />
       <Settings />
       <FaultReport />
       {options.value.mode === "forward" && <Direction />}

@@ -9,8 +9,8 @@ const SHOWN_AT_FIRST = 8;
 export function Sliders() {
   const [showAll, setShowAll] = useState(false);
   const { text, places } = inputPlaces.value;
-  const scalars = places.flatMap(({ name, value }) =>
-    typeof value === "number" ? [{ name, value }] : [],
+  const scalars = places.flatMap(({ name, value, counts }) =>
+    typeof value === "number" ? [{ name, value, counts }] : [],
   );
   // While the program fails, the sliders of the last one that ran stay or go with its graph.
   const disabled = error.value !== null && text !== program.value;
@@ -42,20 +42,28 @@ function scaleFor(value: number): number {
 
 const letGo = () => (drag.began = null);
 
-function Slider({ name, value, disabled }: { name: string; value: number; disabled: boolean }) {
+/** A number that is also a count or an index moves in whole steps, and keeps to its side of 0. */
+function rangeFor(value: number, counts: boolean) {
+  if (counts) {
+    const reach = Math.max(10, 2 * Math.abs(value));
+    return value < 0 ? { min: -reach, max: -1, step: 1 } : { min: 0, max: reach, step: 1 };
+  }
+  const times = (digit: number, power = 0) => Number(`${digit}e${scaleFor(value) + power}`);
+  return { min: times(-5), max: times(5), step: times(1, -1) };
+}
+
+function Slider(props: { name: string; value: number; counts: boolean; disabled: boolean }) {
+  const { name, value, counts, disabled } = props;
   // The range follows a typed value, but must hold still under the student's hand.
-  const slid = useRef({ value, scale: scaleFor(value) });
-  if (slid.current.value !== value) slid.current = { value, scale: scaleFor(value) };
-  const { scale } = slid.current;
+  const slid = useRef({ value, typed: value });
+  if (slid.current.value !== value) slid.current = { value, typed: value };
   return (
     <label>
       <code>{name}</code>
       <input
         type="range"
         aria-label={name}
-        min={Number(`-5e${scale}`)}
-        max={Number(`5e${scale}`)}
-        step={Number(`1e${scale - 1}`)}
+        {...rangeFor(slid.current.typed, counts)}
         value={value}
         disabled={disabled}
         onInput={({ currentTarget }) => {

@@ -1,6 +1,8 @@
 import { computed, signal } from "@preact/signals";
 import type { Example } from "../api/types";
 import { gallery } from "../state/catalogue";
+import { withoutNumbers } from "../state/edits";
+import { program } from "../state/store";
 import { exampleId, type Session } from "./session";
 import { stored } from "./storage";
 
@@ -10,9 +12,13 @@ export const STARTER = {
   watch: "x is used twice, so two contributions reach it. They add.",
 };
 
+export const isStarter = computed(
+  () => !exampleId.value && withoutNumbers(program.value) === withoutNumbers(STARTER.program),
+);
+
 export function sessionOf(example: Example): Session {
-  const { program, request, step, view, id } = example;
-  return { program: program.trimEnd(), options: request, step, tab: view, example: id };
+  const { request, step, view, id } = example;
+  return { program: example.program.trimEnd(), options: request, step, tab: view, example: id };
 }
 
 /** The lesson on show. It stays, whatever is done to its program, until it is closed. */

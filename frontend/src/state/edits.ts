@@ -29,6 +29,7 @@ export const withoutNumbers = (text: string) =>
 interface Place {
   name: string;
   value: unknown;
+  counts: boolean;
   from: number;
   to: number;
 }
@@ -38,8 +39,8 @@ export const inputPlaces = signal<{ text: string; places: Place[] }>({ text: "",
 
 export function locateInputs(text: string, { inputs, nodes }: TraceReply): void {
   const toRange = spanToRange(text);
-  const places = inputs.flatMap(({ name, node, span }) =>
-    span ? [{ name, value: nodes[node]?.value, ...toRange(span) }] : [],
+  const places = inputs.flatMap(({ name, node, span, counts }) =>
+    span ? [{ name, counts, value: nodes[node]?.value, ...toRange(span) }] : [],
   );
   inputPlaces.value = { text, places: places.sort((a, b) => a.from - b.from) };
 }
@@ -55,13 +56,13 @@ export function writeInputs(values: Record<string, unknown>): string[] {
   const old = inputPlaces.value;
   if (old.text !== program.value) return Object.keys(values);
   let [text, copied] = ["", 0];
-  const places = old.places.map(({ name, value, from, to }) => {
+  const places = old.places.map(({ name, value, from, to, ...rest }) => {
     const changed = Object.hasOwn(values, name);
     text += old.text.slice(copied, from);
     const start = text.length;
     text += changed ? literal(values[name]) : old.text.slice(from, to);
     copied = to;
-    return { name, value: changed ? values[name] : value, from: start, to: text.length };
+    return { ...rest, name, value: changed ? values[name] : value, from: start, to: text.length };
   });
   text += old.text.slice(copied);
   batch(() => {

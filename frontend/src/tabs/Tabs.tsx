@@ -1,7 +1,10 @@
 import type { ComponentType } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { type ApiError, get } from "../api/client";
+import { retries, retryNow } from "../api/retries";
 import { mode, practising, tab } from "../state/store";
 import { TapeTable } from "../tape/TapeTable";
+import { ErrorMessage } from "../ui/ErrorMessage";
 import { TABS, type Tab } from "./registry";
 import "./tabs.css";
 
@@ -39,6 +42,7 @@ export function Tabs() {
             tabIndex={id === current ? 0 : -1}
             onClick={({ currentTarget, detail: mouseClicks }) => {
               tab.value = id;
+              retryNow();
               // After a click the arrow keys should go on stepping, not change the tab.
               if (mouseClicks) currentTarget.blur();
             }}
@@ -60,18 +64,31 @@ export function Tabs() {
   );
 }
 
+let wasCutOff = false;
+
+/**
+ * A browser never asks twice for a script that it failed to fetch. So once the server answers
+ * again, the page reloads itself, which loses nothing.
+ */
 function Lazy({ load }: Tab) {
-  const [View, setView] = useState<ComponentType | "failed" | null>(null);
+  const [View, setView] = useState<ComponentType | null>(null);
+  const [failure, setFailure] = useState<ApiError | "missing" | null>(null);
+  function cutOff(error: ApiError) {
+    wasCutOff = true;
+    setFailure(error);
+  }
   useEffect(() => {
+    if (View) return;
     load().then(
       (loaded) => setView(() => loaded),
-      () => setView("failed"),
+      () => get("ops").then(() => (wasCutOff ? location.reload() : setFailure("missing")), cutOff),
     );
-  }, [load]);
-  if (View === "failed") {
+  }, [load, retries.value]);
+  if (View) return <View />;
+  if (failure === "missing") {
     return (
       <p class="callout error">This view could not be loaded. Reload the page to try again.</p>
     );
   }
-  return View ? <View /> : <p class="muted">Loading…</p>;
+  return failure ? <ErrorMessage error={failure} /> : <p class="muted">Loading…</p>;
 }

@@ -1,10 +1,11 @@
 import type { ComponentChildren } from "preact";
-import type { ApiError } from "../api/client";
+import { retryNow } from "../api/retries";
+import type { Span } from "../api/types";
 import { soughtSpan } from "../state/store";
 import { Prose } from "./Prose";
 
 interface Props {
-  error: ApiError;
+  error: { message: string; span?: Span | null; hint?: string | null; transient?: boolean };
   hideHint?: boolean;
   children?: ComponentChildren;
 }
@@ -28,6 +29,13 @@ export function ErrorMessage(props: Props) {
         <p class="hint">
           <Prose text={hint} />
         </p>
+      )}
+      {props.error.transient && (
+        <div class="row">
+          <button type="button" onClick={retryNow}>
+            Try again
+          </button>
+        </div>
       )}
       {props.children}
     </div>

@@ -9,11 +9,13 @@ interface Props {
   children?: ComponentChildren;
 }
 
+const WARNINGS = ["diverged", "diverging"];
+
 /** Pointing at a note lights its node. */
-export function NoteCallout({ note: { message, node, span }, tag: Tag, children }: Props) {
+export function NoteCallout({ note: { code, message, node, span }, tag: Tag, children }: Props) {
   return (
     <Tag
-      class="callout"
+      class={WARNINGS.includes(code) ? "callout error" : "callout"}
       onPointerEnter={() => (pointedNode.value = node ?? null)}
       onPointerLeave={() => (pointedNode.value = null)}
     >

@@ -103,7 +103,8 @@ function PathList({ reply, faulty }: { reply: Reply; faulty: boolean }) {
             </tr>
           ))}
         </tbody>
-        <tfoot>
+        {/* Two matrices held at the bottom would cover the rows. */}
+        <tfoot class={shapeOf(reply.total).length > 1 ? undefined : "held"}>
           <tr>
             <th scope="row">
               {unlisted ? `Sum of these, without the ${countOf(unlisted, "other")}` : "Sum"}
@@ -112,7 +113,7 @@ function PathList({ reply, faulty }: { reply: Reply; faulty: boolean }) {
           </tr>
           <tr>
             <th scope="row">
-              Gradient of {input}, by the backward pass{faulty && " with its fault"}
+              Gradient of {input}, by the backward pass{faulty && " with its bug"}
             </th>
             <Product value={reply.gradient} />
           </tr>

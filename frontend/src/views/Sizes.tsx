@@ -98,7 +98,7 @@ export function Sizes() {
         {left}
         {right.length > 0 && (
           <>
-            <Key dashed color={MUTED} /> is without the fault.
+            <Key dashed color={MUTED} /> is without the bug.
           </>
         )}
       </Chart>

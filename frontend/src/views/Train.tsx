@@ -6,7 +6,18 @@ import { count, formatNumber } from "../ui/format";
 import { NeedsInput, NeedsProgram, ViewNotes } from "./Answered";
 import { trainingRequest } from "./request";
 import { ContourChart, LossChart } from "./TrainingCharts";
-import { type Curve, failure, type Run, run, running, settings, start, stop } from "./training";
+import {
+  type Curve,
+  chosen,
+  failure,
+  parameters,
+  type Run,
+  run,
+  running,
+  settings,
+  start,
+  stop,
+} from "./training";
 
 const OPTIMIZERS = { sgd: "SGD", momentum: "Momentum", adam: "Adam" };
 const MOST_STEPS = 10_000;
@@ -17,13 +28,14 @@ export function Train() {
   return (
     <div class="view stack">
       <Settings />
+      <Parameters />
       {failure.value && <ErrorMessage error={failure.value} />}
       {run.value && <Results {...run.value} />}
       {!run.value && !failure.value && (
         <p class="muted">
           {running.value
             ? "Training…"
-            : `Each step runs the program on a fresh tape, and moves every input a little against its gradient, to lower ${trace.value.output?.name}.`}
+            : `Each step runs the program on a fresh tape, and moves each ticked input a little against its gradient, to lower ${trace.value.output?.name}.`}
         </p>
       )}
     </div>
@@ -63,10 +75,38 @@ function Settings() {
         Steps
         <input type="number" required min={1} max={MOST_STEPS} {...field("steps")} />
       </label>
-      <button type="submit" class="primary">
+      <button
+        type="submit"
+        class="primary"
+        disabled={!parameters.value.some(({ trained }) => trained)}
+        // The second click of a double click would land on "Stop".
+        onClick={(event) => event.detail > 1 && event.preventDefault()}
+      >
         {running.value ? "Stop" : "Train"}
       </button>
     </form>
+  );
+}
+
+function Parameters() {
+  const held = parameters.value.filter(({ trained }) => !trained).map(({ name }) => name);
+  return (
+    <fieldset class="row trained-inputs">
+      <legend>It trains</legend>
+      {parameters.value.map(({ name, trained }) => (
+        <label key={name}>
+          <input
+            type="checkbox"
+            checked={trained}
+            onChange={() => (chosen.value = { ...chosen.value, [name]: !trained })}
+          />{" "}
+          <code>{name}</code>
+        </label>
+      ))}
+      <span class="muted">
+        {held.length > 0 ? `and holds ${held.join(", ")} fixed.` : "Untick data to hold it fixed."}
+      </span>
+    </fieldset>
   );
 }
 
@@ -87,10 +127,10 @@ function Results({ steps, curve, correct }: Run) {
         <>
           <p role="status" aria-busy={running.value}>
             In {count(done, "step")} the loss went from {loss(0)} to {loss(-1)}
-            {correct?.diverged_at === null && <>, and without the fault to {loss(-1, correct)}</>}.{" "}
+            {correct?.diverged_at === null && <>, and without the bug to {loss(-1, correct)}</>}.{" "}
             {correct?.diverged_at != null &&
-              `Without the fault it diverged at step ${correct.diverged_at}. `}
-            {!running.value && done > 0 && curve.diverged_at === null && (
+              `Without the bug it stopped at step ${correct.diverged_at}. `}
+            {!running.value && done > 0 && curve.diverged_at === null && !curve.rising_from && (
               <button type="button" class="link" onClick={() => putIntoProgram(curve)}>
                 Put the trained values into the program
               </button>
@@ -110,12 +150,12 @@ function Results({ steps, curve, correct }: Run) {
 
 function putIntoProgram({ inputs }: Curve): void {
   const [text, given] = [program.value, options.value.inputs];
-  // A value that has no place in the text, or that the options would override, goes to the options.
+  // A value that has no place in the text goes to the options, and one that has leaves them.
   const unplaced = writeInputs(inputs);
-  const apart = Object.entries(inputs).filter(
-    ([name]) => unplaced.includes(name) || (given && name in given),
+  const apart = Object.entries({ ...given, ...inputs }).filter(
+    ([name]) => unplaced.includes(name) || !Object.hasOwn(inputs, name),
   );
-  if (apart.length > 0) setOptions({ inputs: { ...given, ...Object.fromEntries(apart) } });
+  setOptions({ inputs: apart.length > 0 ? Object.fromEntries(apart) : undefined });
   const trained = program.value;
   const undo = () => {
     if (program.value !== trained) {
@@ -125,5 +165,9 @@ function putIntoProgram({ inputs }: Curve): void {
     [program.value, notice.value] = [text, null];
     setOptions({ inputs: given });
   };
-  notice.value = { text: "The trained values are in the program.", undo };
+  const where =
+    unplaced.length === 0
+      ? "in the program."
+      : `listed under the program: ${unplaced.join(", ")} cannot be written into its text.`;
+  notice.value = { text: `The trained values are ${where}`, undo };
 }

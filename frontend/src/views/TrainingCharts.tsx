@@ -28,6 +28,7 @@ export function LossChart({ steps, curve, correct }: Run) {
       y: (loss) => (logarithmic && !loss ? NaN : loss),
       ...style,
     });
+  const trouble = curve.rising_from ?? curve.diverged_at;
   const options: Plot.PlotOptions = {
     x: { ...axis, label: "step", domain: [0, steps], ticks: Math.min(steps, 4), tickFormat: "d" },
     y: logarithmic
@@ -36,19 +37,18 @@ export function LossChart({ steps, curve, correct }: Run) {
     marks: [
       correct && line(correct.losses, { stroke: MUTED, strokeDasharray: DASHED }),
       line(curve.losses, { stroke: VALUE, strokeWidth: 2 }),
-      curve.diverged_at === null
-        ? null
-        : Plot.ruleX([curve.diverged_at], { stroke: "var(--error)" }),
+      trouble === null ? null : Plot.ruleX([trouble], { stroke: "var(--error)" }),
     ],
   };
-  const label = `The loss at each step${correct ? ", with the fault and without" : ""}`;
+  const label = `The loss at each step${correct ? ", with the bug and without" : ""}`;
   return (
     <Chart label={label} height={12} options={options}>
       {correct && (
         <>
-          <Key color={VALUE} /> with the fault, <Key dashed color={MUTED} /> without.{" "}
+          <Key color={VALUE} /> with the bug, <Key dashed color={MUTED} /> without.{" "}
         </>
       )}
+      {curve.rising_from && "The red line is where the rise began. "}
       {logarithmic && all.includes(0) && "The curve ends where the loss is exactly 0."}
     </Chart>
   );

@@ -1,7 +1,8 @@
 /** Trains in stages, so that the curve grows as it goes and a run can be stopped. */
 import { computed, effect, signal } from "@preact/signals";
 import { type ApiError, post } from "../api/client";
-import type { Note, Schemas } from "../api/types";
+import type { Schemas } from "../api/types";
+import { isRecord, kept } from "../state/kept";
 import { trace } from "../state/store";
 import { trainingRequest } from "./request";
 
@@ -23,16 +24,40 @@ const STAGES = 20;
 /** More elements than this are not worth sending back and forth at each stage. */
 const MOST_RESENT = 5000;
 
-export const settings = signal({ optimizer: "sgd", lr: "0.05", steps: "300" });
+const DATA = /^([xXyY]s?|[xXyY]_\w+|data|inputs|labels|targets?)$/;
+const WEIGHTS = /^([wW]|theta|beta|params)/;
+
+export const settings = kept(
+  "training",
+  { optimizer: "sgd", lr: "0.05", steps: "300" },
+  (value) =>
+    isRecord(value) && ["optimizer", "lr", "steps"].every((key) => typeof value[key] === "string"),
+);
+/** Where the student has said whether an input is trained. */
+export const chosen = kept<Record<string, unknown>>("trained", {});
+
+/** The inputs that training can move. Arrays named as data are held while there are weights. */
+export const parameters = computed(() => {
+  const { inputs = [], nodes = [] } = trace.value ?? {};
+  const movable = inputs.filter(({ counts }) => !counts);
+  const hasWeights = movable.some(({ name }) => WEIGHTS.test(name));
+  return movable.map(({ name, node }) => {
+    const isData = hasWeights && DATA.test(name) && Boolean(nodes[node]?.shape.length);
+    const choice = chosen.value[name];
+    return { name, trained: typeof choice === "boolean" ? choice : !isData };
+  });
+});
+
 export const run = signal<Run | null>(null);
 export const failure = signal<ApiError | null>(null);
 
 const controller = signal<AbortController | null>(null);
 export const running = computed(() => controller.value !== null);
 
-// A curve belongs to the program and the options that it was trained on.
+// A curve belongs to the program and the options that it was trained on, and to what was held.
 effect(() => {
   trainingRequest.value;
+  chosen.value;
   stop();
   [run.value, failure.value] = [null, null];
 });
@@ -50,13 +75,14 @@ export async function start(): Promise<void> {
   [controller.value, run.value, failure.value] = [own, null, null];
   const { optimizer } = settings.value;
   const [lr, steps] = [Number(settings.value.lr), Number(settings.value.steps)];
+  const fixed = parameters.value.flatMap(({ name, trained }) => (trained ? [] : name));
   const staged = (trace.value?.passes?.forward ?? 0) <= MOST_RESENT;
 
   async function extend(curve: Curve | null, fields: object): Promise<Curve> {
     if (curve?.diverged_at != null) return curve;
     const inputs = { ...request?.inputs, ...curve?.inputs };
     const state = staged ? (curve?.state ?? {}) : undefined;
-    const body = { ...request, optimizer, lr, inputs, state, ...fields };
+    const body = { ...request, optimizer, lr, fixed, inputs, state, ...fields };
     return joined(curve, await post<Reply>("train", body, own.signal));
   }
 
@@ -83,12 +109,9 @@ export async function start(): Promise<void> {
 function joined(before: Curve | null, stage: Reply): Curve {
   const path = stage.path ?? [];
   if (!before) return { ...stage, path };
-  const firstOfItsKind = (note: Note) =>
-    before.notes.find(({ code }) => code === note.code) ?? note;
   return {
     ...stage,
     losses: [...before.losses, ...stage.losses.slice(1)],
     path: [...before.path, ...path.slice(1)],
-    notes: stage.notes.map((note) => (note.code === "diverging" ? firstOfItsKind(note) : note)),
   };
 }

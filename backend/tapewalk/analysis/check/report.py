@@ -37,6 +37,10 @@ class Report:
         for_rules = TimeShare(clock, FOR_RULES)
         self._rules = RuleCheck(evidence.records, base.node_gradients, self._forward, for_rules)
         self._rules.check(self._nodes(custom=True))
+        self._unused = RuleCheck(
+            evidence.records, base.node_gradients, not self._forward, for_rules
+        )
+        self._unused.check(self._with_another_rule())
         self._comparison = Comparison(source, options, base)
         self._probes: dict[str, list[Probe]] = {name: [] for name in base.inputs}
         probes = self._comparison.compare(TimeShare(clock, FOR_ELEMENTS))
@@ -56,9 +60,18 @@ class Report:
             if custom or node in self._base.node_gradients
         ]
 
+    def _with_another_rule(self) -> list[int]:
+        """The nodes whose rule for this mode is right, and that were given one for the other."""
+        wrong = {wrong.edge.op for wrong in self._rules.wrong.values()}
+        ops = ((node, self._evidence.records[node].op) for node in self._nodes(custom=True))
+        return [
+            n for n, op in ops if op and op.rule and len(op.rule.written) == 2 and op not in wrong
+        ]
+
     def write(self, fault: str | None) -> CheckReply:
         inputs = {name: self._input(name) for name in self._base.inputs}
-        wrong_rules = [wrong.edge.op.name for wrong in self._rules.wrong.values()]
+        found = [*self._rules.wrong.values(), *self._unused.wrong.values()]
+        wrong_rules = [wrong.edge.op.name for wrong in found]
         return {
             "ok": not wrong_rules and not self._changed,
             "max_error": max((input["max_error"] for input in inputs.values()), default=0.0),
@@ -66,7 +79,7 @@ class Report:
             "errors": self._errors(),
             "wrong_rules": list(dict.fromkeys(wrong_rules)),
             "notes": [
-                *self._verdicts.wrong_rule_notes(),
+                *self._verdicts.wrong_rule_notes(self._unused.wrong),
                 *self._fault_notes(fault),
                 *self._gap_notes([name for name in inputs if inputs[name]["verdict"] != "wrong"]),
                 *self._method_notes(inputs),
@@ -125,10 +138,10 @@ class Report:
             return []
         if not self._changed:
             why = "forward mode has no backward pass" if self._forward else "it changes no gradient"
-            message = f"The check cannot catch the fault {fault} here: {why}."
+            message = f"The check cannot catch this bug here: {why}."
             return [{"code": "fault_harmless", "message": message}]
         (name, element), *others = self._changed.items()
-        note = self._verdicts.fault_note(fault, name, element, self._gradient(name))
+        note = self._verdicts.fault_note(name, element, self._gradient(name))
         if others:
             note["message"] += f" It spoils the gradients of {len(self._changed)} inputs in all."
         return [note]
@@ -165,7 +178,7 @@ class Report:
                 f"{checked:,} of the {elements:,}. Use smaller arrays to check them all."
             )
             notes.append({"code": "sampled", "message": message})
-        if not self._rules.finished:
+        if not (self._rules.finished and self._unused.finished):
             message = "There was time to try the operations' rules on only some of their inputs."
             notes.append({"code": "sampled", "message": message})
         return notes

@@ -43,6 +43,7 @@ class WrongRule:
     trial: Trial
     claim: float
     numeric: float
+    forward: bool
 
 
 class RuleCheck:
@@ -81,15 +82,29 @@ class RuleCheck:
                 return
             for trial in self._directions(edge):
                 claim, line = self._claim(edge, trial), _line(edge, trial)
+                if self._forward and not np.isfinite(claim) and self._is_singular(edge, cost):
+                    return
                 if self._spend(3 * cost) and line.glance(claim).outcome == "unsettled":
                     found = self._spend(line.cost(cost)) and line.examine(claim)
                     if found and found.outcome == "differs":
-                        self.wrong[edge.node] = WrongRule(edge, trial, claim, found.numeric)
+                        self.wrong[edge.node] = WrongRule(
+                            edge, trial, claim, found.numeric, self._forward
+                        )
                         if trial.element is not None:
                             return
                 yield True
         except TapewalkError:  # a rule that is missing or fails was not used, or the run had failed
             return
+
+    def _is_singular(self, edge: Edge, cost: float) -> bool:
+        """Whether some element has no finite slope, as sqrt has none at 0. A right forward rule
+        then multiplies that element's tangent of 0 by infinity, whichever element moves."""
+        x, g = edge.inputs[edge.position], np.ones(edge.result.shape)
+        if not (np.isfinite(x).all() and np.isfinite(edge.result).all()):
+            return True
+        smallest = float(np.min(abs(x), where=abs(x) > 0, initial=1))
+        line = _line(edge, Trial(_pull(edge, g[()]), None, smallest, random_weights(x)))
+        return not self._spend(line.cost(cost)) or line.examine(np.nan).outcome == "undefined"
 
     def _directions(self, edge: Edge) -> Iterator[Trial]:
         """First at random: that covers a big array in one trial, and catches a rule that is right

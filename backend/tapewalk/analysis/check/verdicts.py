@@ -55,12 +55,26 @@ class Verdicts:
     def passes_a_wrong_rule(self, name: str) -> bool:
         return bool(self._wrong_rules) and self._run.inputs[name].node in self._after_wrong_rule
 
-    def wrong_rule_notes(self) -> list[Note]:
-        """One for each operation, however often it was used."""
-        first = {w.edge.op: w for w in reversed(self._wrong_rules.values())}
-        return [self._wrong_rule_note(wrong) for wrong in reversed(first.values())]
+    def wrong_rule_notes(self, unused: dict[int, WrongRule]) -> list[Note]:
+        """One for each operation, however often it was used. `unused` are the wrong rules of the
+        other mode."""
+        return [
+            *(
+                self._wrong_rule_note(wrong, "derivative rule")
+                for wrong in _firsts(self._wrong_rules)
+            ),
+            *map(self._unused_rule_note, _firsts(unused)),
+        ]
 
-    def _wrong_rule_note(self, wrong: WrongRule) -> Note:
+    def _unused_rule_note(self, wrong: WrongRule) -> Note:
+        rule, other, mode = (
+            ("jvp", "vjp", "forward") if wrong.forward else ("vjp", "jvp", "reverse")
+        )
+        note = self._wrong_rule_note(wrong, rule)
+        note["message"] += f" This pass uses only its {other}, but {mode} mode would go wrong."
+        return note
+
+    def _wrong_rule_note(self, wrong: WrongRule, rule: str) -> Note:
         edge, element, g = wrong.edge, wrong.trial.element, wrong.trial.pull.g
         x, moved = edge.inputs[edge.position], self._evidence.names[edge.target]
         if element is None:
@@ -71,19 +85,19 @@ class Verdicts:
                 where += f", with {'its gradient' if g.shape else digits(g)} coming in"
         claim, numeric = _apart(wrong.claim, wrong.numeric)
         message = (
-            f"The derivative rule of {edge.op.name} is wrong. {where}, the rule gives {claim}, "
+            f"The {rule} of {edge.op.name} is wrong. {where}, the rule gives {claim}, "
             f"and differences of {edge.op.name} by itself give {numeric}."
         )
         if element is None:
             message += " Does the rule multiply by the gradient or tangent that it is given?"
         return self._evidence.note("wrong_rule", edge.node, message)
 
-    def fault_note(self, fault: str, name: str, element: int, given: Value | None) -> Note:
+    def fault_note(self, name: str, element: int, given: Value | None) -> Note:
         assert self._run.gradients is not None
         right = self._run.gradients[name]
         wrong, correct = _apart(*(0 if g is None else g.flat[element] for g in (given, right)))
         place = cell(name, self._run.inputs[name].value, element)
-        message = f"With the fault {fault}, the gradient of {place} is {wrong}, not {correct}."
+        message = f"With the bug, the gradient of {place} is {wrong}, not {correct}."
         return self.note_on(name, "wrong_gradient", message)
 
     def why_they_differ(self, probe: Probe) -> Note:
@@ -97,7 +111,7 @@ class Verdicts:
         if outcome == "differs" and not np.isfinite(probe.claim):
             message = (
                 f"{both}. The program has a slope here and no rule is wrong, but the chain rule "
-                "loses it on the way, as when a gradient of 0 meets an infinite slope."
+                "loses it on the way, as when a gradient or tangent of 0 meets an infinite slope."
             )
             return self.note_on(probe.name, "not_finite", message)
         if not np.isfinite(probe.claim) or not np.isfinite(part_of(input.value, probe.element, 1)):
@@ -197,6 +211,11 @@ _REASONS = {
         "fine for differences.",
     ),
 }
+
+
+def _firsts(wrong_rules: dict[int, WrongRule]) -> list[WrongRule]:
+    first = {wrong.edge.op: wrong for wrong in reversed(wrong_rules.values())}
+    return list(reversed(first.values()))
 
 
 def cell(name: str, like: Value, element: int) -> str:
