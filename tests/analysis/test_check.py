@@ -223,3 +223,20 @@ def test_an_infinite_slope_at_one_element_puts_no_rule_in_the_wrong(f, mode):
 def test_a_forward_rule_that_makes_nan_of_a_finite_slope_is_wrong():
     program = custom("x * x", "g * sqrt(-x)", "jvp") + "x = [1, 4]; y = sum(f(x))"
     assert ask("check", program, mode="forward")["wrong_rules"] == ["f"]
+
+
+@pytest.mark.parametrize(
+    ("mode", "wrong"), [("reverse", "jvp"), ("effects", "jvp"), ("forward", "vjp")]
+)
+def test_a_wrong_rule_of_the_other_mode_is_named(mode, wrong):
+    slope = {"vjp": "2 * x", "jvp": "2 * x", wrong: "3 * x"}
+    rules = custom("x * x", f"g * {slope['vjp']}")
+    rules += f"@f.jvp\ndef push(t, x):\n    return t * {slope['jvp']}\n"
+    reply = ask("check", rules + "x = 2; y = f(x)", mode=mode)
+    assert not reply["ok"] and reply["inputs"]["x"]["verdict"] == "agrees"
+    assert f"The {wrong} of f is wrong" in message(reply, "wrong_rule")
+    assert ask("check", rules.replace("3 * x", "2 * x") + "x = 2; y = f(x)", mode=mode)["ok"]
+
+
+def test_a_rule_that_was_never_written_is_not_blamed():
+    assert ask("check", custom("x * x", "float(g) * 2 * x") + "x = 2; y = f(x)")["ok"]

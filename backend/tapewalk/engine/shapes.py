@@ -33,13 +33,25 @@ def _clash(name: str, shapes: Sequence[Shape], axis: int) -> TapewalkError:
         f"{name}: the shapes {a} and {b} do not fit: axis {len(a) + axis} of the first has "
         f"length {a[axis]}, and axis {len(b) + axis} of the second has length {b[axis]}."
     )
-    hint = "Shapes are lined up from the right, and each pair of lengths must be equal or hold a 1."
-    short, tall = sorted((a, b), key=len)
+    return TapewalkError("shape", message, _cure(name, a, b))
+
+
+def _cure(name: str, a: Shape, b: Shape) -> str:
+    vector, matrix = sorted((a, b), key=lambda shape: sum(length != 1 for length in shape))
+    with_a_vector = len(matrix) == 2 and 1 not in matrix and (len(vector) == 1 or 1 in vector)
+    if name == "multiply" and len(a) == len(b) == 2 and a[1] == b[0]:
+        return "`*` multiplies element by element. Did you mean A @ B?"
     if len(a) == 2 and a == b[::-1]:
-        hint = "Did you mean to transpose one with .T, or a matrix product with @?"
-    elif len(short) == 1 and len(tall) == 2 and short[0] == tall[0]:
-        hint = "To give each row its own number, make the vector a column: v[:, None]."
-    return TapewalkError("shape", message, hint)
+        return "Did you mean to transpose one with .T?"
+    if with_a_vector and name == "add" and len(vector) <= 2:
+        if vector[1:] == (1,) and vector[0] != matrix[1]:
+            return f"A bias that is a column needs one number for each row: {matrix[0]} of them."
+        return (
+            f"A bias is a row with one number for each column, so its length must be {matrix[1]}."
+        )
+    if with_a_vector and vector == matrix[:1]:
+        return "To give each row its own number, make the vector a column: v[:, None]."
+    return "Shapes are lined up from the right, and each pair of lengths must be equal or hold a 1."
 
 
 def broadcasting(name: str) -> Callable[..., None]:

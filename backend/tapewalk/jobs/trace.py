@@ -71,7 +71,14 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         "steps": steps,
         "groups": result.groups,
         "inputs": [
-            {"name": name, "node": input.node, "span": input.span, "counts": input.counts}
+            {
+                "name": name,
+                "node": input.node,
+                "span": input.span,
+                "counts": input.counts,
+                "constructor": input.constructor,
+                "item": input.item,
+            }
             for name, input in result.inputs.items()
             if input.node is not None
         ],

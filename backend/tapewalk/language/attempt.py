@@ -144,7 +144,7 @@ class Attempt:
             not_run = root in machine.survey.assigned and root not in machine.variables
             if name not in leaves.replaced and not not_run:
                 why = "the program computes it" if name in machine.variables else "it is not used"
-                message = f"`inputs` gives a value for `{name[:80]}`, but {why}."
+                message = f"A value is given for `{name[:80]}` beside the program, but {why}."
                 raise TapewalkError("bad_request", message, _choices(name, list(leaves.named)))
         known = [name for name, _ in leaves.inputs()]
         for name in (self._options.tangents or ()) if self._options.mode == "forward" else ():
@@ -181,6 +181,8 @@ class Attempt:
             concrete(last),
             node_of(last),
             leaf.value_span,
+            constructor=leaf.constructor,
+            item=leaf.item,
             counts=bool(leaf.source & self._machine.roles.counted),
             reached=[node for node in map(node_of, used) if node is not None],
         )

@@ -75,7 +75,7 @@ def _call_of(function: Function) -> str:
 
 def _requested(machine: Machine, name: str) -> Candidate:
     if name not in machine.variables:
-        message = f"`output` is `{name[:80]}`, and the program has no such name."
+        message = f"The output is set to `{name[:80]}`, and the program has no such name."
         raise TapewalkError("bad_request", message, did_you_mean(name, machine.variables))
     return Candidate(machine.variables[name], name, machine.survey.whole_text)
 

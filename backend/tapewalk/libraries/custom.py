@@ -49,7 +49,7 @@ class CustomOp:
             if kind in self._rules:
                 raise duplicate_rule(self._name, "custom")
             if not self._rules:
-                both = Rule("general", self._vjp, self._jvp)
+                both = Rule("general", self._vjp, self._jvp, written=self._rules.keys())
                 earlier, self._op = self._op, replace(self._op, rule=both)
                 families = self._machine.options.families
                 if families is None or "custom" in families:

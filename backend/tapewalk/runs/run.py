@@ -81,6 +81,10 @@ class Input:
     """It also serves as a count or an index, so it cannot be nudged."""
     reached: Sequence[int] = ()
     """The leaves whose gradients add up to its own: several if it was updated in place."""
+    constructor: str | None = None
+    """What to call on a list that is written over `span`, if it is to stay an array."""
+    item: int | None = None
+    """Its place among the inputs that share `span`, as in `w, b = zeros(2)`."""
 
 
 @dataclass

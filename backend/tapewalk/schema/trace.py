@@ -190,6 +190,10 @@ class InputSource(TypedDict):
     span: Span | None
     counts: bool
     """It also serves as a count or an index, so it must stay a whole number."""
+    constructor: str | None
+    """What to call on a list that is written over `span`, if it is to stay an array."""
+    item: int | None
+    """Its place among the inputs that share `span`, as in `w, b = zeros(2)`."""
 
 
 class Passes(TypedDict):

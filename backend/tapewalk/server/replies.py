@@ -21,6 +21,8 @@ class Error(TypedDict):
     hint: NotRequired[str]
     """What to type instead."""
     span: NotRequired[Span]
+    mend: NotRequired[str]
+    """The text that was probably meant, to write over `span`."""
     names: NotRequired[list[str]]
     """With `missing_input`: the names that have no value."""
     op: NotRequired[str]

@@ -7,6 +7,7 @@ interface ErrorBody {
   hint?: string | null;
   span?: Span | null;
   names?: string[];
+  mend?: string;
 }
 
 /** The API's one error shape. The code `offline` is the page's own: no reply came. */
@@ -15,6 +16,8 @@ export class ApiError extends Error {
   readonly hint: string | null;
   readonly span: Span | null;
   readonly names: string[];
+  /** The text that was probably meant, to write over the span. */
+  readonly mend: string | null;
 
   constructor(
     body: ErrorBody,
@@ -25,6 +28,7 @@ export class ApiError extends Error {
     this.code = body.code;
     this.hint = body.hint ?? null;
     this.span = body.span ?? null;
+    this.mend = body.mend ?? null;
     this.names = body.names ?? [];
   }
 

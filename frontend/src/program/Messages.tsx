@@ -1,5 +1,16 @@
+import type { ApiError } from "../api/client";
 import type { Note } from "../api/types";
-import { error, options, program, selectedNode, setOptions, stale, trace } from "../state/store";
+import { spanToRange } from "../state/edits";
+import {
+  error,
+  failedText,
+  options,
+  program,
+  selectedNode,
+  setOptions,
+  stale,
+  trace,
+} from "../state/store";
 import { showTab } from "../state/view";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { formatBrief } from "../ui/format";
@@ -10,8 +21,8 @@ export function ProgramError() {
   if (!failure) return null;
   const lines = failure.code === "missing_input" ? failure.names.map((name) => `${name} = 1`) : [];
   return (
-    // The button stands in for the hint, which speaks of the request's fields.
-    <ErrorMessage error={failure} hideHint={lines.length > 0}>
+    <ErrorMessage error={{ ...failure, hint: hintOf(failure), transient: failure.transient }}>
+      <Mend {...failure} />
       {lines.length > 0 && (
         <button type="button" onClick={() => (program.value = withLines(program.value, lines))}>
           Add <code>{lines.join("; ")}</code>
@@ -28,6 +39,25 @@ export function ProgramError() {
         </button>
       )}
     </ErrorMessage>
+  );
+}
+
+/** Buttons stand in for what the server says of mending a name, or of giving it a value. */
+const hintOf = ({ hint, mend }: ApiError) =>
+  mend ? null : hint?.replace(/Assign one first.*/, "");
+
+function Mend({ mend, span }: Pick<ApiError, "mend" | "span">) {
+  if (!mend || !span) return null;
+  function write() {
+    const text = program.value;
+    if (!span || text !== failedText.value) return;
+    const { from, to } = spanToRange(text)(span);
+    program.value = text.slice(0, from) + mend + text.slice(to);
+  }
+  return (
+    <button type="button" onClick={write}>
+      Did you mean <code>{mend}</code>?
+    </button>
   );
 }
 

@@ -30,6 +30,9 @@ interface Place {
   name: string;
   value: unknown;
   counts: boolean;
+  /** What keeps an array an array, such as `np.array`. */
+  wrapper: string | null;
+  /** Inputs that are unpacked from one value, as in `w, b = zeros(2)`, have the same range. */
   from: number;
   to: number;
 }
@@ -39,10 +42,22 @@ export const inputPlaces = signal<{ text: string; places: Place[] }>({ text: "",
 
 export function locateInputs(text: string, { inputs, nodes }: TraceReply): void {
   const toRange = spanToRange(text);
-  const places = inputs.flatMap(({ name, node, span, counts }) =>
-    span ? [{ name, counts, value: nodes[node]?.value, ...toRange(span) }] : [],
+  const placed = inputs.flatMap((input) =>
+    input.span ? { ...input, ...toRange(input.span) } : [],
   );
-  inputPlaces.value = { text, places: places.sort((a, b) => a.from - b.from) };
+  placed.sort((a, b) => a.from - b.from || (a.item ?? 0) - (b.item ?? 0));
+  // Any other overlap is no place to write: the two values would run into each other.
+  const clashing = new Set(
+    placed.flatMap((one, at) => {
+      const next = placed[at + 1];
+      const follows = next?.from === one.from && one.item !== null && next.item === one.item + 1;
+      return next && next.from < one.to && !follows ? [one.from, next.from] : [];
+    }),
+  );
+  const places = placed.flatMap(({ name, node, counts, constructor: wrapper, from, to }) =>
+    clashing.has(from) ? [] : { name, value: nodes[node]?.value, counts, wrapper, from, to },
+  );
+  inputPlaces.value = { text, places };
 }
 
 /** When the slider that is being dragged was taken hold of. */
@@ -55,14 +70,20 @@ export const drag: { began: number | null } = { began: null };
 export function writeInputs(values: Record<string, unknown>): string[] {
   const old = inputPlaces.value;
   if (old.text !== program.value) return Object.keys(values);
+  const isChanged = ({ name }: Place) => Object.hasOwn(values, name);
+  const written = ({ value, wrapper }: Place) =>
+    wrapper ? `${wrapper}(${literal(value)})` : literal(value);
   let [text, copied] = ["", 0];
-  const places = old.places.map(({ name, value, from, to, ...rest }) => {
-    const changed = Object.hasOwn(values, name);
+  const places = old.places.flatMap(({ from, to }) => {
+    if (from < copied) return [];
+    const sharing = old.places
+      .filter((place) => place.from === from)
+      .map((place) => (isChanged(place) ? { ...place, value: values[place.name] } : place));
     text += old.text.slice(copied, from);
     const start = text.length;
-    text += changed ? literal(values[name]) : old.text.slice(from, to);
+    text += sharing.some(isChanged) ? sharing.map(written).join(", ") : old.text.slice(from, to);
     copied = to;
-    return { ...rest, name, value: changed ? values[name] : value, from: start, to: text.length };
+    return sharing.map((place) => ({ ...place, from: start, to: text.length }));
   });
   text += old.text.slice(copied);
   batch(() => {

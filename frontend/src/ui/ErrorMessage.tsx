@@ -6,7 +6,6 @@ import { Prose } from "./Prose";
 
 interface Props {
   error: { message: string; span?: Span | null; hint?: string | null; transient?: boolean };
-  hideHint?: boolean;
   children?: ComponentChildren;
 }
 
@@ -25,7 +24,7 @@ export function ErrorMessage(props: Props) {
         )}
         <Prose text={message} />
       </p>
-      {hint && !props.hideHint && (
+      {hint && (
         <p class="hint">
           <Prose text={hint} />
         </p>

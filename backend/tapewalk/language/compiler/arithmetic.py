@@ -85,7 +85,7 @@ def combining(
                 return convert.listed(a) + b
             result = binary(machine, how, a, b, bracketed)
         except TapewalkError as error:
-            if how is operators.MATMUL and error.hint:
+            if how in (operators.MATMUL, operators.MULTIPLY) and error.hint:
                 error.hint = _with_operands(error.hint, left, right, context)
             raise located(error, site.span) from None
         if type(result) is not float:

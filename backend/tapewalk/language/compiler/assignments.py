@@ -131,9 +131,11 @@ def _storing_globally(target: ast.Name, store: Store, context: Context, text: as
 
 def _unpacking(target: ast.Tuple | ast.List, context: Context, text: ast.expr | None) -> Store:
     star = next((i for i, t in enumerate(target.elts) if isinstance(t, ast.Starred)), None)
-    texts = [text] * len(target.elts)
+    texts, shared = [text] * len(target.elts), None
     if text and next(paired(target, text))[0] is not target:
         texts = text.elts  # type: ignore[attr-defined]
+    elif text and not (context.in_function or context.in_loop):
+        shared = context.span(text)
     stores = [
         storing(part.value if isinstance(part, ast.Starred) else part, context, its_text)
         for part, its_text in zip(target.elts, texts, strict=True)
@@ -147,6 +149,8 @@ def _unpacking(target: ast.Tuple | ast.List, context: Context, text: ast.expr | 
                 store(scope, item)
         except TapewalkError as error:
             raise located(error, site.span) from None
+        if shared:
+            inputs.share_text(scope.machine, target, shared)
         return value
 
     return unpack

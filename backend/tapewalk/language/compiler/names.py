@@ -12,7 +12,7 @@ from tapewalk.language.reader.products import MATHS_FUNCTIONS
 from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.values import MISSING, Namespace
-from tapewalk.language.spelling import did_you_mean
+from tapewalk.language.spelling import did_you_mean, mend_in
 from tapewalk.language.survey import Survey
 from tapewalk.language.survey.uses import Role, Use
 from tapewalk.schema.common import Span
@@ -103,7 +103,8 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
             return error
         guess = _IN_OTHER_WORDS.get(name) or _with_prefix(name) or guess
         hint = guess or f"Define it with `def {shown}(x):`, or write `{shown} * (…)` to multiply."
-        return TapewalkError("unknown_name", f"There is no function called `{shown}`.", hint, span)
+        message = f"There is no function called `{shown}`."
+        return TapewalkError("unknown_name", message, hint, span, **mend_in(guess))
     missing = [
         other
         for other in free_names(survey)
@@ -115,7 +116,7 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
     cure = f"Assign one first, as in `{shown} = 2`, or send it in `inputs`."
     guess = _IN_OTHER_WORDS.get(name) or _run_together(name, machine) or guess
     hint = " ".join(filter(None, [guess, cure]))
-    return TapewalkError("missing_input", message, hint, span, names=missing)
+    return TapewalkError("missing_input", message, hint, span, names=missing, **mend_in(guess))
 
 
 def _with_prefix(name: str) -> str | None:

@@ -17,7 +17,9 @@ from tapewalk.language.reader.tokens import (
     value_end,
     words,
 )
+from tapewalk.language.spelling import did_you_mean, mend_in
 
+_FIRST_WORDS = (*BLOCK_WORDS, "return", "import", "from", "assert", "global")
 _NEEDS_RIGHT_SIDE = words("+ - * / ** @ % // = == != < > <= >= += -= *= /= and or not")
 _DECLARATIONS = words("let var const float double int")
 _NEVER_FIRST = _NEEDS_RIGHT_SIDE - {"+", "-", "not"}
@@ -219,6 +221,11 @@ def _missing_operator(tokens: list[Token], functions: Functions) -> Iterator[Rea
                 f"The argument of `{before.text}` goes in brackets.",
                 f"Write `{before.text}({right})`.",
             )
+        first = before.kind == "name" and (index == 1 or tokens[index - 2].text in (":", ";"))
+        if first and (guess := did_you_mean(before.text, _FIRST_WORDS)):
+            error = ReadError.at([before], f"`{before.text}` is not a word of Python.", guess)
+            error.reason.details |= mend_in(guess)
+            yield error
         left = "…" * (before.text in CLOSERS) + as_typed([before])
         call = f", `{left}({right})` for a call," if before.kind == "name" else ""
         yield ReadError.at(

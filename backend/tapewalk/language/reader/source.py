@@ -47,7 +47,7 @@ def read(text: str, limits: Limits) -> Source:
         raise limits.exceeded(
             "max_program_chars",
             f"The program is {len(text):,} characters long.",
-            "Send large arrays in `inputs`, or build them with a constructor such as randn.",
+            "Build large arrays with a constructor such as randn. A script can send them apart.",
         )
     places = Places(text)
     try:

@@ -80,10 +80,29 @@ def _call_function(
     group = machine.recorder.open("call", function.name, site.span)
     budget.depth += 1
     try:
-        return function.body(Scope(machine, names, function.scope))
+        returned = function.body(Scope(machine, names, function.scope))
+    except TapewalkError as error:
+        _add_calling_line(error, function, site)
+        raise
     finally:
         budget.depth -= 1
         machine.recorder.close(group)
+    function.has_returned = True
+    return returned
+
+
+def _add_calling_line(error: TapewalkError, function: Function, site: Site) -> None:
+    """What fails inside a function is often the fault of the arguments that it was given."""
+    if error.code not in ("shape", "index", "type", "math") or not (error.span and site.span):
+        return
+    line, hint = site.span["line"], error.hint or ""
+    called = f"`{function.name}` was called on line {line}."
+    if line == error.span["line"] or called in hint or hint.count(" was called on ") == 3:
+        return
+    if function.has_returned and error.code == "shape" and " was called on " not in hint:
+        # A cure for the function's own line would break the call that worked.
+        hint = "An earlier call worked, so look at the arguments of this one."
+    error.hint = f"{hint} {called}".lstrip()
 
 
 def bind_arguments(

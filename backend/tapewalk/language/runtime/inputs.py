@@ -13,13 +13,18 @@ from tapewalk.language.runtime.budget import Traversal
 from tapewalk.language.runtime.leaves import Leaf, is_whole
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.tensor import BOOL, INT, OWN, Tensor
+from tapewalk.language.runtime.tensor import BOOL, INT, JAX, NUMPY, OWN, TORCH, Library, Tensor
 from tapewalk.language.runtime.values import NUMBERS, LibraryObject, Namespace, is_int
 from tapewalk.language.survey.definitions import Definition, numbers_in
 from tapewalk.schema.common import Span
 
 _LONGEST_KEY: Final = 80
 _QUANTITIES: Final = NUMBERS - {bool}
+_CONSTRUCTORS: Final = {
+    NUMPY: ("numpy", "np", "array"),
+    JAX: ("jax.numpy", "jnp", "array"),
+    TORCH: ("torch", "torch", "tensor"),
+}
 
 
 def from_request(machine: Machine, name: str, span: Span) -> Tensor:
@@ -96,6 +101,8 @@ class Definer:
                 return tensor if tensor.typed_as else value
             typed = numbers_in(text, marked=False)
             _leaf(machine, tensor, name, span, self._span_of(typed) if typed else None)
+            if tensor.leaf and tensor.value.shape and typed is text and not is_list:
+                tensor.leaf.constructor = _constructor(machine, tensor.library)
             return lists.as_list(machine, tensor, value) if stays_list else tensor
         if not isinstance(value, list | tuple | dict):
             return value
@@ -115,6 +122,27 @@ class Definer:
     def _is_element(self, item: Any) -> bool:
         """The `sin(1)` of `[sin(1), 2]` is part of one array. A `randn()` is a leaf of its own."""
         return is_fresh(item) and not item.value.shape and not self._text.constructs
+
+
+def _constructor(machine: Machine, library: Library) -> str | None:
+    if library not in _CONSTRUCTORS:
+        return "array" if machine.survey.is_python else None
+    module, usual, function = _CONSTRUCTORS[library]
+    imported = machine.imported.items()
+    aliases = (alias for alias, it in imported if type(it) is Namespace and it.name == module)
+    return f"{next(aliases, usual)}.{function}"
+
+
+def share_text(machine: Machine, target: ast.Tuple | ast.List, span: Span) -> None:
+    """After `w, b = zeros(2)`: neither value has a text of its own, but both can be written over
+    the right side together, if each name on the left is an input."""
+    names = {node.id: None for node in ast.walk(target) if type(node) is ast.Name}
+    named = filter(None, map(machine.leaves.named.get, names))
+    leaves = [leaf for leaf in named if (own := leaf.value_span) and span["start"] <= own["start"]]
+    flat = all(type(part) is ast.Name for part in target.elts) and len(leaves) == len(target.elts)
+    together = flat and all(leaf.implied and leaf.differentiated for leaf in leaves)
+    for position, leaf in enumerate(leaves):
+        leaf.value_span, leaf.item = (span, position) if together else (None, None)
 
 
 def _own_tensor(machine: Machine, value: Any) -> Tensor:

@@ -26,6 +26,10 @@ class Leaf:
     span: Span | None
     value_span: Span | None = None
     """The text that a new value could be written over."""
+    constructor: str | None = None
+    """What to call on a list that is written there, if it is to stay an array: `np.array`."""
+    item: int | None = None
+    """Its place among the values that the text gives, as in `w, b = zeros(2)`."""
     marked: bool = False
     """The program asked for its gradient in so many words."""
     implied: bool = False

@@ -39,6 +39,7 @@ class Function:
     defaults: dict[str, Any]
     body: Callable[[Scope], Any]
     scope: Scope
+    has_returned: bool = False
 
 
 @dataclass(eq=False)
