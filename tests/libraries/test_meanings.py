@@ -23,7 +23,7 @@ print(W)
 
 
 def codes(run):
-    return {note["code"] for note in run.notes} - {"seed", "no_param", "output"}
+    return {note["code"] for note in run.notes} - {"seed", "no_param", "output", "graph_cut"}
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,6 @@ def test_same_numbers_and_no_note(program, printed):
         (NUMPY + "g = np.zeros_like(np.arange(2))\ng[0] = 0.5\ng", "differs", "fractions"),
         (NUMPY + "a = [1.0]\nb = [2.0]\na + b", "read_as", "join"),
         (NUMPY + "a = [1.0]\na * 2", "read_as", "repeat"),
-        (TORCH + "y = nn.Parameter(x)\nx.backward()\nprint(y.grad)", "differs", "None"),
         (TORCH + "F.softmax(torch.ones(2, 2, 2))", "differs", "last axis"),
         ("np.linalg.eigvalsh([[1, 2], [0, 1]])", "differs", "not symmetric"),
         ("torch.linalg.svd(eye(2)).U", "differs", "either sign"),

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tapewalk.analysis.optimizers import Memory, Optimizer
 from tapewalk.digits import digits
 from tapewalk.engine.backward import CORRECT
 from tapewalk.engine.values import Value, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.notes.evidence import first_where
+from tapewalk.optimizers import Memory, Optimizer
 from tapewalk.runs.pacing import Clock
 from tapewalk.runs.program import Program
 from tapewalk.runs.replay import forward_pass, resumed, unit_at, units_of, weighted

@@ -131,6 +131,8 @@ class Walkthrough:
             node["group"] = origin.group
         if origin.derivative:
             node["derivative"] = origin.derivative
+        if origin.cut_from is not None:
+            node["cut_from"] = origin.cut_from
         return node
 
     def _derivative(self, node: int) -> Value | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from tapewalk.engine.values import Value
+from tapewalk.explain.notes.order import by_harm
 from tapewalk.limits import Limits
 from tapewalk.runs.encoding import count_numbers, to_json
 from tapewalk.runs.run import Run
@@ -12,7 +13,7 @@ from tapewalk.schema.common import GradReply, Note, Numbers, Output
 def grad_reply(result: Run, explanations: list[Note]) -> GradReply:
     reply: GradReply = {
         "output": output_of(result),
-        "notes": [*result.notes, *explanations],
+        "notes": by_harm([*result.notes, *explanations]),
         "printed": result.printed,
     }
     if result.tangent is not None:

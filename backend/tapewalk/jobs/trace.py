@@ -78,6 +78,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
                 "counts": input.counts,
                 "constructor": input.constructor,
                 "item": input.item,
+                "why_no_gradient": input.why_no_gradient,
             }
             for name, input in result.inputs.items()
             if input.node is not None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tapewalk.analysis.optimizers import OPTIMIZERS, Memory, without_zero_grad
+from tapewalk.analysis.optimizers import OPTIMIZERS, without_zero_grad
 from tapewalk.analysis.training import Training
 from tapewalk.engine.values import Value, is_complex
 from tapewalk.errors import TapewalkError
@@ -18,6 +18,7 @@ from tapewalk.jobs.replies import (
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
+from tapewalk.optimizers import Memory
 from tapewalk.runs.pacing import Clock
 from tapewalk.runs.run import Run
 from tapewalk.schema.common import Numbers

@@ -8,6 +8,7 @@ _OWN_RULE: Final = (
     "Put `@op` above `def f(x):`, and `@f.vjp` above `def f_vjp(g, x):`, "
     "which returns the gradient of x."
 )
+REAL_PYTORCH: Final = "To run the file with the real PyTorch, use `tapewalk open FILE`."
 _BY_NAMES: Final = {
     "custom_jvp custom_vjp Function primitive defvjp defjvp": _OWN_RULE,
     "gradcheck gradgradcheck check_grads approx_fprime check_grad": (

@@ -25,6 +25,7 @@ from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.leaves import Leaf, Leaves
 from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.recorder import Recorder, Site, UniqueNames
 from tapewalk.language.runtime.roles import Hints, StartOver
 from tapewalk.language.spelling import did_you_mean
@@ -71,9 +72,12 @@ class Attempt:
         except StartOver as start_over:
             return start_over.hints
         except TapewalkError as error:
+            if machine.roles.read_none and "None" in error.message:
+                return replace(machine.roles.hints, zero_for_none=True)
             if error.code == "missing_rule" and not error.span:
                 error.span = self._span_of(error.details["op"])
-            raise RunError(error, self._finished()) from None
+            run = self._finished()
+            raise RunError(refusals.explained(error, run.notes), run) from None
         finally:
             garbage.note(machine)
         return self._finished()
@@ -199,6 +203,9 @@ class Attempt:
     def _finished(self) -> Run:
         machine, recorder, result = self._machine, self._recorder, self._result
         recorder.fill(machine.site.span)
+        machine.misuse.finish(machine)
+        for name, input in result.inputs.items():
+            input.why_no_gradient = machine.misuse.cuts.why_no_gradient.get(name)
         if (node := result.output_node) is not None and result.output_name:
             recorder.origins[node].name = recorder.origins[node].name or result.output_name
         first = (

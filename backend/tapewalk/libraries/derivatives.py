@@ -188,8 +188,9 @@ def vjp(f: Any, x: Any, u: Any) -> Any:
     return convert.from_tree(result, like)
 
 
-def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
-    """dy/dx for a tensor `x`, or a list or dict of them. The pass lands on the tape."""
+def gradient_of(y: Any, x: Any, seed: Any = None, keep: bool | None = None) -> Any:
+    """dy/dx for a tensor `x`, or a list or dict of them. The pass lands on the tape.
+    Only PyTorch gives `keep`, which is its `retain_graph`."""
     machine = current()
     output, sources = _live(convert.array(y)), tree_map(_live, convert.to_tree(x))
     start = ones_like(output) if seed is None else convert.array(seed)
@@ -206,6 +207,10 @@ def gradient_of(y: Any, x: Any, seed: Any = None) -> Any:
         found = backward(tape, output.id, start, only=wanted, record=True)
     nodes = {n for id in found if (n := machine.recorder.node_of(tape.box(id))) is not None}
     _note_kinks(machine, nodes)
+    if keep is not None and tape is machine.recorder.tape:
+        machine.misuse.after_backward(machine, convert.as_tensor(y), seed is not None, found, keep)
+        for leaf in filter(None, map(machine.leaves.at_node.get, found)):
+            machine.misuse.cuts.trained(leaf.name)
     machine.recorder.place_derivative(machine.site.span, "grad", nodes)
 
     def gradient(source: Value) -> Value:

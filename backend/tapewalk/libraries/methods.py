@@ -6,9 +6,10 @@ from typing import Any
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.language.namespaces import array_methods, common, in_place_methods, numpy
 from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY, Tensor
+from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY, TORCH, Tensor
 from tapewalk.language.runtime.values import Setting
 from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.operations import OPERATIONS
@@ -70,10 +71,7 @@ def astype(x: Any, dtype: Any) -> Value:
 
 @define()
 def item(x: Any) -> Any:
-    number = convert.number(x)
-    if isinstance(x, Tensor):
-        current().autograd.detach(x, current().site.span)
-    return number
+    return parameters.as_number(x, "`.item()`") if type(x) is Tensor else convert.number(x)
 
 
 @define()
@@ -103,6 +101,10 @@ def grad(x: Any) -> Tensor | None:
 @define(is_property=True)
 def requires_grad(x: Any) -> bool:
     tensor = convert.as_tensor(x)
+    if tensor.library is TORCH and not current().survey.has_marks:
+        return False
+    if tensor.view:
+        read(current(), tensor)
     return tensor.leaf.differentiated if tensor.leaf else tensor.requires_grad
 
 
@@ -123,7 +125,7 @@ def retain_grad(x: Any) -> None:
 def backward(
     x: Any, gradient: Any = None, retain_graph: Any = None, create_graph: Any = False
 ) -> None:
-    parameters.run_backward(x, gradient, convert.truth(create_graph))
+    parameters.run_backward(x, gradient, convert.truth(create_graph), retain_graph)
 
 
 @in_place_methods.define("fill_", "fill", "copy_", least=BOOL)

@@ -9,11 +9,11 @@ from tapewalk.engine.basics import add
 from tapewalk.engine.values import Value, as_value, concrete, is_complex
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import bare, common, numpy, torch
-from tapewalk.language.runtime import convert, operators, text
+from tapewalk.language.runtime import convert, operators, parameters, text
 from tapewalk.language.runtime.arrays import read, result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.tensor import INT, MICROGRAD, PYTHON, TORCH, Tensor
+from tapewalk.language.runtime.tensor import FLOAT, INT, MICROGRAD, PYTHON, TORCH, Tensor
 from tapewalk.language.runtime.values import NUMBERS, Items, Setting, describe
 from tapewalk.libraries.operations import OPERATIONS
 from tapewalk.ops import core
@@ -71,8 +71,8 @@ def float_(x: Any = 0.0) -> Any:
         tensor = result(machine, OPERATIONS["reshape"](value, ()) if value.shape else value, x)
         tensor.library = MICROGRAD if x.library is MICROGRAD else PYTHON
         return tensor
-    if type(x) is Tensor:
-        machine.autograd.detach(x, machine.site.span)
+    if type(x) is Tensor and x.kind is FLOAT:
+        return parameters.as_number(x, "`float`")
     return float(number)
 
 

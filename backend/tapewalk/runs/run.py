@@ -68,6 +68,8 @@ class Origin:
     """For a node of a recorded backward pass: the edge whose rule made it."""
     is_gradient: bool = False
     """It is the whole gradient of that edge's target."""
+    cut_from: int | None = None
+    """For a constant: the tracked node whose numbers it has, with the graph cut in between."""
 
 
 @dataclass
@@ -85,6 +87,8 @@ class Input:
     """What to call on a list that is written over `span`, if it is to stay an array."""
     item: int | None = None
     """Its place among the inputs that share `span`, as in `w, b = zeros(2)`."""
+    why_no_gradient: str | None = None
+    """A few words, where a cut in the graph has left it with none."""
 
 
 @dataclass

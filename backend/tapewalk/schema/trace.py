@@ -38,6 +38,8 @@ class Node(TypedDict):
     """The innermost function call or loop round that made it."""
     derivative: NotRequired[int]
     """1 for a node of a recorded backward pass, 2 for one of its backward pass, and so on."""
+    cut_from: NotRequired[int]
+    """For a constant: the tracked node whose numbers it has, with the graph cut in between."""
 
 
 class Group(TypedDict):
@@ -194,6 +196,8 @@ class InputSource(TypedDict):
     """What to call on a list that is written over `span`, if it is to stay an array."""
     item: int | None
     """Its place among the inputs that share `span`, as in `w, b = zeros(2)`."""
+    why_no_gradient: str | None
+    """A few words, where a cut in the graph has left it with none."""
 
 
 class Passes(TypedDict):

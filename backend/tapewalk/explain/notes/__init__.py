@@ -7,6 +7,7 @@ from tapewalk.engine.rules import using_rules
 from tapewalk.explain.notes.cancelled import cancelled
 from tapewalk.explain.notes.evidence import Evidence
 from tapewalk.explain.notes.kinks import kinks
+from tapewalk.explain.notes.losses import loss_broadcast, squashed_twice
 from tapewalk.explain.notes.non_finite import non_finite_derivatives, non_finite_values
 from tapewalk.explain.notes.sizes import exploding, vanishing
 from tapewalk.explain.notes.stuck import dead_relus, not_reached
@@ -22,7 +23,16 @@ def notes_on(run: Run, mode: str, parts: Parts = CORRECT) -> list[Note]:
         if mode == "evaluate" or run.output_node is None:
             return notes
         notes = non_finite_derivatives(evidence, notes)
-        for find in (kinks, dead_relus, cancelled, vanishing, exploding, not_reached):
+        for find in (
+            loss_broadcast,
+            squashed_twice,
+            kinks,
+            dead_relus,
+            cancelled,
+            vanishing,
+            exploding,
+            not_reached,
+        ):
             notes += find(evidence)
         return notes
 

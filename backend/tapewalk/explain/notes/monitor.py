@@ -11,6 +11,7 @@ import numpy as np
 from tapewalk.engine.op import Op, Params, Rule
 from tapewalk.engine.values import Value, concrete
 from tapewalk.explain.notes.evidence import is_finite, largest
+from tapewalk.explain.notes.losses import COMPARING, SQUASHING, column_meets_row
 from tapewalk.explain.notes.sizes import is_extreme
 from tapewalk.explain.notes.stuck import how_dead
 from tapewalk.runs.run import Run
@@ -36,7 +37,9 @@ class Monitor:
             self._look_at(op, xs, params)
             return rule.jvp(tangents, y, xs, params)
 
-        return Rule(rule.kind, vjp, jvp if op.kinks else rule.jvp)
+        return Rule(
+            rule.kind, vjp, jvp if op.kinks or op.name in COMPARING | SQUASHING else rule.jvp
+        )
 
     def suspects(self, run: Run) -> bool:
         derivatives = [*(run.gradients or {}).values()] if run.tangent is None else [run.tangent]
@@ -50,6 +53,9 @@ class Monitor:
         return self._alarmed or stands_still or (is_measured and is_extreme(*self._sizes, unit))
 
     def _look_at(self, op: Op, inputs: Sequence[Value], params: Params) -> None:
+        if op.name in COMPARING and len(inputs) > 1:
+            self._alarmed |= column_meets_row(inputs[0].shape, inputs[1].shape)
+        self._alarmed |= op.name in SQUASHING
         if op.kinks and not self._alarmed:
             inputs = [concrete(x) for x in inputs]
             is_dead = op.name == "relu" and how_dead(inputs[0]) is not None

@@ -11,6 +11,7 @@ from tapewalk.language.compiler.expressions import condition
 from tapewalk.language.runtime import convert, lists, operators
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.operators import binary
+from tapewalk.language.runtime.tensor import TORCH, Tensor
 from tapewalk.language.runtime.values import NUMBERS
 
 Combine = Callable[[Machine, Any, Any], Any]
@@ -90,6 +91,8 @@ def combining(
             raise located(error, site.span) from None
         if type(result) is not float:
             machine.recorder.place(site, (a, b))
+            if type(result) is Tensor and result.library is TORCH:
+                machine.misuse.after_operation(machine, (a, b), result, by_operator=True)
         return result
 
     return combine

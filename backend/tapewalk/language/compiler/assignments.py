@@ -194,6 +194,7 @@ def _augmented(node: ast.AugAssign, context: Context) -> Code:
             new = old
         elif spot.is_in_array(at):
             new = combine(machine, old, operand)
+            machine.misuse.saved.spare(machine, old, new)
         else:
             new = _in_place(machine, combine, old, operand)
         spot.set(scope, at, new)
@@ -207,7 +208,7 @@ def _in_place(machine: Machine, combine: Combine, old: Any, operand: Any) -> Any
     """`old += operand`: `old` itself, changed, if its library would change it."""
     array = convert.input_array(old) if type(old) is list else old
     if machine.autograd.no_grad and is_parameter(array):
-        write(array, combine(machine, parameters.data_of(array), operand))
+        write(array, combine(machine, parameters.untracked(array), operand))
         return array
     new = combine(machine, old, operand)
     if type(old) is list and type(new) is list:
@@ -217,5 +218,6 @@ def _in_place(machine: Machine, combine: Combine, old: Any, operand: Any) -> Any
         return new
     if new.value.shape != old.value.shape or new.library > max(old.library, NUMPY):
         return new
+    machine.misuse.saved.spare(machine, old, new)
     write(old, new)
     return old

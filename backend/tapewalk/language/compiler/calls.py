@@ -12,8 +12,11 @@ from tapewalk.language.compiler.expressions import as_dict, items
 from tapewalk.language.compiler.places import holder_of
 from tapewalk.language.namespaces import bare, in_place_methods
 from tapewalk.language.runtime import convert, inputs, parameters
+from tapewalk.language.runtime.arrays import is_mutable
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.misuse import refusals
+from tapewalk.language.runtime.misuse.refusals import is_tracked
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.tensor import TORCH, Tensor
 from tapewalk.language.runtime.values import MISSING, Method, is_callable
@@ -121,11 +124,17 @@ def _in_place(
                 return call_at(machine, site, function, arguments(scope), keywords(scope))
             if type(receiver := convert.input_array(receiver)) is not Tensor:
                 raise attributes.no_attribute(machine, receiver, name)
+            if through_data and is_mutable(receiver):
+                machine.site = site
+                receiver = parameters.data_of(receiver)
             untracked = machine.autograd.no_grad or receiver.library is TORCH
             updates = through_data or (untracked and is_parameter(receiver))
             function = _plain_method(machine, receiver, name, updates)
             changed = call_at(machine, site, function, arguments(scope), keywords(scope))
             machine.site = site
+            if is_tracked(machine, receiver) and updates and not machine.autograd.no_grad:
+                refusals.leaf_changed(machine, receiver, through_view=False)
+            machine.misuse.saved.spare(machine, receiver, changed)
             if updates or convert.shape_of(changed) == receiver.value.shape:
                 write(receiver, changed, tracked=not updates)
             else:  # as by `unsqueeze_`, which changes only how the memory is seen
@@ -139,7 +148,7 @@ def _in_place(
 
 
 def _plain_method(machine: Machine, tensor: Tensor, name: str, updates: bool) -> Method:
-    operand = parameters.data_of(tensor) if updates else tensor
+    operand = parameters.untracked(tensor) if updates else tensor
     found = (
         Method(in_place_methods.members[name], operand)
         if name in in_place_methods.members

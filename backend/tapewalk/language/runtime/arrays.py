@@ -180,3 +180,4 @@ def share(part: Tensor, whole: Tensor, step: Step | None, detached: bool = False
         if len(steps) > SMALL:
             current().budget.items(len(steps))
         part.view = View(view.storage, steps, view.version, detached or view.detached)
+        part.view.counter = view.counter if part.library is whole.library else object()

@@ -13,8 +13,10 @@ from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.arrays import joined, share
 from tapewalk.language.runtime.convert import truth
 from tapewalk.language.runtime.machine import Machine, Scope, current
+from tapewalk.language.runtime.misuse import refusals
+from tapewalk.language.runtime.misuse.refusals import is_tracked
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.tensor import MICROGRAD, PYTHON, TORCH, Tensor
+from tapewalk.language.runtime.tensor import MICROGRAD, NUMPY, PYTHON, TORCH, Tensor
 from tapewalk.language.runtime.values import (
     NUMBERS,
     Builtin,
@@ -148,6 +150,8 @@ def _call_builtin(
     except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError):
         raise _wrong_arguments(builtin, args, kwargs) from None
     machine.recorder.place(site, given)
+    if type(found) is Tensor and found.library is TORCH:
+        machine.misuse.after_operation(machine, given, found)
     for caveat in builtin.caveats:
         if message := caveat(next(iter(given), None)):
             machine.note("differs", message)
@@ -170,6 +174,7 @@ def _with_extras(
         if type(out) is not Tensor:
             message = f"Only an array can be changed in place, and this is {describe(out)}."
             raise TapewalkError("type", message, "Leave that argument out, and assign the result.")
+        current().misuse.saved.spare(current(), out, found)
         write(out, found)
         return out
     return found if requires_grad is None else parameters.new_leaf(found, truth(requires_grad))
@@ -179,16 +184,20 @@ def _as_result(
     machine: Machine, builtin: Builtin, returned: Any, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Any:
     like = joined(*builtin.operands(args, kwargs))
+    if builtin.library is PYTHON and like.library is TORCH and machine.survey.has_marks:
+        number = convert.wrap(returned, like, builtin.least)  # PyTorch hands `math` a plain one
+        return parameters.as_number(number, "`math`")
+    if builtin.library is NUMPY and is_tracked(machine, like) and builtin.name != "squeeze":
+        refusals.given_to_numpy(machine)
     if builtin.blocks:
         like.requires_grad, like.sources = False, 0
-    if builtin.library is PYTHON and like.library is TORCH and machine.survey.has_marks:
-        machine.autograd.detach(like, machine.site.span)  # PyTorch hands `math` a plain number
-        return convert.number(convert.wrap(returned, like, builtin.least))
     if builtin.library is not None and like.library is not MICROGRAD:
         like.library = builtin.library
     found = convert.wrap(returned, like, builtin.least)
     if builtin.view and args and type(whole := args[0]) is Tensor:
         _share(builtin, found, whole, args[1:], kwargs)
+        if builtin.blocks:
+            machine.misuse.cuts.add(machine, [whole], found, "`.detach()`")
     return found
 
 

@@ -87,6 +87,11 @@ class Leaves:
     def inputs(self) -> Iterator[tuple[str, Leaf]]:
         return ((name, leaf) for name, leaf in self.named.items() if leaf.differentiated)
 
+    def new_source(self) -> int:
+        """A bit of `Tensor.sources`."""
+        self._next_source <<= 1
+        return self._next_source
+
     def requested(self, name: str) -> Value | None:
         """The request's value for this name."""
         if (value := self._options.inputs.get(name)) is None:
@@ -125,7 +130,7 @@ class Leaves:
             if (requested := self.requested(leaf.name)) is not None:
                 tensor.value, tensor.exact = requested, None
             if is_whole(tensor.value):
-                leaf.source, self._next_source = self._next_source, self._next_source << 1
+                leaf.source = self.new_source()
             else:
                 tensor.kind = FLOAT
         self._add_version(tensor, leaf, tensor.value, leaf.span)

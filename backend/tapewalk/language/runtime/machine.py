@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, Final
 from tapewalk.engine.rules import RuleSet
 from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.leaves import Leaves
+from tapewalk.language.runtime.misuse import Misuse
 from tapewalk.language.runtime.parts import Autograd, Outputs, Printer, Streams
 from tapewalk.language.runtime.recorder import Recorder, Site
 from tapewalk.language.runtime.roles import Hints, Roles
 from tapewalk.runs.run import Options
-from tapewalk.schema.common import Note
+from tapewalk.schema.common import Note, Span
 
 if TYPE_CHECKING:
     from tapewalk.language.survey import Survey
@@ -49,6 +50,7 @@ class Machine:
         self.budget, self.recorder, self.leaves = budget, recorder, leaves
         self.roles, self.autograd, self.outputs = Roles(hints), Autograd(), Outputs()
         self.printer, self.streams = Printer(budget.limits), Streams()
+        self.misuse = Misuse()
 
         self.variables: dict[str, Any] = {}
         self.imported: dict[str, Any] = {}
@@ -66,6 +68,8 @@ class Machine:
         finally:
             _machine.reset(token)
 
-    def note(self, code: str, message: str) -> None:
-        """Adds a note on the present call. Each message is said once."""
-        self.notes.setdefault(message, Note(code=code, message=message, span=self.site.span))
+    def note(self, code: str, message: str, span: Span | None = None) -> None:
+        """Adds a note, by default on the present call. Each message is said once."""
+        self.notes.setdefault(
+            message, Note(code=code, message=message, span=span or self.site.span)
+        )

@@ -8,10 +8,12 @@ from tapewalk.engine.backward import backward
 from tapewalk.engine.dispatch import no_grad
 from tapewalk.engine.values import Box, Value, as_value, concrete, ones_like, zeros_like
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime.arrays import read, result, share
+from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import peek, read, result, share
 from tapewalk.language.runtime.convert import as_tensor, input_array, plain
 from tapewalk.language.runtime.leaves import Leaf, fitted
-from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.machine import Machine, current
+from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.parts import Candidate
 from tapewalk.language.runtime.tensor import (
     BOOL,
@@ -19,6 +21,7 @@ from tapewalk.language.runtime.tensor import (
     INT,
     MICROGRAD,
     OWN,
+    PYTHON,
     TORCH,
     Library,
     Tensor,
@@ -46,17 +49,29 @@ def new_leaf(
     tensor = result(machine, concrete(source.value), source, INT)
     tensor.kind, tensor.library = source.kind, library or max(source.library, OWN)
     leaf = Leaf(differentiated, machine.site.span, marked=marked and differentiated)
-    return machine.leaves.expect(tensor, leaf)
+    machine.misuse.cuts.add(machine, [source], tensor, "a new leaf")
+    return _expect(machine, tensor, leaf)
+
+
+def _expect(machine: Machine, tensor: Tensor, leaf: Leaf) -> Tensor:
+    if leaf.marked:
+        refusals.check_mark(machine, tensor)
+    sources = tensor.sources
+    machine.leaves.expect(tensor, leaf)
+    machine.misuse.cuts.carry_into_leaf(machine, sources, tensor)
+    return tensor
 
 
 def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
     machine = current()
     if tensor.view:
         read(machine, tensor)
+    if wanted and tensor.leaf:
+        refusals.check_mark(machine, tensor)
     if (leaf := tensor.leaf) is None:
         if wanted != tensor.requires_grad:
             read(machine, tensor)
-            machine.leaves.expect(tensor, Leaf(wanted, machine.site.span, marked=wanted))
+            _expect(machine, tensor, Leaf(wanted, machine.site.span, marked=wanted))
     elif leaf.name is None:
         tensor.requires_grad = leaf.differentiated = leaf.marked = wanted
     elif wanted and not leaf.differentiated:
@@ -67,6 +82,11 @@ def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
     tensor.publish()
 
 
+def untracked(tensor: Tensor) -> Tensor:
+    """Its numbers, for working out an update."""
+    return Tensor(peek(current(), tensor), tensor.library, tensor.kind)
+
+
 def data_of(tensor: Tensor, library: Library | None = None) -> Tensor:
     """The same memory, outside the graph."""
     machine = current()
@@ -75,7 +95,21 @@ def data_of(tensor: Tensor, library: Library | None = None) -> Tensor:
     data.requires_grad, data.exact = False, tensor.exact
     data.library = library or (OWN if tensor.library is MICROGRAD else tensor.library)
     share(data, tensor, None, detached=True)
+    if data.view:
+        data.view.counter = object()
+    machine.misuse.cuts.add(machine, [tensor], data, "`.data`")
     return data
+
+
+def as_number(tensor: Tensor, by: str) -> Any:
+    """A plain number. One whose graph is still to be used stays a tensor, to show where it goes."""
+    machine, found = current(), convert.number(tensor)
+    machine.autograd.detach(tensor, machine.site.span)
+    if type(found) is float:
+        cut = Tensor(np.float64(found), PYTHON)
+        if machine.misuse.cuts.add(machine, [tensor], cut, by):
+            return cut
+    return found
 
 
 def grad_of(tensor: Tensor) -> Tensor | None:
@@ -83,16 +117,20 @@ def grad_of(tensor: Tensor) -> Tensor | None:
     node = machine.recorder.node_of(read(machine, tensor))
     if leaf := tensor.leaf:
         found, zero = leaf.grad, leaf.differentiated and autograd.passes > leaf.cleared_after
+        machine.misuse.stale.read(leaf)
     elif tensor.library is TORCH and node not in autograd.retained:
+        if refusals.is_tracked(machine, tensor):
+            refusals.not_leaf(machine, tensor)
         return None
     else:
         found, zero = None if node is None else autograd.node_grads.get(node), autograd.passes > 0
     if found is None and tensor.library is not TORCH and (zero or tensor.library is MICROGRAD):
         return _gradient(zeros_like(tensor.value), tensor.library)
     if found is None and zero:
-        message = "No gradient has reached this tensor, so `.grad` is 0. PyTorch leaves it None."
-        machine.note("differs", message)
-        return _gradient(zeros_like(tensor.value), TORCH)
+        if machine.roles.hints.zero_for_none:
+            refusals.computes_with_none(machine, tensor)
+            return _gradient(zeros_like(tensor.value), TORCH)
+        machine.roles.read_none = True
     return found
 
 
@@ -113,8 +151,9 @@ def set_grad(tensor: Tensor, value: Any) -> None:
         )
 
 
-def run_backward(output: Any, seed: Any = None, record: bool = False) -> None:
-    """`.backward()`: adds to every `.grad`, and makes `output` the program's output."""
+def run_backward(output: Any, seed: Any = None, record: bool = False, keep: Any = None) -> None:
+    """`.backward()`: adds to every `.grad`, and makes `output` the program's output.
+    `record` and `keep` are PyTorch's `create_graph` and `retain_graph`."""
     machine = current()
     if machine.autograd.deriving or machine.autograd.closed_over:
         message = "`.backward()` cannot run inside a function that is being differentiated."
@@ -127,6 +166,7 @@ def run_backward(output: Any, seed: Any = None, record: bool = False) -> None:
     machine.autograd.passes += 1
     machine.roles.differentiated |= tensor.sources
     if recorder.tape is None or (node := recorder.node_of(value)) is None:
+        machine.misuse.after_backward(machine, tensor, seed is not None, (), True)
         return
     start = ones_like(value) if given is None else given
     if record:
@@ -136,12 +176,18 @@ def run_backward(output: Any, seed: Any = None, record: bool = False) -> None:
     else:
         with no_grad():  # the handler under the tape must not follow this pass
             gradients = backward(recorder.tape, node, start)
+    keep = record if keep is None else convert.truth(keep)
+    machine.misuse.after_backward(machine, tensor, seed is not None, gradients, keep)
     kept, library = machine.autograd.node_grads, tensor.library
     keeps_all = library is not TORCH and machine.survey.reads_grad
     for node, gradient in gradients.items():
         gradient = gradient if record else concrete(gradient)
         if leaf := machine.leaves.at_node.get(node):
-            leaf.grad = _added(leaf.grad, gradient, library) if leaf.differentiated else None
+            if leaf.differentiated:
+                used_on = machine.misuse.stale.used_on(leaf)
+                leaf.grad = _added(leaf.grad, gradient, library)
+                machine.misuse.stale.added(machine, leaf, used_on)
+                machine.misuse.cuts.trained(leaf.name)
         elif keeps_all or node in machine.autograd.retained:
             if library is MICROGRAD and node in kept and node != value.id:
                 machine.note("differs", _SENT_AGAIN)

@@ -18,6 +18,8 @@ class Hints:
     """It looks like a running total, but the program has no other input."""
     first_input: str | None = None
     """It gets forward mode's tangent, since the program switches an earlier one on or off."""
+    zero_for_none: bool = False
+    """The program stopped after it had read the None of a `.grad` that no pass reached."""
 
 
 class StartOver(Exception):
@@ -35,6 +37,7 @@ class Roles:
     running_totals: list[str] = field(default_factory=list)
     counts: dict[str | None, object] = field(default_factory=dict)
     """The values that would be inputs if they were not counts."""
+    read_none: bool = False
 
     def start_over_with_list(self, tensor: Tensor) -> NoReturn:
         assert tensor.typed_as

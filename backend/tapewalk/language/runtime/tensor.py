@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import TYPE_CHECKING, Final
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from tapewalk.engine.values import Value
 
@@ -38,13 +38,21 @@ KIND_OF: Final = {bool: BOOL, int: INT, float: FLOAT, complex: FLOAT}
 Step = Callable[[Value], Value]
 
 
+class Saving(NamedTuple):
+    """PyTorch would have saved this tensor for the backward pass of `node`."""
+
+    node: int
+    position: int
+    counter: object
+
+
 class Tensor:
     """A view can be behind its storage, so get the numbers by `arrays.read` or `arrays.peek`.
     The shape of `value` is always right."""
 
     __slots__ = (
         *("value", "library", "kind", "requires_grad", "computed", "sources"),
-        *("name", "leaf", "view", "held", "exact", "typed_as"),
+        *("name", "leaf", "view", "held", "exact", "typed_as", "savings"),
     )
 
     def __init__(
@@ -61,7 +69,7 @@ class Tensor:
         self.computed = computed
         """It comes from a variable's numbers, so it cannot be an input."""
         self.sources = sources
-        """The whole-numbered inputs that it depends on, as a set with one bit for each."""
+        """The whole-numbered inputs and the cuts that it comes from, with one bit for each."""
         self.name: str | None = None
         self.leaf: Leaf | None = None
         self.view: View | None = None
@@ -71,6 +79,7 @@ class Tensor:
         """A Python int that `value` only comes near."""
         self.typed_as: str | None = None
         """The input that it is, or is a part of, if that was typed as a bracket list."""
+        self.savings: list[Saving] = []
 
     def copy(self) -> Tensor:
         """Another array on the same node."""
@@ -89,7 +98,7 @@ class Tensor:
     def shared(self) -> View:
         if self.view is None:
             contents = self.copy()
-            contents.leaf = self.leaf
+            contents.leaf, contents.savings, contents.name = self.leaf, self.savings, self.name
             self.view = View(Storage(contents), (), 0, False)
         return self.view
 
@@ -112,10 +121,12 @@ class Storage:
 class View:
     """How a tensor is derived from its storage, and at which version it last was."""
 
-    __slots__ = ("detached", "steps", "storage", "version")
+    __slots__ = ("counter", "detached", "steps", "storage", "version")
 
     def __init__(self, storage: Storage, steps: tuple[Step, ...], version: int, detached: bool):
         self.storage, self.steps, self.version, self.detached = storage, steps, version, detached
+        self.counter: object = None
+        """Stands for PyTorch's version counter, of which `.data` gets a new one."""
 
     def derive(self, value: Value) -> Value:
         for step in self.steps:

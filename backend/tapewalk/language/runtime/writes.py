@@ -11,7 +11,9 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.arrays import joined, peek, read, recording, result
 from tapewalk.language.runtime.machine import Machine, current
-from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, TORCH, Tensor, View
+from tapewalk.language.runtime.misuse import refusals
+from tapewalk.language.runtime.misuse.refusals import is_tracked
+from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, JAX, NUMPY, TORCH, Tensor, View
 from tapewalk.ops import getitem, setitem
 
 WHOLE: Final = object()
@@ -29,6 +31,12 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
     base = tensor if view is None else view.storage.contents
     if machine.autograd.no_grad and (is_parameter(base) or tensor.library is TORCH):
         tracked = False
+    elif tracked and base.leaf and is_tracked(machine, base) and not (view and view.detached):
+        refusals.leaf_changed(machine, base, key is not WHOLE or bool(view and view.steps))
+        tracked = base.leaf.grad is None  # after a backward pass, it is meant as an update
+    elif tensor.library is JAX and key is not WHOLE:
+        refusals.jax_array_changed(machine)
+    machine.misuse.saved.spoil(machine, tensor, new if key is WHOLE else None)
     if key is WHOLE and (shape := convert.shape_of(new)) != tensor.value.shape:
         message = f"An update of shape {shape} does not fit the shape {tensor.value.shape}."
         raise TapewalkError("shape", message)
@@ -44,6 +52,7 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
     if tracked:
         base.take(written)
     elif base.leaf:
+        machine.misuse.stale.updated(machine, base.leaf)
         machine.leaves.update(base, base.leaf, written.value, machine.site.span)
     else:
         base.take(_relinked(base, written) if base.library is TORCH else written)
@@ -98,5 +107,10 @@ def replace_data(tensor: Tensor, new: Any) -> None:
     if view and other and view.storage is other.storage and view.steps == other.steps:
         return  # the second half of `tensor.data += …`
     read(current(), tensor)
-    tensor.view, tensor.kind = None, FLOAT if tensor.leaf else joined([new]).kind
+    current().misuse.saved.spoil(current(), tensor, noticed=False)
+    tensor.savings, tensor.view, tensor.kind = (
+        [],
+        None,
+        FLOAT if tensor.leaf else joined([new]).kind,
+    )
     write(tensor, new, tracked=False)

@@ -63,7 +63,9 @@ def survey(source: Source) -> Survey:
         is_python=source.is_python,
         has_marks=_has_marks(outline, "torch" in libraries),
         reads_grad=reads_grad,
-        needs_tape=reads_grad or any(_is_grad_of_a_value(call, outline) for call in outline.calls),
+        needs_tape=reads_grad
+        or ("torch" in libraries and "backward" in methods)
+        or any(_is_grad_of_a_value(call, outline) for call in outline.calls),
         counts=bookkeeping.counts(outline),
         running_totals=bookkeeping.running_totals(outline),
         filled=bookkeeping.filled(outline),

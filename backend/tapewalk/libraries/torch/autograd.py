@@ -53,8 +53,9 @@ def grad(
     *,
     allow_unused: Any = False,
 ) -> Any:
+    keep = create_graph if retain_graph is None else convert.truth(retain_graph)
     passes = [
-        convert.to_tree(derivatives.gradient_of(end, _each(inputs), seed))
+        convert.to_tree(derivatives.gradient_of(end, _each(inputs), seed, keep))
         for end, seed in _seeded(outputs, grad_outputs)
     ]
     total = tree_map(lambda *parts: add_up(parts), *passes)
@@ -67,7 +68,7 @@ def backward(
     tensors: Any, grad_tensors: Any = None, retain_graph: Any = None, create_graph: bool = False
 ) -> None:
     for end, seed in _seeded(tensors, grad_tensors):
-        parameters.run_backward(end, seed, create_graph)
+        parameters.run_backward(end, seed, create_graph, retain_graph)
 
 
 @define(torch_autograd, names="Variable")

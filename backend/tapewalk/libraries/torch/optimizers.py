@@ -1,22 +1,23 @@
 """`torch.optim`. A step is an in-place update of each parameter that has a gradient."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, Final
 
 import numpy as np
 
-from tapewalk.engine.values import Value
+from tapewalk import optimizers
+from tapewalk.engine.values import Value, zeros_like
 from tapewalk.errors import TapewalkError
+from tapewalk.language.advice import REAL_PYTORCH
 from tapewalk.language.namespaces import torch, torch_nn
 from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime.arrays import peek
 from tapewalk.language.runtime.budget import Held
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.tensor import Tensor
-from tapewalk.language.runtime.values import LibraryObject, describe
+from tapewalk.language.runtime.tensor import TORCH, Tensor
+from tapewalk.language.runtime.values import LibraryObject, Setting, describe
 from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.defining import define, record
-
-State: TypeAlias = dict[str, Any]  # what an optimizer remembers of one parameter
 
 optim = torch.child("optim")
 
@@ -31,51 +32,63 @@ def _tensors(params: Any) -> list[Tensor]:
     return found
 
 
-def _gradients(tensors: list[Tensor]) -> list[tuple[Tensor, Value]]:
+def _gradients(tensors: list[Tensor]) -> list[tuple[Tensor, Tensor]]:
     """Those that a backward pass has reached since they were cleared."""
     current().budget.step(len(tensors))
-    found = ((tensor, tensor.leaf and tensor.leaf.grad) for tensor in tensors)
-    return [(tensor, convert.plain(grad)) for tensor, grad in found if grad]
+    return [(tensor, grad) for tensor in tensors if tensor.leaf and (grad := tensor.leaf.grad)]
 
 
 def clear_gradients(tensors: list[Tensor], set_to_none: bool) -> None:
-    for tensor, _ in _gradients(tensors):
-        parameters.set_grad(tensor, None if set_to_none else 0.0)
+    for tensor, grad in _gradients(tensors):
+        if set_to_none:
+            parameters.set_grad(tensor, None)
+        else:
+            write(grad, zeros_like(grad.value), tracked=False)
 
 
-def _groups(params: Any, lr: float) -> list[dict[str, Any]]:
+def _groups(params: Any, settings: dict[str, Any]) -> list[dict[str, Any]]:
     given = [params] if type(params) is Tensor else convert.listed(params)
     groups: Any = given if given and type(given[0]) is dict else [{"params": given}]
-    if not all(type(g) is dict and g.keys() - {"lr"} == {"params"} for g in groups):
-        message = 'A group of parameters has the key "params", and may have "lr".'
-        raise TapewalkError("unsupported", message, "For other settings, use a second optimizer.")
-    return [{"lr": lr, **group, "params": _tensors(group["params"])} for group in groups]
+    if not all(type(group) is dict and "params" in group for group in groups):
+        raise TapewalkError("type", 'Each group of parameters is a dict with the key "params".')
+    return [{**settings, **group, "params": _tensors(group["params"])} for group in groups]
+
+
+def _setting(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return [convert.number(item) for item in convert.listed(value)]
+    return convert.number(value)
 
 
 def _optimizer(
-    params: Any,
-    lr: float,
-    decay: float,
-    direction: Callable[[State, Value], Value],
-    decoupled: bool = False,
+    rule: Callable[..., Value], params: Any, decoupled: bool = False, **settings: Any
 ) -> LibraryObject:
-    groups = _groups(params, lr)
-    states: dict[Tensor, State] = {}
+    """The settings are read at each step, since a program may change them in `param_groups`."""
+    groups, machine = _groups(params, settings), current()
+    memories: dict[Tensor, optimizers.Memory] = {}
 
     def step() -> None:
         for group in convert.listed(groups):
-            move(_tensors(group["params"]), convert.number(group["lr"]))
+            if unknown := [key for key in _LACKING if group.get(key)]:
+                message = f"The optimizer's setting `{unknown[0]}` is not part of this language."
+                raise TapewalkError("unsupported", message, REAL_PYTORCH)
+            chosen = {name: _setting(group[name]) for name in settings}
+            move(_tensors(group["params"]), **chosen)
 
-    def move(tensors: list[Tensor], rate: float) -> None:
-        for tensor, gradient in _gradients(tensors):
-            value = convert.plain(tensor)
-            if tensor not in states:
-                states[tensor] = {"held": Held(current().budget, 2 * value.nbytes)}
+    def move(tensors: list[Tensor], lr: float, weight_decay: float, **others: Any) -> None:
+        for tensor, grad in _gradients(tensors):
+            value, gradient = peek(machine, tensor), peek(machine, grad)
+            if tensor not in memories:
+                memories[tensor] = {"step": 0, "held": Held(machine.budget, 2 * value.nbytes)}
+            memory = memories[tensor]
+            memory["step"] += 1
             if decoupled:
-                value = value * (1 - rate * decay)
-            elif decay:
-                gradient = gradient + decay * value
-            write(tensor, value - rate * direction(states[tensor], gradient), tracked=False)
+                value = value * (1 - lr * weight_decay)
+            elif weight_decay:
+                gradient = gradient + weight_decay * value
+            direction = rule(gradient, memory, memory["step"], **others)
+            machine.misuse.stale.read(tensor.leaf)
+            write(tensor, value - lr * direction, tracked=False)
 
     def zero_grad(set_to_none: bool = True) -> None:
         for group in convert.listed(groups):
@@ -84,9 +97,7 @@ def _optimizer(
     return record("an optimizer", step, zero_grad, param_groups=groups)
 
 
-def _running_mean(state: State, key: str, value: Value, keep: float) -> Value:
-    state[key] = keep * state.get(key, 0.0) + (1 - keep) * value
-    return state[key]
+_LACKING: Final = ("maximize", "amsgrad", "centered", "lr_decay")
 
 
 @define(optim, names="SGD")
@@ -98,14 +109,8 @@ def sgd(
     weight_decay: float = 0.0,
     nesterov: bool = False,
 ) -> LibraryObject:
-    def direction(state: State, g: Value) -> Value:
-        if not momentum:
-            return g
-        speed = momentum * state["speed"] + (1 - dampening) * g if "speed" in state else g
-        state["speed"] = speed
-        return g + momentum * speed if nesterov else speed
-
-    return _optimizer(params, lr, weight_decay, direction)
+    speed: Any = {"momentum": momentum, "dampening": dampening, "nesterov": nesterov}
+    return _optimizer(optimizers.sgd, params, lr=lr, weight_decay=weight_decay, **speed)
 
 
 def _adam(name: str, usual_decay: float, decoupled: bool) -> None:
@@ -117,15 +122,8 @@ def _adam(name: str, usual_decay: float, decoupled: bool) -> None:
         eps: float = 1e-8,
         weight_decay: float = usual_decay,
     ) -> LibraryObject:
-        first, second = map(convert.number, convert.listed(betas))
-
-        def direction(state: State, g: Value) -> Value:
-            steps = state["steps"] = state.get("steps", 0) + 1
-            mean = _running_mean(state, "mean", g, first) / (1 - first**steps)
-            square = _running_mean(state, "square", np.abs(g) ** 2, second) / (1 - second**steps)
-            return mean / (np.sqrt(square) + eps)
-
-        return _optimizer(params, lr, weight_decay, direction, decoupled)
+        settings = {"lr": lr, "betas": betas, "eps": eps, "weight_decay": weight_decay}
+        return _optimizer(optimizers.adam, params, decoupled, **settings)
 
 
 _adam("Adam", 0.0, decoupled=False)
@@ -136,27 +134,22 @@ _adam("AdamW", 0.01, decoupled=True)
 def rmsprop(
     params: Any, lr: float = 0.01, alpha: float = 0.99, eps: float = 1e-8, weight_decay: float = 0.0
 ) -> LibraryObject:
-    def direction(state: State, g: Value) -> Value:
-        return g / (np.sqrt(_running_mean(state, "square", np.abs(g) ** 2, alpha)) + eps)
-
-    return _optimizer(params, lr, weight_decay, direction)
+    return _optimizer(
+        optimizers.rmsprop, params, lr=lr, alpha=alpha, eps=eps, weight_decay=weight_decay
+    )
 
 
 @define(optim, names="Adagrad")
 def adagrad(
     params: Any, lr: float = 0.01, *, weight_decay: float = 0.0, eps: float = 1e-10
 ) -> LibraryObject:
-    def direction(state: State, g: Value) -> Value:
-        state["total"] = state.get("total", 0.0) + np.abs(g) ** 2
-        return g / (np.sqrt(state["total"]) + eps)
-
-    return _optimizer(params, lr, weight_decay, direction)
+    return _optimizer(optimizers.adagrad, params, lr=lr, weight_decay=weight_decay, eps=eps)
 
 
 @define(torch_nn.child("utils"), names="clip_grad_norm_")
-def clip_grad_norm(params: Any, max_norm: float) -> Value:
-    gradients = _gradients(_tensors(params))
-    length = np.linalg.norm([np.linalg.norm(gradient) for _, gradient in gradients])
-    for tensor, gradient in gradients:
-        parameters.set_grad(tensor, gradient * min(1.0, max_norm / (length + 1e-6)))
-    return length
+def clip_grad_norm(params: Setting, max_norm: float) -> Tensor:
+    grads = [grad for _, grad in _gradients(_tensors(params))]
+    length = np.linalg.norm([np.linalg.norm(convert.plain(grad)) for grad in grads])
+    for grad in grads:
+        write(grad, convert.plain(grad) * min(1.0, max_norm / (length + 1e-6)), tracked=False)
+    return Tensor(length, TORCH)

@@ -10,6 +10,7 @@ from tapewalk.language.namespaces import torch, torch_methods, torch_nn
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.arrays import joined, read, result
 from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.misuse.refusals import given_to_numpy, is_tracked
 from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, OWN, TORCH, Tensor
 from tapewalk.language.runtime.values import Plain, Setting, is_int
 from tapewalk.libraries import constructors, seeds
@@ -26,6 +27,8 @@ def tensor(data: Any, dtype: Any = None) -> Tensor:
     machine, value, like = current(), convert.array(data), joined([data])
     if machine.survey.has_marks and like.requires_grad:
         machine.autograd.detach(like, machine.site.span)
+        machine.recorder.place(machine.site)
+        machine.misuse.cuts.add(machine, [result(machine, value, like)], like, "`torch.tensor`")
         value, like.requires_grad = concrete(value), False
     like.library = TORCH
     return convert.cast(result(machine, value, like, BOOL), dtype)
@@ -189,11 +192,17 @@ _DEVICES: Final = ("cpu", "cuda", "cuda:0", "mps")
 torch_methods.define("long", "int", least=INT)(as_whole)
 torch_methods.define("bool")(lambda x: convert.plain(x) != 0)
 torch_methods.define("cpu", "contiguous")(lambda x: x)
-torch_methods.define("numpy")(lambda x: parameters.data_of(convert.as_tensor(x), NUMPY))
 torch_methods.define("device", is_property=True)(lambda x: "cpu")
 torch.define("device")(lambda type: "cpu")
 torch.child("cuda").define("is_available")(lambda: False)
 torch.define("set_default_dtype")(lambda d: None)
+
+
+@torch_methods.define("numpy")
+def as_numpy(x: Any) -> Tensor:
+    if is_tracked(current(), x):
+        given_to_numpy(current())
+    return parameters.data_of(convert.as_tensor(x), NUMPY)
 
 
 @torch_methods.define("float", "double", "half")

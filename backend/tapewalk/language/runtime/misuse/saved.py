@@ -1,0 +1,181 @@
+"""What PyTorch saves for a backward pass. A write spoils a saved value, and a pass frees it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Final, NamedTuple
+
+import numpy as np
+
+from tapewalk.engine.tape import Record
+from tapewalk.engine.values import concrete
+from tapewalk.language.runtime.misuse.refusals import called, would_raise
+from tapewalk.language.runtime.tensor import Saving, Tensor
+from tapewalk.schema.common import Span
+
+if TYPE_CHECKING:
+    from tapewalk.language.runtime.machine import Machine
+
+_MOST_NODES: Final = 4
+RESULT: Final = -1  # in the place of an input's position
+
+# By the engine's names. Any other operation saves only values that no program can reach.
+_VIEWS: Final = {
+    "reshape",
+    "ravel",
+    "transpose",
+    "swapaxes",
+    "squeeze",
+    "expand_dims",
+    "broadcast_to",
+}
+_NOTHING: Final = _VIEWS | {
+    *("add", "subtract", "negative", "sum", "mean", "cumsum", "sum_to", "trace", "mod"),
+    *("stack", "concatenate", "flip", "roll", "tile", "repeat", "pad", "tril", "triu", "diag"),
+    *("sign", "floor", "ceil", "round", "floor_divide", "real", "imag", "conj"),
+    *("index", "index_assign", "scatter"),  # but for an index that is an array
+}
+_OTHER_FACTOR: Final = {"multiply", "matmul", "dot", "outer"}
+_BOTH: Final = {"prod", "max", "min", "std", "norm", "logsumexp", "cumprod"}
+_RESULT: Final = _BOTH | {
+    *("exp", "expm1", "sigmoid", "tanh", "tan", "relu", "sqrt", "reciprocal"),
+    *("softmax", "log_softmax", "inv"),
+}
+_INPUTS: Final = _BOTH | {
+    *("sin", "cos", "sinh", "cosh", "arcsin", "arccos", "arctan", "arcsinh", "arctanh", "erf"),
+    *("log", "log1p", "log2", "log10", "abs", "square", "power", "var", "clip", "maximum"),
+    *("minimum", "leaky_relu", "elu", "gelu", "silu", "softplus", "mse_loss"),
+    *("binary_cross_entropy", "conv1d", "conv2d"),
+}
+
+
+def _saved_positions(record: Record) -> Iterator[int]:
+    assert record.op
+    name = record.op.name
+    if name in _OTHER_FACTOR:
+        yield from (1 - position for position in record.live)
+    elif name == "divide":
+        yield from (0, 1) if 1 in record.live else (1,)
+    elif name in _INPUTS:
+        yield from range(len(record.inputs))
+    if name in _RESULT or (name == "power" and 1 in record.live):
+        yield RESULT
+
+
+def _saves_anything(record: Record) -> bool:
+    if not record.op or not record.live or record.op.family == "custom":
+        return False
+    key = record.params.get("key", ())
+    return record.op.name not in _NOTHING or any(type(part) is np.ndarray for part in key)
+
+
+class _Write(NamedTuple):
+    span: Span
+    what: str
+    noticed: bool
+    """PyTorch counts it. It does not count one through `.data` or NumPy."""
+
+
+class SavedValues:
+    def __init__(self) -> None:
+        self._spoilt: dict[int, _Write] = {}
+        self._freed: dict[int, int] = {}
+        """For each node that a pass has gone through: its line, or 0 if that freed nothing."""
+
+    def is_used_up(self, node: int | None) -> bool:
+        return node in self._freed
+
+    def add(self, machine: Machine, operands: Sequence[Tensor], result: Tensor) -> None:
+        """Tells each tensor which nodes of this operation have saved it."""
+        records, node_of = machine.recorder.records, machine.recorder.node_of
+        by_node = {node_of(tensor.value): tensor for tensor in operands}
+        if (last := node_of(result.value)) is None or last in by_node:
+            return
+        by_value = {id(tensor.value): tensor for tensor in operands}  # those not on the tape
+
+        def tensor_at(node: int) -> Tensor | None:
+            while node not in by_node and (op := records[node].op) and op.name in _VIEWS:
+                node = records[node].inputs[0]
+            return by_node.get(node) or by_value.get(id(concrete(records[node].value)))
+
+        # A look-alike is a few nodes, and those before the last may save its operands too.
+        nodes = [last]
+        for node in islice(nodes, _MOST_NODES):
+            record = records[node]
+            nodes += (record.inputs[i] for i in record.live if record.inputs[i] not in by_node)
+            for position in _saved_positions(record) if record.live else ():
+                if position != RESULT:
+                    tensor = tensor_at(record.inputs[position])
+                else:
+                    tensor = result if node == last else None
+                if tensor:
+                    view = tensor.view
+                    savings = view.storage.contents.savings if view else tensor.savings
+                    savings.append(Saving(node, position, view.counter if view else None))
+
+    def spare(self, machine: Machine, old: Tensor, new: Tensor) -> None:
+        """Call before an in-place operation stores `new` in `old`. It saves a copy of `old`."""
+        node, savings = machine.recorder.node_of(new.value), _savings(old)
+        savings[:] = [saving for saving in savings if saving[:2] != (node, 0)]
+
+    def spoil(
+        self, machine: Machine, tensor: Tensor, new: object = None, noticed: bool = True
+    ) -> None:
+        """Call before a write to `tensor`. If it takes all of `new`, it takes its savings too."""
+        savings, counter = _savings(tensor), tensor.view.counter if tensor.view else None
+        for saving in savings:
+            same = noticed and saving.counter is counter
+            earlier = self._spoilt.get(saving.node)
+            if not (self._freed.get(saving.node) or (earlier and earlier.noticed >= same)):
+                write = _Write(machine.site.span, called(tensor, "a tensor"), same)
+                self._spoilt[saving.node] = write
+        savings.clear()
+        if type(new) is Tensor and new.savings and not new.name:
+            savings += [saving._replace(counter=counter) for saving in new.savings]
+
+    def use(self, machine: Machine, walked: Collection[int], keep: bool) -> None:
+        records, freed, line = machine.recorder.records, self._freed, machine.site.span["line"]
+        for node in walked:
+            if earlier := freed.get(node):
+                _second_pass(machine, earlier)
+                break
+            if write := self._spoilt.get(node):
+                _spoilt(machine, write, node)
+        for node in () if keep else sorted(walked):
+            record = records[node]
+            behind = (freed.get(record.inputs[position]) for position in record.live)
+            freed[node] = freed.get(node) or line * (_saves_anything(record) or any(behind))
+
+
+def _savings(tensor: Tensor) -> list[Saving]:
+    return tensor.view.storage.contents.savings if tensor.view else tensor.savings
+
+
+def _second_pass(machine: Machine, earlier: int) -> None:
+    would_raise(
+        machine,
+        "Trying to backward through the graph a second time",
+        f"The pass on line {earlier} has already freed the values that this graph saved. Compute "
+        "the loss again before each pass, and `.detach()` whatever one round hands to the next. "
+        f"If both passes are meant, write `retain_graph=True` on line {earlier}.",
+    )
+
+
+def _spoilt(machine: Machine, write: _Write, node: int) -> None:
+    op, span = machine.recorder.records[node].op, machine.recorder.origins[node].span
+    saver = f"`{op.name}` on line {span['line']}" if op and span else "an operation"
+    cause = (
+        f"Line {write.span['line']} changes {write.what} in place, and {saver} saved its old "
+        "numbers for the backward pass."
+    )
+    cure = "Make a new tensor there (`h = h + 1`, not `h += 1`), or run the backward pass first."
+    if write.noticed:
+        quote = (
+            "one of the variables needed for gradient computation has been modified by an "
+            "inplace operation"
+        )
+        would_raise(machine, quote, f"{cause} {cure}", write.span)
+    else:
+        wrong = "PyTorch does not notice, and works out a wrong gradient from the new ones."
+        machine.note("differs", f"{cause} {wrong} {cure}", write.span)
