@@ -1,5 +1,6 @@
 """Step through automatic differentiation, one rule at a time."""
 
+import importlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -8,11 +9,12 @@ from tapewalk.engine.family import Family
 from tapewalk.errors import TapewalkError
 
 if TYPE_CHECKING:
-    from tapewalk.notebook import Trace
+    from tapewalk.notebook import Capture, Trace
 
 __all__ = [
     "Family",
     "TapewalkError",
+    "capture",
     "grad",
     "hessian",
     "jacobian",
@@ -28,3 +30,14 @@ def trace(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Trace":
     from tapewalk.notebook import Trace, trace_function  # only drawing needs Graphviz
 
     return Trace(trace_function(f, args, kwargs))
+
+
+# Its first import binds the package's name here, so that must come before the function's.
+importlib.import_module("tapewalk.capture")
+
+
+def capture(backward_pass: int = -1) -> "Capture":
+    """Mirrors what real PyTorch does inside a `with` block. The last pass is kept by default."""
+    from tapewalk.notebook import Capture
+
+    return Capture(backward_pass)

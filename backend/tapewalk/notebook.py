@@ -1,11 +1,13 @@
-"""`trace`: one backward pass, kept so that a notebook can show it."""
+"""`trace` and `capture`: one backward pass, kept so that a notebook can show it."""
 
 import inspect
+import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property
-from types import FrameType
-from typing import Any
+from types import FrameType, TracebackType
+from typing import Any, Self
 
 from tapewalk.derivatives import copied
 from tapewalk.drawing import draw
@@ -17,9 +19,11 @@ from tapewalk.engine.trees import Tree, tree_map
 from tapewalk.engine.values import Box, Value, concrete, ones_like
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.excerpts import Excerpts
+from tapewalk.explain.notes import notes_on
 from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.ops import as_array
-from tapewalk.runs.run import Input, Origin, Run
+from tapewalk.runs.run import Input, Origin, Run, RunError
+from tapewalk.schema.common import Note
 
 
 class Trace:
@@ -44,6 +48,11 @@ class Trace:
                 lines.append(f"{narrator.names[step['node']]}: {narrator.label(step['node'])}")
         return lines
 
+    @cached_property
+    def notes(self) -> list[Note]:
+        """What went wrong, each with its `code` and `message`. A right program has none."""
+        return [*self._run.notes, *notes_on(self._run, "reverse")]
+
     def svg(self, step: int | None = None) -> str:
         """The drawing after `steps[step]`, or of the finished pass."""
         nodes, steps = self._walk.for_drawing()
@@ -61,6 +70,43 @@ class Trace:
 
     def __repr__(self) -> str:
         return f"Trace(value={self.value!r}, gradients={self.gradients!r})"
+
+
+class Capture(Trace):
+    """A `Trace` of real PyTorch, from the end of its `with` block on."""
+
+    def __init__(self, backward_pass: int) -> None:
+        self._backward_pass = backward_pass
+
+    def __enter__(self) -> Self:
+        try:
+            from tapewalk.capture.session import Session
+        except ModuleNotFoundError as error:
+            hint = "Install it with: pip install torch"
+            raise TapewalkError("unsupported", "capture needs PyTorch.", hint) from error
+        self._session = Session(sys._getframe(1).f_code.co_filename, self._backward_pass)
+        self._listening = ExitStack()
+        self._listening.enter_context(self._session.listening())
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType
+    ) -> None:
+        from tapewalk.capture.session import DIFFERS
+
+        self._listening.__exit__(kind, error, at)
+        session = vars(self).pop("_session")
+        try:
+            super().__init__(session.run())
+        except RunError as failure:
+            super().__init__(failure.run)
+        except TapewalkError:
+            if error is None:
+                raise
+            return
+        for note in self._run.notes:
+            if note["code"] == DIFFERS:
+                warnings.warn(note["message"], RuntimeWarning, stacklevel=2)
 
 
 class _NamingTape(Tape):

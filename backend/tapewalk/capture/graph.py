@@ -1,0 +1,126 @@
+"""What PyTorch did, as plain records. PyTorch's own graph keeps them alive, and frees them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any, Literal, NamedTuple
+
+from tapewalk.capture.tensors import Like, Setting, Tensor
+from tapewalk.engine.values import Value
+
+
+class Site(NamedTuple):
+    """One instruction of the user's code."""
+
+    code: CodeType
+    offset: int
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    """One call of a module or function, one loop, or one of its rounds."""
+
+    kind: Literal["call", "loop", "round", "derivative"]
+    label: str
+    parent: "Scope | None"
+    site: Site | None
+    module: Any = None
+
+    def path(self) -> list["Scope"]:
+        """From the outermost scope to this one."""
+        path, scope = [self], self.parent
+        while scope:
+            path.append(scope)
+            scope = scope.parent
+        return path[::-1]
+
+
+class Place(NamedTuple):
+    site: Site | None
+    scope: Scope | None
+
+
+class Cut(NamedTuple):
+    """A place where a tracked value left the graph, and the leaves that were behind it."""
+
+    how: str
+    site: Site | None
+    leaves: int
+
+
+@dataclass(eq=False)
+class Call:
+    """A function of PyTorch's, with a `Node` in place of each tensor among its arguments."""
+
+    name: str
+    function: Callable[..., Any] | None
+    """None if PyTorch's function is not known, or if no one function did this."""
+    args: Sequence[Any]
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    setting: Setting | None = None
+    is_users: bool = False
+    """It is a `torch.autograd.Function`, so its rule is a `backward` method."""
+    sent: "dict[Node, Value] | None" = None
+    """What PyTorch's latest backward pass sent to each input, if that was watched."""
+    cuts: Sequence[Cut] = ()
+    """Those that its constant arguments came through."""
+
+    def __post_init__(self) -> None:
+        self.inputs: list[Node] = list(dict.fromkeys(found((self.args, self.kwargs), Node)))
+
+
+@dataclass(eq=False, slots=True, weakref_slot=True)
+class Node:
+    """One tensor at one moment. A write in place makes another node."""
+
+    order: int
+    value: Value | None
+    """None once it has been dropped for want of room."""
+    like: Like
+    place: Place
+    is_tracked: bool
+    call: Call | None = None
+    result: int = 0
+    """Which of the call's results it is."""
+    tensor: Tensor | None = None
+    """Of a leaf or a constant."""
+    leaves: int = 0
+    """One bit for each leaf that it was computed from."""
+    name: str | None = None
+    name_depth: int = 0
+    """How deep in the stack the name was found. A caller's name replaces a callee's."""
+    is_view: bool = False
+    overwritten: Site | None = None
+
+
+def ancestors(roots: Iterable[Node]) -> list[Node]:
+    """`roots` and all that they were computed from, oldest first."""
+    seen = set(roots)
+    waiting = list(seen)
+    while waiting:
+        if call := waiting.pop().call:
+            new = [node for node in call.inputs if node not in seen]
+            seen.update(new)
+            waiting += new
+    return sorted(seen, key=lambda node: node.order)
+
+
+def found(tree: Any, kind: type) -> Iterator[Any]:
+    """Each item of this kind in nested arguments or results."""
+    for item in tree.values() if type(tree) is dict else tree:
+        if isinstance(item, kind):
+            yield item
+        elif isinstance(item, tuple | list) or type(item) is dict:
+            yield from found(item, kind)
+
+
+def replaced(tree: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
+    """A copy of nested arguments, in which each item of this kind is replaced."""
+    if isinstance(tree, kind):
+        return replace(tree)
+    if type(tree) is dict:
+        return {key: replaced(item, kind, replace) for key, item in tree.items()}
+    if isinstance(tree, tuple | list):
+        items = [replaced(item, kind, replace) for item in tree]
+        return items if isinstance(tree, list) else getattr(type(tree), "_make", tuple)(items)
+    return tree
