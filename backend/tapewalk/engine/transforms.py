@@ -2,9 +2,10 @@
 nest to any order without confusing their perturbations."""
 
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any, TypeAlias
 
-from tapewalk.engine.backward import backward
+from tapewalk.engine.backward import Watcher, backward
 from tapewalk.engine.basics import add_up, real_part
 from tapewalk.engine.forward import Dual, Forward
 from tapewalk.engine.tape import Tape
@@ -14,6 +15,9 @@ from tapewalk.errors import TapewalkError
 
 Function: TypeAlias = Callable[..., Any]
 Argnums: TypeAlias = int | Sequence[int]
+
+watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+"""Sees each edge of the backward passes that these functions make."""
 
 
 def jvp(f: Function, x: Tree, v: Tree) -> tuple[Tree, Tree]:
@@ -37,7 +41,7 @@ def pullback(f: Function, x: Tree) -> tuple[Tree, Callable[[Tree], Tree]]:
                 return
             seed = _matching("vjp", seed, output)
             if tape.owns(output):
-                passes.append(backward(tape, output.id, seed))
+                passes.append(backward(tape, output.id, seed, watch=watcher.get()))
 
         def gradient(leaf: Value) -> Value:
             found = [gradients[leaf.id] for gradients in passes if leaf.id in gradients]

@@ -110,7 +110,9 @@ def _is_near(worked_out: Value, answer: Value, operands: Sequence[Number]) -> bo
     excess = np.abs(worked_out - answer) - _TOLERANCE * np.abs(answer)
     if (excess <= 0).all():
         return True
-    return bool(((excess <= _NOISE * _largest(operands)) | ~np.isfinite(answer)).all())
+    noise = _NOISE * _largest(operands)
+    is_zero = (np.abs(answer) <= noise) & (excess <= _TOLERANCE * _largest(operands))
+    return bool(((excess <= 0) | is_zero | ~np.isfinite(answer)).all())
 
 
 def _is_equal(worked_out: Value, answer: Value, operands: Sequence[Number]) -> bool:

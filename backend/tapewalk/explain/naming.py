@@ -141,6 +141,7 @@ def local(of: Name, by: Name) -> Filler:
     """∂of/∂by, which is a local derivative's name in every notation."""
     top, bottom = of.plain, by.plain
     latex = rf"\frac{{\partial\,{top.latex[3]}}}{{\partial\,{bottom.latex[3]}}}"
+    latex = latex.replace(r"\partial\,\left", r"\partial\!\left")
     return fillers.factor(f"∂{top.text[3]}/∂{bottom.text[3]}", latex)
 
 

@@ -217,6 +217,8 @@ class Attempt:
         if isinstance(self._handler, Effects) and result.flows:
             result.flows = _on_tape(result.flows, {cell.id: n for n, cell in self._cells()})
         result.tape, result.origins, result.groups = self._tape, recorder.origins, recorder.groups
+        marked = (group for group in result.groups if "checkpoint" in group)
+        result.checkpoints = [range(group["first"], group["last"] + 1) for group in marked]
         result.notes = [*self._source.notes, *machine.notes.values()]
         result.printed, result.statements = (
             "".join(machine.printer.lines),

@@ -200,7 +200,10 @@ def _flat(args: Sequence[Any]) -> list[Value]:
 
 
 def _handlers_of(value: Value) -> list[Handler]:
-    return [value.handler, *_handlers_of(value.value)] if isinstance(value, Box) else []
+    if not isinstance(value, Box):
+        return []
+    # A symbol holds plain numbers, and opening it would count as the rule reading them.
+    return [value.handler, *([] if value.handler.follows_masks else _handlers_of(value.value))]
 
 
 def _is_differentiated(box: Box) -> bool:

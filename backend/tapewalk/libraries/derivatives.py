@@ -21,6 +21,7 @@ from tapewalk.language.runtime.leaves import fitted
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import JAX, OWN, Library, Tensor
 from tapewalk.language.runtime.values import Builtin, LibraryObject, describe, is_callable
+from tapewalk.libraries.rule_uses import RuleUses
 from tapewalk.ops import jacobians
 from tapewalk.ops.arguments import wholes
 
@@ -35,10 +36,16 @@ def differentiating(label: str) -> Iterator[None]:
     recorder, span = machine.recorder, machine.site.span
     recorder.place(machine.site)
     first = len(recorder.origins)
-    with machine.autograd.in_derivative():
-        yield
+    uses = RuleUses(recorder)
+    outer = engine.watcher.set(uses.watch if recorder.shown else None)
+    try:
+        with machine.autograd.in_derivative():
+            yield
+    finally:
+        engine.watcher.reset(outer)
     _note_kinks(machine, range(first, len(recorder.origins)))
     recorder.place_derivative(span, label, range(first, len(recorder.origins)))
+    uses.mark()
 
 
 def _note_kinks(machine: Machine, nodes: Iterable[int]) -> None:
@@ -203,8 +210,9 @@ def gradient_of(y: Any, x: Any, seed: Any = None, keep: bool | None = None) -> A
     if not isinstance(output, Taped) or not isinstance(tape := output.handler, Tape):
         return convert.from_tree(tree_map(zeros_like, sources), like)
     wanted = [source.id for source in leaves(sources) if tape.owns(source)]
+    uses = RuleUses(machine.recorder)
     with machine.autograd.in_derivative():
-        found = backward(tape, output.id, start, only=wanted, record=True)
+        found = backward(tape, output.id, start, watch=uses.watch, only=wanted, record=True)
     nodes = {n for id in found if (n := machine.recorder.node_of(tape.box(id))) is not None}
     _note_kinks(machine, nodes)
     if keep is not None and tape is machine.recorder.tape:
@@ -212,6 +220,7 @@ def gradient_of(y: Any, x: Any, seed: Any = None, keep: bool | None = None) -> A
         for leaf in filter(None, map(machine.leaves.at_node.get, found)):
             machine.misuse.cuts.trained(leaf.name)
     machine.recorder.place_derivative(machine.site.span, "grad", nodes)
+    uses.mark()
 
     def gradient(source: Value) -> Value:
         return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)

@@ -7,7 +7,8 @@ from tapewalk.language import namespaces as ns
 from tapewalk.libraries import differences
 
 MODULES: Final = {
-    "our own": "operations constructors python collections methods marks derivatives custom seeds",
+    "our own": "operations constructors python collections methods marks derivatives custom seeds "
+    "checkpoints",
     "the standard library": "math random",
     "NumPy and SciPy": "numpy.algebra numpy.arranging numpy.draws numpy.queries scipy",
     "PyTorch": "torch.tensors torch.algebra torch.arranging torch.autograd torch.functional "

@@ -52,6 +52,8 @@ class Group(TypedDict):
     first: int
     last: int
     span: Span | None
+    checkpoint: NotRequired[bool]
+    """It is a call under `checkpoint`."""
 
 
 class Written(TypedDict):

@@ -51,6 +51,7 @@ def test_a_broadcast_and_a_second_contribution_cost_their_additions():
         ("a = [1j, 2]; y = real(sum(a * a))", {"a": 32}),
         ("A = ones((2, 2)); y = sum(A @ A.T)", {"A": 32}),
         ("z = ones((2, 3)); y = cross_entropy(z, [0, 2])", {"z": 48, "y": 16}),
+        (custom("x * 2", "g * 2") + "a = ones(4); y = sum(f(a))", {}),
         (custom("abs(x)", "g if x > 0 else -g") + "a = 2; y = f(a)", {"a": 8}),
     ],
 )

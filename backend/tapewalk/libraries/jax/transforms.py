@@ -69,7 +69,7 @@ def vjp(library: Library, fun: Any, *primals: Any, has_aux: bool = False) -> tup
 
 
 @define(transforms, names="jit")
-@define(jax, names="checkpoint remat block_until_ready device_put device_get")
+@define(jax, names="block_until_ready device_put device_get")
 def unchanged(fun: Any, *, static_argnums: Any = None, static_argnames: Any = None) -> Any:
     """These change how fast JAX computes, and not what."""
     return fun
