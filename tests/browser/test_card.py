@@ -1,5 +1,7 @@
 """The step card, and the stack of handlers beside it."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -7,7 +9,7 @@ from playwright.sync_api import expect
 from tapewalk.explain.formulas import fillers
 from tapewalk.jobs.ops import ops
 from tests.asking import traced
-from tests.browser.driver import LOOKS, PHONE, ROOT, link
+from tests.browser.driver import LOOKS, PHONE, ROOT, link, session_in
 from tests.explain.sampled import DIFFERENTIABLE, sampled
 
 BIAS = "b = [1, 2]\nM = const([[1, 2], [3, 4], [5, 6]])\ny = sum(M * b)"
@@ -70,18 +72,58 @@ def test_handlers_pile_up_and_unwind(visit, look):
     frames = app.page.get_by_role("list", name="Suspended handlers").locator("b")
     expect(frames).to_have_count(0)
     # Three operations, the seed, then y's two edges and one each for b and a.
-    for waiting in ["a", "ba", "yba", "yba", "yba", "yba", "ba", "a"]:
+    for waiting in ["a", "ba", "yba", "yba", "yba", "yba", "ba", ""]:
         app.press("ArrowRight")
         expect(frames).to_have_text(list(waiting))
-    expect(app.page.locator(".frame.unwinding")).to_contain_text("adds to x")
+    expect(app.page.locator(".handler-stack")).to_contain_text("all have returned")
+    app.press("ArrowLeft")
+    expect(app.page.locator(".frame.unwinding")).to_contain_text("adds to a")
     app.assert_accessible()
 
 
 def test_the_card_explains_a_word_that_a_student_may_not_know(visit):
     app = visit(at_the_last_step("z = log([1, 3])\ny = cross_entropy(z, 1)"), viewport=PHONE)
     expect(app.card.locator(".terms")).to_contain_text("onehot(k) has 1 at the place of class k")
-    expect(app.card.locator(".given")).to_contain_text("0.75")
+    expect(grid(app, "softmax(z)").locator("td")).to_have_text(["0.25", "0.75"])
     assert app.card.evaluate("card => card.scrollWidth <= card.clientWidth")
+
+
+def test_a_cells_sum_is_written_out_with_all_its_terms(visit):
+    program = "A = arange(32.).reshape(4, 8)\nb = ones(8)\ny = sum(const(A) * b)"
+    app = visit(at_the_last_step(program))
+    grid(app, "sent to b").get_by_text("76").hover()
+    expect(app.card.locator(".cell-line")).to_have_text("Cell [7]: 7 + 15 + 23 + 31 = 76")
+    expect(grid(app, "to each copy of b").locator(".lit")).to_have_text(["7", "15", "23", "31"])
+
+    app = visit(link(PRODUCT.replace("3,", "-3,"), step=2))
+    grid(app, "y (2, 3)").get_by_text("18").first.hover()
+    expect(app.card.locator(".cell-line")).to_have_text("Cell [1, 1]: −3 · 6 + 4 · 9 = 18")
+
+
+def test_escape_leaves_a_matrix_so_that_the_arrows_step_again(visit):
+    app = visit(link(PRODUCT, step=2))
+    grid(app, "y (2, 3)").focus()
+    app.press("ArrowRight", "Escape")
+    expect(app.card.locator(".pointed")).to_have_count(0)
+    app.press("ArrowRight")
+    expect(app.card).to_contain_text("gradient of 1")
+
+
+def test_the_notation_is_chosen_on_a_card_and_kept_in_the_link(visit):
+    app = visit(at_the_last_step("x = 2\ntop = sin(x)\ny = 3 * top"))
+    position = app.position.text_content()
+    app.click("dx")
+    expect(app.card.locator("annotation").first).to_contain_text(r"\mathrm{dx}")
+    expect(app.position).to_have_text(position)
+    app.page.wait_for_url(lambda url: "code" in str(session_in(url)))
+    expect(visit(app.page.url).card.locator(".equation")).to_contain_text("dtop")
+
+
+def test_rounding_noise_is_not_shaded(visit):
+    app = visit(at_the_last_step("x = [1, 2, 3]\np = softmax(x)"))
+    expect(app.card).to_contain_text("always sum to 1")
+    shades = "cells => cells.map(cell => +cell.style.getPropertyValue('--share'))"
+    assert grid(app, "sent to x").locator("td").evaluate_all(shades) == [0, 0, 0]
 
 
 def every_formula():
@@ -91,8 +133,9 @@ def every_formula():
             for filler in odd:
                 yield one.formula.fill([filler] * len(one.formula.symbols))["latex"]
     for operation in ops():
-        for mode in ("reverse", "forward"):
-            for step in traced(operation["example"], mode=mode)["steps"]:
+        nested = re.sub(r"(?m)^y = (.*)", r"y = 2 * \1", operation["example"])
+        for mode, notation in [("reverse", "bar"), ("forward", "partial"), ("reverse", "code")]:
+            for step in traced(nested, mode=mode, notation=notation, by_source=True)["steps"]:
                 working = step.get("rule") or step.get("working") or {}
                 parts = [*working.values(), *working.get("given", [])]
                 yield from (part["latex"] for part in parts if isinstance(part, dict))

@@ -1,86 +1,83 @@
-import type { Step, TapeNode } from "../api/types";
+import { notation } from "../state/notation";
 import { tracedRequest } from "../state/store";
-import { formatShape } from "../ui/format";
+import { calledName } from "../ui/format";
 import { Accumulation, Correction } from "./Accumulation";
-import type { CardProps } from "./ForwardCard";
-import { type Answer, AnswerGrid, Equals, Lines } from "./Lines";
+import { PointableGrid } from "./ArrayGrid";
+import { Calculation } from "./Calculation";
+import { Latex } from "./Latex";
+import type { CardProps, Quantity } from "./quantities";
 import { Sentence } from "./Sentence";
 
 /** The output gets its own gradient. */
-export function SeedCard({ step, node, timeline, at }: CardProps) {
+export function SeedCard({ step, node }: CardProps) {
   if (!step.working) return null;
-  const label = `gradient of ${node.name}`;
-  const seed: Answer = { numbers: step.total, shape: node.shape, kind: "gradient", label };
+  const { sentence, subject, numbers } = step.working;
+  const label = `gradient of ${calledName(node)}`;
   return (
     <>
-      <Sentence text={step.working.sentence} node={node} />
-      {node.shape.length > 0 ? (
-        <div class="grids">
-          <AnswerGrid {...seed} />
-        </div>
-      ) : (
-        <Lines working={step.working} answer={seed} timeline={timeline} at={at} />
-      )}
+      <Sentence text={sentence} />
+      <div class="grids">
+        <Latex latex={`${subject.latex} = ${node.shape.length > 0 ? "" : numbers.latex}`} />
+        {node.shape.length > 0 && (
+          <PointableGrid of={{ numbers: step.total, shape: node.shape, kind: "gradient", label }} />
+        )}
+      </div>
     </>
   );
 }
 
 /** One edge: a node sends a contribution to one of its inputs, which adds it up. */
-export function BackwardCard({ step, node, timeline, at }: CardProps) {
+export function BackwardCard(card: CardProps) {
+  const { step, timeline, at } = card;
   const target = timeline.trace.nodes[step.target ?? -1];
   if (!step.rule || !target) return null;
-  const sent: Answer = {
+  const name = calledName(target);
+  const sent: Quantity = {
     numbers: step.contribution,
     shape: target.shape,
     kind: "gradient",
-    label: `sent to ${target.name}`,
+    label: `sent to ${name}`,
+    isNoise: step.noise,
   };
-  const unsummed = step.unsummed_shape && {
-    ...sent,
+  const copies: Quantity | undefined = step.unsummed_shape && {
     numbers: step.unsummed,
     shape: step.unsummed_shape,
-    label: `to each copy of ${target.name}`,
+    kind: "gradient",
+    label: `to each copy of ${name}`,
   };
+  // A contribution is the gradient itself only if it is the only one, and no fault has touched it.
+  const isOnly = timeline.gradient(target.id, at).expected === 1;
+  const isCode = notation.value === "code";
+  const isWhole = isOnly && step.correct_total === undefined;
+  const isAdded = isCode && !isOnly && tracedRequest.value?.fault !== "overwrite";
+  const subject = ((isWhole || isCode) && step.rule.into) || step.rule.subject;
   return (
     <>
-      <Sentence text={step.rule.sentence} node={node} target={target} />
-      <Lines
+      <Sentence text={step.rule.sentence} target={name}>
+        {copies && <Broadcast name={name} axes={step.summed_axes ?? []} />}
+      </Sentence>
+      <Calculation
         working={step.rule}
-        answer={unsummed ?? sent}
-        correct={step.correct_formula}
-        timeline={timeline}
-        at={at}
+        answer={sent}
+        copies={copies}
+        subject={subject}
+        sign={isAdded ? "+=" : "="}
+        card={card}
       />
-      {unsummed && <Fold step={step} target={target} unsummed={unsummed} sent={sent} />}
-      <Accumulation step={step} target={target} timeline={timeline} at={at} />
-      <Correction step={step} target={target} />
+      <Accumulation {...card} target={target} />
+      <Correction {...card} target={target} />
     </>
   );
 }
 
-interface FoldProps {
-  step: Step;
-  target: TapeNode;
-  unsummed: Answer;
-  sent: Answer;
-}
-
-/** The sum that undoes a broadcast. */
-function Fold({ step, target, unsummed, sent }: FoldProps) {
-  const axes = step.summed_axes ?? [];
+function Broadcast({ name, axes }: { name: string; axes: number[] }) {
   const isAveraged = tracedRequest.value?.fault === "mean_unbroadcast";
   const over = `over ${axes.length > 1 ? "axes" : "axis"} ${axes.join(", ")}`;
   return (
-    <div class="fold">
-      <p>
-        <b>{target.name}</b> was broadcast from {formatShape(target.shape)} to{" "}
-        {formatShape(unsummed.shape)}, so what its copies get is{" "}
-        {isAveraged ? `averaged ${over}, where it should be summed` : `summed ${over}`}.{" "}
-        <span class="muted">Point at a sum to see its terms.</span>
-      </p>
-      <Equals sign={isAveraged ? "mean →" : "Σ →"}>
-        <AnswerGrid {...sent} />
-      </Equals>
-    </div>
+    <>
+      {" "}
+      <b>{name}</b> was broadcast, so what its copies get is{" "}
+      {isAveraged ? `averaged ${over}, where it should be summed` : `summed ${over}`}.
+    </>
   );
 }

@@ -1,47 +1,58 @@
-import type { Step, TapeNode } from "../api/types";
-import type { Timeline } from "../state/timeline";
-import { formatNumber } from "../ui/format";
-import { type Answer, AnswerGrid, Equals, Lines } from "./Lines";
+import type { TapeNode } from "../api/types";
+import { allDigits } from "../state/store";
+import { ALL, digits, figuresAsTyped, isExact, USUAL } from "../ui/digits";
+import { calledName } from "../ui/format";
+import { After, PointableGrid } from "./ArrayGrid";
+import { Calculation } from "./Calculation";
+import type { CardProps, Quantity } from "./quantities";
 import { Sentence } from "./Sentence";
 
-export interface CardProps {
-  step: Step;
-  node: TapeNode;
-  timeline: Timeline;
-  at: number;
-}
-
 /** A node gets its value, and in forward mode its tangent. */
-export function ForwardCard({ step, node, timeline, at }: CardProps) {
-  const { working, rule } = step;
-  const { name, shape } = node;
+export function ForwardCard(card: CardProps) {
+  const { step, node, timeline, at } = card;
+  const { isBrief } = card.density;
+  const working = step.rule ?? step.working;
+  const [label, { shape }] = [calledName(node), node];
   const isDual = "tangent" in node;
-  const value: Answer = { numbers: node.value, shape, kind: "value", label: name };
-  const tangent: Answer = {
+  const isTyped = node.inputs.length === 0;
+  const value: Quantity = { numbers: node.value, shape, kind: "value", label, isTyped };
+  const tangent: Quantity = {
     numbers: node.tangent,
     shape,
     kind: "gradient",
-    label: `tangent of ${name}`,
+    label: `tangent of ${label}`,
   };
+  const hasName = step.rule || working?.sentence.includes(" = ");
+  const isRepeated = working?.layout && isBrief;
   return (
     <>
-      <Sentence text={(rule ?? working)?.sentence ?? aboutLeaf(node, isDual)} node={node} />
-      {rule && <Lines working={rule} answer={tangent} timeline={timeline} at={at} />}
-      {!rule && working && <Lines working={working} answer={value} timeline={timeline} at={at} />}
-      {(isDual || !working) && <Outcome value={value} tangent={isDual ? tangent : undefined} />}
+      <Sentence text={working?.sentence ?? aboutLeaf(node, isDual)} />
+      {working && (
+        <Calculation
+          working={working}
+          answer={step.rule ? tangent : value}
+          subject={hasName ? working.subject : null}
+          card={card}
+        />
+      )}
+      {(isDual || !working) && !isRepeated && (
+        <Outcome value={value} tangent={isDual ? tangent : undefined} />
+      )}
       {at === timeline.forwardEnd && timeline.trace.steps[at + 1] && (
         <p class="strip forward">
-          The forward pass is done: every node has its value. The backward pass comes next, and
-          carries the gradient from <b>{timeline.trace.output?.name}</b> back to the inputs.
+          The forward pass is done. The backward pass comes next, and carries the gradient from{" "}
+          <b>{calledName(timeline.trace.nodes[timeline.trace.output_node ?? -1])}</b> back to the
+          inputs.
         </p>
       )}
     </>
   );
 }
 
-function aboutLeaf({ name, op, requires_grad }: TapeNode, isDual: boolean): string {
-  if (!requires_grad) {
-    const what = op === "input" ? "an input that is not differentiated" : "a constant";
+function aboutLeaf(node: TapeNode, isDual: boolean): string {
+  const name = calledName(node);
+  if (!node.requires_grad) {
+    const what = node.op === "input" ? "an input that is not differentiated" : "a constant";
     return `${name} is ${what}, so ${isDual ? "its tangent is 0" : "it gets no gradient"}.`;
   }
   return isDual
@@ -50,24 +61,28 @@ function aboutLeaf({ name, op, requires_grad }: TapeNode, isDual: boolean): stri
 }
 
 /** The node's value, or its dual number: value + tangent·ε. */
-function Outcome({ value, tangent }: { value: Answer; tangent: Answer | undefined }) {
+function Outcome({ value, tangent }: { value: Quantity; tangent: Quantity | undefined }) {
   if (value.shape.length > 0) {
     return (
-      <div class="strip plain grids">
-        <AnswerGrid {...value} />
+      <div class="grids">
+        <PointableGrid of={value} />
         {tangent?.numbers != null && (
-          <Equals sign="+ ε ·">
-            <AnswerGrid {...tangent} />
-          </Equals>
+          <After sign="+ ε ·">
+            <PointableGrid of={tangent} />
+          </After>
         )}
       </div>
     );
   }
-  const slope = formatNumber(tangent?.numbers ?? 0);
+  const numbers = [value.numbers, tangent?.numbers ?? 0];
+  const figures = allDigits.value ? ALL : value.isTyped ? figuresAsTyped(numbers) : USUAL;
+  const [shown = "", slope = ""] = numbers.map((number) => digits(number, figures));
+  if (shown === value.label && !tangent) return null;
   const isNegative = !slope.endsWith("j") && slope.startsWith("−");
   return (
     <p class="strip plain">
-      <b>{value.label}</b> = <span class="value">{formatNumber(value.numbers)}</span>
+      <b>{value.label}</b> {numbers.every((number) => isExact(number, figures)) ? "=" : "≈"}{" "}
+      <span class="value">{shown}</span>
       {tangent && (
         <>
           {isNegative ? " − " : " + "}

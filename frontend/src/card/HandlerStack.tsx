@@ -1,6 +1,7 @@
 import { computed } from "@preact/signals";
-import { currentStep, goTo, trace } from "../state/store";
-import { count } from "../ui/format";
+import type { Step } from "../api/types";
+import { currentStep, goTo, step, trace } from "../state/store";
+import { calledName, count } from "../ui/format";
 import "./card.css";
 
 const MOST_SHOWN = 8;
@@ -19,14 +20,15 @@ export function HandlerStack() {
   const current = currentStep.value;
   if (!current || !trace.value) return null;
   const { nodes, steps } = trace.value;
-  const depth = current.suspended ?? 0;
+  const isOver = current.kind === "backward" && step.value === steps.length - 1;
+  const depth = isOver ? 0 : (current.suspended ?? 0);
   const hidden = Math.max(0, depth - MOST_SHOWN);
   const isUnwinding = current.kind === "backward";
 
   function stateOf(node: number): string {
     if (node !== current?.node || current.kind === "seed") return "waiting";
     if (!isUnwinding) return "resumes the program";
-    return `adds to ${nodes[current.target ?? -1]?.name}`;
+    return `adds to ${calledName(nodes[current.target ?? -1])}`;
   }
 
   const frames = suspensions.value.slice(hidden, depth).map((index) => {
@@ -42,7 +44,8 @@ export function HandlerStack() {
           onClick={() => goTo(index)}
         >
           <span>
-            <b>{node.name}</b> = {node.label}
+            <b>{calledName(node)}</b>
+            {!node.called && ` = ${definitionOf(steps[index]) ?? node.label}`}
           </span>
           <span class="muted">{state}</span>
         </button>
@@ -52,13 +55,16 @@ export function HandlerStack() {
   return (
     <div class="handler-stack">
       <h2>Handlers: {depth.toLocaleString("en")} suspended</h2>
-      <p class="muted">{depth === 0 ? EMPTY : ABOUT[current.kind]}</p>
+      <p class="muted">{isOver ? RETURNED : depth === 0 ? EMPTY : ABOUT[current.kind]}</p>
       <ol aria-label="Suspended handlers, newest first">{frames.reverse()}</ol>
       {hidden > 0 && <p class="muted">and {count(hidden, "more handler")} below</p>}
     </div>
   );
 }
 
+const definitionOf = (forward: Step | undefined) => forward?.working?.formula.text;
+
+const RETURNED = "The last handler has added to its inputs' gradients, and all have returned.";
 const EMPTY = "None yet. Each operation will suspend the program and call a handler.";
 const ABOUT = {
   forward: "Each handler computes a value, resumes the rest of the program, and waits for it.",

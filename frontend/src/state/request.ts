@@ -1,6 +1,7 @@
 /** What the page asks of the server. */
 import { computed } from "@preact/signals";
 import type { ProgramRequest } from "../api/types";
+import { notation } from "./notation";
 import * as store from "./store";
 
 /** The fields that every route takes. */
@@ -12,6 +13,10 @@ export const request = computed<ProgramRequest>(() => ({
 /** With the fields that only `trace` takes. Changing one asks again, and keeps the step. */
 export const traceRequest = computed(() => ({
   ...request.value,
+  notation: notation.value,
+  by_source: true,
+  cells: true,
+  recompute: true,
   open: store.openGroups.value,
   whole: store.wholeNodes.value,
 }));

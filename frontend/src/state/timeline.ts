@@ -27,6 +27,8 @@ export class Timeline {
   readonly forwardEnd: number;
   private readonly computedAt: number[];
   private readonly arrivals: number[][];
+  /** For a checkpointed value: the steps that drop it and that compute it again, in turn. */
+  private readonly gaps = new Map<number, number[]>();
   private readonly edges = new Map<string, number>();
 
   constructor(readonly trace: Trace) {
@@ -35,6 +37,10 @@ export class Timeline {
     trace.steps.forEach((step, index) => {
       const receiver = receiverOf(step);
       if (step.kind === "forward") this.computedAt[step.node] = index;
+      const turning = step.kind === "recompute" && this.isDropped(step.node, index);
+      for (const node of [...(turning ? [step.node] : []), ...(step.dropped ?? [])]) {
+        this.gaps.set(node, [...(this.gaps.get(node) ?? []), index]);
+      }
       if (receiver !== undefined) this.arrivals[receiver]?.push(index);
       if (step.kind === "backward") this.edges.set(`${step.node}:${step.operand}`, index);
     });
@@ -43,7 +49,16 @@ export class Timeline {
 
   /** Whether the node's value, and in forward mode its tangent, is known. */
   hasValue(node: number, at: number): boolean {
-    return (this.computedAt[node] ?? Infinity) <= at;
+    return (this.computedAt[node] ?? Infinity) <= at && !this.isDropped(node, at);
+  }
+
+  /** Whether a checkpoint has let go of the node's value, and not yet computed it again. */
+  isDropped(node: number, at: number): boolean {
+    return countUpTo(this.gaps.get(node) ?? [], at) % 2 === 1;
+  }
+
+  isRecomputed(node: number): boolean {
+    return (this.gaps.get(node)?.length ?? 0) > 1;
   }
 
   gradient(node: number, at: number): RunningGradient {
@@ -68,6 +83,12 @@ export class Timeline {
   edge(node: number, operand: number, at: number): Step | undefined {
     const index = this.edges.get(`${node}:${operand}`) ?? Infinity;
     return index <= at ? this.trace.steps[index] : undefined;
+  }
+
+  /** The steps in which the node's rule runs, taken or not. */
+  edgesFrom(node: number): Step[] {
+    const inputs = this.trace.nodes[node]?.inputs ?? [];
+    return inputs.flatMap((_, operand) => this.edge(node, operand, Infinity) ?? []);
   }
 }
 

@@ -1,10 +1,13 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { shapeOf } from "./arrays";
-import { formatNumber, formatShape } from "./format";
+import { allDigits } from "../state/store";
+import { flatten, magnitude, shapeOf } from "./arrays";
+import { ALL, digits, USUAL } from "./digits";
+import { formatShape } from "./format";
+import { Squares } from "./Squares";
 import "./grid.css";
 
-interface GridProps {
+export interface GridProps {
   value: unknown;
   /** The true shape. Where `value` holds only a corner of it, dots stand for the rest. */
   shape?: number[];
@@ -13,9 +16,23 @@ interface GridProps {
   label?: ComponentChildren;
   /** The most rows, columns and matrices to draw. */
   limit?: number;
+  figures?: number;
+  /** A square for each cell in place of its digits, in a picture at most this many em high. */
+  squares?: number | undefined;
+  /** Its numbers are only rounding noise, so their sizes mean nothing. */
+  isNoise?: boolean | undefined;
   isLit?: (index: number[]) => boolean;
+  /** The cells that are outlined while none is pointed at, as an example. */
+  isSample?: (index: number[]) => boolean;
   /** Called with the cell under the pointer or the arrow keys, and with null on leaving. */
   onPoint?: (index: number[] | null) => void;
+}
+
+/** How one cell is drawn. `share` is its size beside the largest, from 0 to 1. */
+export interface CellLook {
+  mark: string | undefined;
+  share: number;
+  onPointerEnter: () => void;
 }
 
 const MOVES: Record<string, [axisFromEnd: number, by: number]> = {
@@ -28,11 +45,16 @@ const MOVES: Record<string, [axisFromEnd: number, by: number]> = {
 };
 
 /** A number, a vector, a matrix or a stack of matrices, with its shape. */
-export function Grid({ value, kind, label, limit = 8, isLit, onPoint, ...props }: GridProps) {
+export function Grid(props: GridProps) {
+  const { value, kind, label, squares, isNoise, isLit, isSample, onPoint } = props;
   const [pointed, setPointed] = useState<number[] | null>(null);
+  const limit = squares ? Infinity : (props.limit ?? 8);
+  const figures = allDigits.value ? ALL : (props.figures ?? USUAL);
   const shape = props.shape ?? shapeOf(value);
   const shown = shapeOf(value).map((length) => Math.min(length, limit));
   const isCut = (axis: number) => (shown.at(axis) ?? 1) < (shape.at(axis) ?? 1);
+  const sizes = flatten(value).map(magnitude).filter(Number.isFinite);
+  const largest = sizes.reduce((a, b) => Math.max(a, b), 0);
 
   function point(index: number[] | null) {
     if (!onPoint) return;
@@ -40,7 +62,11 @@ export function Grid({ value, kind, label, limit = 8, isLit, onPoint, ...props }
     onPoint(index);
   }
 
-  function onKeyDown(event: KeyboardEvent) {
+  function onKeyDown(event: KeyboardEvent & { currentTarget: HTMLElement }) {
+    if (event.key === "Escape") {
+      event.preventDefault();
+      return event.currentTarget.blur();
+    }
     const [axisFromEnd, by] = MOVES[event.key] ?? [];
     if (!axisFromEnd || !by || !pointed) return;
     event.preventDefault();
@@ -49,15 +75,29 @@ export function Grid({ value, kind, label, limit = 8, isLit, onPoint, ...props }
     point(pointed.map((at, which) => (which === axis ? moved(at) : at)));
   }
 
-  const cell = (number: unknown, index: number[]) => (
-    <td
-      class={String(pointed) === String(index) ? "pointed" : isLit?.(index) ? "lit" : undefined}
-      title={formatNumber(number, true)}
-      onPointerEnter={() => point(index)}
-    >
-      {formatNumber(number)}
-    </td>
-  );
+  function lookOf(number: unknown, index: number[]): CellLook {
+    const lit = isLit?.(index) ? "lit" : isSample?.(index) ? "sample" : undefined;
+    return {
+      mark: String(pointed) === String(index) ? "pointed" : lit,
+      share: isNoise ? 0 : Math.min(1, magnitude(number) / largest) || 0,
+      onPointerEnter: () => point(index),
+    };
+  }
+
+  function cell(number: unknown, index: number[]) {
+    const { mark, share, onPointerEnter } = lookOf(number, index);
+    return (
+      <td
+        class={mark}
+        data-zero={isNoise || number === 0 || undefined}
+        style={{ "--share": shape.length > 0 ? share.toFixed(2) : 0.3 }}
+        title={digits(number, ALL)}
+        onPointerEnter={onPointerEnter}
+      >
+        {digits(number, figures)}
+      </td>
+    );
+  }
   const row = (numbers: unknown[], index: number[]) => (
     <tr>
       {numbers.slice(0, limit).map((number, column) => cell(number, [...index, column]))}
@@ -74,7 +114,9 @@ export function Grid({ value, kind, label, limit = 8, isLit, onPoint, ...props }
     }
     return (
       <table>
-        {index.length > 0 && <caption>[{index.join(", ")}]</caption>}
+        {index.length > 0 && shape.slice(0, -2).some((length) => length > 1) && (
+          <caption>[{index.join(", ")}]</caption>
+        )}
         <tbody>
           {axes === 0 && <tr>{cell(part, index)}</tr>}
           {axes === 1 && row(items, index)}
@@ -91,6 +133,7 @@ export function Grid({ value, kind, label, limit = 8, isLit, onPoint, ...props }
     );
   }
 
+  const isCorner = squares && shape.some((_, axis) => isCut(axis));
   return (
     <figure
       class={`grid ${kind}`}
@@ -100,9 +143,14 @@ export function Grid({ value, kind, label, limit = 8, isLit, onPoint, ...props }
       onPointerLeave={(event) => event.pointerType === "mouse" && point(null)}
       onKeyDown={onKeyDown}
     >
-      <div class="blocks">{block(value, [])}</div>
+      <div>
+        <div class="blocks">
+          {squares ? <Squares value={value} height={squares} lookOf={lookOf} /> : block(value, [])}
+        </div>
+      </div>
       <figcaption>
-        {label} {shape.length > 0 && <span class="muted">{formatShape(shape)}</span>}
+        {isCorner && "a corner of "}
+        {label} {shape.length > 0 && <span class="muted shape">{formatShape(shape)}</span>}
       </figcaption>
     </figure>
   );

@@ -1,0 +1,60 @@
+import type { ComponentChildren } from "preact";
+import { useContext } from "preact/hooks";
+import { flatten, sizeOf } from "../ui/arrays";
+import { figuresAsTyped, USUAL } from "../ui/digits";
+import { Grid, type GridProps } from "../ui/Grid";
+import { linesUp } from "./cells";
+import { CardDensity } from "./fit";
+import { pointAt, pointedCell } from "./pointing";
+import type { Quantity } from "./quantities";
+
+const [LONGEST_SIDE, MOST_CELLS, ALWAYS_DIGITS] = [10, 48, 2];
+
+interface Props extends Pick<GridProps, "figures" | "isLit" | "isSample" | "onPoint"> {
+  of: Quantity;
+  isOperand?: boolean;
+}
+
+/** The whole of an array: its digits while they fit, and otherwise its picture. */
+export function ArrayGrid({ of, isOperand, figures = USUAL, ...marks }: Props) {
+  const { pictured, pictureHeight } = useContext(CardDensity);
+  const { numbers, shape } = of;
+  const cells = flatten(numbers);
+  const isLarge =
+    sizeOf(shape) > Math.min(MOST_CELLS, cells.length) || Math.max(...shape) > LONGEST_SIDE;
+  const isCrowded = pictured === "all" || (pictured && isOperand);
+  const isPicture = isLarge || (isCrowded && cells.length > ALWAYS_DIGITS);
+  return (
+    <Grid
+      value={numbers}
+      shape={shape}
+      kind={of.kind}
+      label={of.label}
+      limit={Infinity}
+      figures={of.isTyped ? figuresAsTyped(cells, figures) : figures}
+      squares={isPicture && cells.length > 0 ? pictureHeight : undefined}
+      isNoise={of.isNoise}
+      {...marks}
+    />
+  );
+}
+
+/** An array whose cells can be pointed at. Those that line up with the pointed one are lit. */
+export function PointableGrid(props: Props) {
+  const { shape } = props.of;
+  const pointed = pointedCell.value;
+  const isLit = (index: number[]) => pointed !== null && linesUp({ index, shape }, pointed);
+  return (
+    <ArrayGrid isLit={isLit} {...(shape.length > 0 && { onPoint: pointAt(shape) })} {...props} />
+  );
+}
+
+/** Keeps a sign on the same line as what follows it. */
+export function After({ sign, children }: { sign: string; children: ComponentChildren }) {
+  return (
+    <div class="together">
+      <span class="sign">{sign}</span>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,128 @@
+import { useEffect } from "preact/hooks";
+import { litCells, tracedRequest } from "../state/store";
+import { flatten } from "../ui/arrays";
+import { USUAL } from "../ui/digits";
+import { After, ArrayGrid, PointableGrid } from "./ArrayGrid";
+import { beneath, swapLastTwo, transposed } from "./cells";
+import { type CellWorking, COPIES, cellOfCopies, cellOfFormula } from "./oneCell";
+import { cellInFocus, pointedCell } from "./pointing";
+import {
+  type CardProps,
+  keyOf,
+  type Operand,
+  type Quantity,
+  quantityOf,
+  type Working,
+} from "./quantities";
+
+const MOST_GRIDS = 5;
+
+interface Props {
+  working: Working;
+  answer: Quantity;
+  /** Where the answer is a sum over broadcast copies: what the formula gives each copy. */
+  copies?: Quantity | undefined;
+  card: CardProps;
+}
+
+/** The formula with a grid in place of each name, answer first, and one cell of it written out. */
+export function Arrays({ working, answer, copies, card }: Props) {
+  const { isTight, isBrief } = card.density;
+  const pointed = pointedCell.value;
+  const isAveraged = tracedRequest.value?.fault === "mean_unbroadcast";
+  const focus = copies && `${pointed?.shape}` === `${copies.shape}` ? copies : answer;
+  const index = cellInFocus(focus);
+  const cell =
+    flatten(focus.numbers).length === 0
+      ? null
+      : copies && focus === answer
+        ? cellOfCopies(copies, answer, { index, shape: answer.shape }, isAveraged)
+        : cellOfFormula(working, focus, index, card);
+  const pieces = piecesOf(working);
+  const operands = pieces.filter((piece) => typeof piece !== "string");
+  const marks = (key: string, turn = (at: number[]) => at) => {
+    const isSource = (at: number[]) => cell?.sources.get(key)?.has(`${turn(at)}`) ?? false;
+    // Outlining every cell of an array would single out none.
+    return pointed ? { isLit: isSource } : answer.shape.length > 0 ? { isSample: isSource } : {};
+  };
+
+  useEffect(() => {
+    if (!pointed) return;
+    const whole = operands.filter((operand) => operand.of_parts === undefined);
+    litCells.value = whole.map((operand) => ({
+      node: operand.node,
+      part: operand.part === "value" ? "value" : "gradient",
+      includes: (at) => cell?.sources.get(keyOf(operand))?.has(`${at}`) ?? false,
+    }));
+    return () => {
+      litCells.value = [];
+    };
+  }, [pointed, working]);
+
+  const isRounded = working.rounded?.includes("numbers");
+  const usual = isTight && isRounded ? USUAL - 1 : USUAL;
+  const needed = working.cell && (working.digits ?? USUAL) > USUAL ? working.digits : usual;
+  const grid = (operand: Operand) => (
+    <ArrayGrid
+      of={turned(quantityOf(operand, working, card), operand)}
+      isOperand
+      figures={needed ?? usual}
+      {...marks(keyOf(operand), operand.transposed ? swapLastTwo : undefined)}
+    />
+  );
+  const formula = pieces.map((piece) =>
+    typeof piece === "string" ? <span class="sign">{piece}</span> : grid(piece),
+  );
+  const sign = working.rounded ? "≈" : "=";
+  const isSample = (at: number[]) => !pointed && `${at}` === `${beneath(index, answer.shape)}`;
+  return (
+    <>
+      <div class="grids">
+        <PointableGrid of={answer} figures={usual} {...(index.length > 0 && { isSample })} />
+        {copies && (
+          <After sign={`${sign} ${isAveraged ? "mean of" : "Σ"}`}>
+            <PointableGrid of={copies} isOperand figures={usual} {...marks(COPIES)} />
+          </After>
+        )}
+        {!copies && [<span class="sign">{sign}</span>, formula]}
+        {copies && pieces.length > 1 && !isBrief && [<span class="sign">from</span>, formula]}
+      </div>
+      {cell && (cell.left.length > 1 || index.length > 0) && (
+        <CellLine cell={cell} index={index} of={focus} />
+      )}
+    </>
+  );
+}
+
+/** A part such as `softmax(z)` says more as its own numbers than as those of `z`. */
+function piecesOf({ layout = [], cell = [], parts }: Working) {
+  const grids = cell.filter((piece) => typeof piece !== "string").length;
+  return parts && grids <= MOST_GRIDS ? cell : layout;
+}
+
+function turned(quantity: Quantity, operand: Operand): Quantity {
+  if (!operand.transposed) return quantity;
+  const { numbers, shape, label } = quantity;
+  return {
+    ...quantity,
+    numbers: transposed(numbers, shape.length),
+    shape: swapLastTwo(shape),
+    label: label.includes(" ") ? `(${label})ᵀ` : `${label}ᵀ`,
+  };
+}
+
+function CellLine({ cell, index, of }: { cell: CellWorking; index: number[]; of: Quantity }) {
+  const where = index.length > 0 ? `Cell [${index.join(", ")}]: ` : "";
+  // Room is kept for the longest line that another cell is likely to need, so that none moves.
+  const longest = where + `${cell.left} ${cell.answer}`.replace(/\(?−?\d[\d.]*\)?/g, "(−0.0000)");
+  return (
+    <p class="cell-line" data-longest={where ? longest : ""}>
+      <span>
+        <span class="muted">{where}</span>
+        {of.isNoise ? cell.left.replace(/=$/, "≈") : cell.left}&nbsp;
+        <b class={of.kind}>{of.isNoise ? 0 : cell.answer}</b>
+        {of.isNoise && <span class="muted">. The grid shows only rounding noise.</span>}
+      </span>
+    </p>
+  );
+}
