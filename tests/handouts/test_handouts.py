@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from tapewalk.errors import TapewalkError
 from tests.asking import (
     differentiated,
 )
@@ -14,8 +13,7 @@ from tests.handouts.printing import differences
 HERE = Path(__file__).parent
 PRINTED = json.loads((HERE / "printed.json").read_text())
 OTHER_DRAWS = {"jax_09_random_keys", "torch_14_random_weights"}
-REFUSED = {"torch_13_module": "def forward(x)"}
-SAME = sorted(PRINTED.keys() - OTHER_DRAWS - REFUSED.keys())
+SAME = sorted(PRINTED.keys() - OTHER_DRAWS)
 FLOAT32 = 2e-5  # PyTorch and JAX compute in it, and a training loop adds its errors up
 
 
@@ -39,11 +37,3 @@ def test_prints_the_same_numbers(name):
 @pytest.mark.parametrize("name", sorted(OTHER_DRAWS))
 def test_says_that_its_random_numbers_are_others(name):
     assert "random" in [note["code"] for note in reply_to(name)["notes"]]
-
-
-@pytest.mark.parametrize("name", REFUSED)
-def test_says_what_to_write_instead(name):
-    with pytest.raises(TapewalkError) as caught:
-        reply_to(name)
-    assert caught.value.code == "unsupported"
-    assert REFUSED[name] in caught.value.hint

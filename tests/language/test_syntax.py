@@ -92,7 +92,7 @@ def test_indexing(program, expected):
         ("x = 1\nx.shape = (1,)", "unsupported", "x.shape = (1,)", ".shape"),
         ("x = 1\neval('x')", "unsupported", "eval", "eval"),
         ("x = 1\nf = lambda: x\nf.__globals__", "unsupported", "f.__globals__", "__globals__"),
-        ("from math import nope\nx = 1\nnope(x)", "unsupported", "from math import nope", "nope"),
+        ("from math import nope\nx = 1\nnope(x)", "unsupported", "nope", "nope"),
         ("A = eye(2)\ny = sum(inv(A))", "missing_rule", "inv(A)", "linalg"),
     ],
 )

@@ -83,7 +83,6 @@ def test_other_numbers_come_with_a_note(program, code, word):
 @pytest.mark.parametrize(
     ("program", "instead"),
     [
-        ("import jax\njax.custom_vjp(sin)", "@op"),
         ("from torch.utils.data import DataLoader\nDataLoader([1])", "X[i:i + 8]"),
         ("from torch.optim.lr_scheduler import StepLR\nStepLR(1)", "param_groups"),
         (TORCH + "x.register_hook(print)", "retain_grad"),
@@ -91,7 +90,6 @@ def test_other_numbers_come_with_a_note(program, code, word):
         ("np.clip(1, 0, 2, out=1)", "assign the result"),
         ("hstack([1, 2])", "np.hstack"),
         ("one_hot([1], 2)", "F.one_hot"),
-        ("isinstance(1, int)", "Leave it out"),
         ("torch.set_grad_enabled(False)", "no_grad"),
         ("nn.MSELoss(1, 2)", "F.mse_loss"),
         ("np.r_[1, :]", "0:6:2"),

@@ -59,6 +59,8 @@ class Op:
     kinks: Sequence[Kink] = ()
     internal: bool = False
     """True for an operation that only rules call."""
+    for_one_call: bool = False
+    """It is made anew at each call, so it brings its rule along and no `RuleSet` keeps it."""
     symbol: str | None = None
     """The Python operator that spells it."""
     text: str | None = None

@@ -24,7 +24,7 @@ class RuleSet:
         self._rules[op] = rule
 
     def get(self, op: Op) -> Rule | None:
-        return self._rules.get(op)
+        return op.rule if op.for_one_call else self._rules.get(op)
 
     def copy(self) -> RuleSet:
         duplicate = RuleSet()

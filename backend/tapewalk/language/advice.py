@@ -1,25 +1,19 @@
 """What to write in place of the names that tutorials use and this language lacks."""
 
+import re
 from typing import Final
 
 from tapewalk.errors import TapewalkError
 
-_OWN_RULE: Final = (
-    "Put `@op` above `def f(x):`, and `@f.vjp` above `def f_vjp(g, x):`, "
-    "which returns the gradient of x."
-)
 REAL_PYTORCH: Final = "To run the file with the real PyTorch, use `tapewalk open FILE`."
+BEYOND_A_FIRST_COURSE: Final = f"The libraries here stop at a first course. {REAL_PYTORCH}"
 _BY_NAMES: Final = {
-    "custom_jvp custom_vjp Function primitive defvjp defjvp": _OWN_RULE,
-    "gradcheck gradgradcheck check_grads approx_fprime check_grad": (
+    "approx_fprime check_grad": (
         "Delete this line and use Check, which sets each gradient beside central differences."
     ),
-    "make_jaxpr next_functions draw_dot": "Delete this line: the tape shows each operation.",
+    "next_functions draw_dot": "Delete this line: the tape shows each operation.",
     "register_hook register_forward_hook register_full_backward_hook": (
         "For the gradient of `y`, call `y.retain_grad()`, and print `y.grad` after `.backward()`."
-    ),
-    "Module ModuleList ParameterList": (
-        "Keep the layers in variables or a list, and call them in a `def`. Or use `nn.Sequential`."
     ),
     "DataLoader TensorDataset Dataset": (
         "Slice the arrays: `for i in range(0, len(X), 8): xb, yb = X[i:i + 8], y[i:i + 8]`."
@@ -33,22 +27,16 @@ _BY_NAMES: Final = {
         "Write the cell in a loop: `for x in xs: h = tanh(x @ Wx + h @ Wh + b)`."
     ),
     "MultiheadAttention": "Write `softmax(q @ k.mT / sqrt(d)) @ v`.",
-    "kaiming_normal_ kaiming_uniform_": "Write `nn.init.normal_(w, std=(2 / fan_in) ** 0.5)`.",
     "multinomial categorical": "Write `np.random.choice(len(p), p=p)`.",
     "set_grad_enabled enable_grad": "Put `with torch.no_grad():` above the lines that need none.",
     "cuda": "Leave it out: everything runs on the CPU.",
     "eig eigvals": "For a symmetric matrix, use `eigh` or `eigvalsh`.",
     "minimize optimize": "Write the descent out: `for _ in range(100): x = x - 0.1 * grad(f)(x)`.",
-    "load save loadtxt savetxt genfromtxt": "There are no files here. Type the numbers as a list.",
+    "load loadtxt genfromtxt read_csv": "There are no files here. Type the numbers as a list.",
     "flat": "Read with `x.ravel()[i]`, and write with `x[np.unravel_index(i, x.shape)] = v`.",
     "fromkeys": "Write `{key: 0 for key in keys}`.",
-    "type isinstance": (
-        "Leave it out: every number and array is of one type. To tell them apart, use `np.ndim(x)`."
-    ),
-    "set": "For the distinct items, write `list({item: 0 for item in items})`.",
-    "iter next": "Use a `for` loop, or an index: `items[0]`.",
-    "filter": "Write `[x for x in items if …]`.",
 }
+_NEEDS_PYTORCH: Final = re.compile("^torch|load|csv|hook")
 _INSTEAD: Final = {name: hint for names, hint in _BY_NAMES.items() for name in names.split()}
 
 
@@ -56,4 +44,6 @@ def advice(path: str) -> TapewalkError | None:
     """The error for a dotted name, if we know what to write in place of some part of it."""
     hint = next((_INSTEAD[name] for name in reversed(path.split(".")) if name in _INSTEAD), None)
     message = f"`{path[:80]}` is not part of this language."
+    if hint and _NEEDS_PYTORCH.search(path):
+        hint += f" {REAL_PYTORCH}"
     return TapewalkError("unsupported", message, hint) if hint else None

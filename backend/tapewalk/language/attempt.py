@@ -105,6 +105,7 @@ class Attempt:
         with tape or nullcontext():
             self._supply_free_names()
             code(Scope(machine, machine.variables, None))
+            machine.printer.is_finished = True
             self._output = output = choose_output(machine)
             for leaf, tensor in list(machine.leaves.waiting.items()):
                 if leaf.marked and leaf in machine.leaves.waiting:

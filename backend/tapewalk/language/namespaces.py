@@ -1,5 +1,7 @@
 """The tables. A name that a library does not define for itself has NumPy's meaning."""
 
+from typing import Any
+
 from tapewalk.language.runtime.tensor import JAX, MICROGRAD, NUMPY, PYTHON, TORCH
 from tapewalk.language.runtime.values import Namespace
 
@@ -47,7 +49,7 @@ autograd.add(numpy=numpy, scipy=scipy)
 micrograd = Namespace("micrograd")
 micrograd_engine = micrograd.child("engine")
 
-LIBRARIES = {
+LIBRARIES: dict[str, Any] = {
     space.name: space for space in (numpy, math, random, scipy, torch, jax, autograd, micrograd)
 }
 
@@ -63,6 +65,14 @@ METHODS = {NUMPY: _any_methods, JAX: _any_methods, MICROGRAD: _any_methods, TORC
 """A tensor's own library decides what a method means."""
 in_place_methods = Namespace("an array")
 """Those that give the new contents of their receiver."""
-list_methods = Namespace("a list")
+tuple_methods = Namespace("a tuple")
+list_methods = Namespace("a list", tuple_methods)
+set_methods = Namespace("a set")
 dict_methods = Namespace("a dict")
 text_methods = Namespace("text")
+
+
+def library(name: str) -> Namespace:
+    """A new module, which a program must import to use."""
+    space = LIBRARIES[name] = Namespace(name)
+    return space

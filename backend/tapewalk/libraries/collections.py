@@ -1,11 +1,17 @@
-"""The methods of lists, dicts and text."""
+"""The methods of lists, dicts, sets and text."""
 
 from collections.abc import Callable
 from typing import Any
 
-from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import dict_methods, list_methods, text_methods
+from tapewalk.language.namespaces import (
+    dict_methods,
+    list_methods,
+    set_methods,
+    text_methods,
+    tuple_methods,
+)
 from tapewalk.language.runtime import convert, text
+from tapewalk.language.runtime.exceptions import raised
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.operators import key_of, same
 from tapewalk.language.runtime.subscripts import no_such_key, position_in
@@ -36,12 +42,22 @@ def pop(items: list[Any], index: Any = -1) -> Any:
     return items.pop(position_in(items, convert.count(index)))
 
 
+@tuple_methods.define()
+def count(items: list[Any], item: Any) -> int:
+    return sum(same(item, other) for other in convert.listed(items))
+
+
 @list_methods.define()
+def remove(items: list[Any], item: Any) -> None:
+    del items[index(items, item)]
+
+
+@tuple_methods.define()
 def index(items: list[Any], item: Any) -> int:
     for position, other in enumerate(convert.listed(items)):
         if same(item, other):
             return position
-    raise TapewalkError("index", f"{text.represent(item)[:80]} is not in this list.")
+    raise raised("ValueError", "index", f"{text.represent(item)[:80]} is not in this list.")
 
 
 @list_methods.define()
@@ -79,6 +95,60 @@ def pop_key(table: dict[Any, Any], key: Any, *default: Any) -> Any:
     return table.pop(key, *default)
 
 
+dict_methods.define("clear")(lambda table: table.clear())
+
+
+@set_methods.define()
+def add(items: set[Any], item: Any) -> None:
+    current().budget.require_length(len(items) + 1)
+    items.add(key_of(item))
+
+
+@set_methods.define("remove")
+def _remove_from_set(items: set[Any], item: Any) -> None:
+    if key_of(item) not in items:
+        raise raised("KeyError", "index", f"{text.represent(item)[:80]} is not in this set.")
+    items.remove(key_of(item))
+
+
+@set_methods.define("pop")
+def _pop_from_set(items: set[Any]) -> Any:
+    items.remove(first := convert.sequence(items)[0])
+    return first
+
+
+set_methods.define("discard")(lambda items, item: items.discard(key_of(item)))
+
+
+def _on_sets(method: Callable[..., Any]) -> None:
+    @set_methods.define(method.__name__)
+    def call(items: set[Any], *others: Any) -> Any:
+        sets = [set(map(key_of, convert.listed(other))) for other in others]
+        current().budget.require_length(len(items) + sum(map(len, sets)))
+        current().budget.items(0 if method is set.update else len(items))
+        return method(items, *sets)
+
+
+for _name in [
+    "clear",
+    "copy",
+    "difference",
+    "intersection",
+    "isdisjoint",
+    "issubset",
+    "issuperset",
+    "union",
+    "update",
+]:
+    _on_sets(getattr(set, _name))
+
+
+@text_methods.define()
+def replace(words: str, old: str, new: str) -> str:
+    current().budget.text(len(words) + words.count(old) * len(new))
+    return words.replace(old, new)
+
+
 @text_methods.define()
 def format_(template: str, /, *args: Any, **kwargs: Any) -> str:
     return text.fill_in(template, args, kwargs)
@@ -101,6 +171,7 @@ def _on_text(method: Callable[..., Any]) -> None:
 
 for _method in (
     *(str.upper, str.lower, str.strip, str.split, str.startswith, str.endswith),
-    *(str.ljust, str.rjust, str.center),
+    *(str.ljust, str.rjust, str.center, str.zfill, str.lstrip, str.rstrip, str.splitlines),
+    *(str.title, str.capitalize, str.isdigit, str.find, str.count),
 ):
     _on_text(_method)

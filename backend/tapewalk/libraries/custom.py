@@ -35,12 +35,12 @@ def op(function: Any) -> LibraryObject:
 class CustomOp:
     """With several results it makes a node for each, which `result` tells apart."""
 
-    def __init__(self, machine: Machine, body: Function) -> None:
+    def __init__(self, machine: Machine, body: Any, for_one_call: bool = False) -> None:
         self._machine, self._body, self._name = machine, body, body.name
         self._like = joined(())
         self._rules: dict[str, Any] = {}
         self._defined_at = machine.site.span
-        self._op = Op(self._name, "custom", self._compute)
+        self._op = Op(self._name, "custom", self._compute, for_one_call=for_one_call)
         self._computed: tuple[Sequence[Value], Any] | None = None
         self._pulled: tuple[Value, Sequence[Value], Params, list[Value]] | None = None
 
@@ -52,7 +52,9 @@ class CustomOp:
                 both = Rule("general", self._vjp, self._jvp, written=self._rules.keys())
                 earlier, self._op = self._op, replace(self._op, rule=both)
                 families = self._machine.options.families
-                if families is None or "custom" in families:
+                if families is not None and "custom" not in families:
+                    self._op = replace(self._op, for_one_call=False)
+                elif not self._op.for_one_call:
                     self._machine.rules.register(earlier, both)
                     self._machine.rules.register(self._op, both)
             self._rules[kind], self._defined_at = rule, self._machine.site.span

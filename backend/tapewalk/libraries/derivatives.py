@@ -271,7 +271,7 @@ def no_grad() -> LibraryObject:
             with not_recording():
                 return call(function, *args, **kwargs)
 
-        return Builtin(getattr(function, "name", "function"), run)
+        return Builtin(getattr(function, "name", "function"), run, wraps_a_def=True)
 
     return LibraryObject(
         "a `no_grad` block", call=Builtin("no_grad", decorate), enter=not_recording

@@ -12,7 +12,9 @@ from tapewalk.language.namespaces import bare, common, numpy, torch
 from tapewalk.language.runtime import convert, operators, parameters, text
 from tapewalk.language.runtime.arrays import read, result
 from tapewalk.language.runtime.calls import call
+from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.skipped import is_skipped
 from tapewalk.language.runtime.tensor import FLOAT, INT, MICROGRAD, PYTHON, TORCH, Tensor
 from tapewalk.language.runtime.values import NUMBERS, Items, Setting, describe
 from tapewalk.libraries.operations import OPERATIONS
@@ -22,7 +24,11 @@ _LONGEST_NUMBER: Final = 400  # characters
 
 
 @bare.define()
-def print_(*values: Any, sep: Any = " ", end: Any = "\n", flush: Any = False) -> None:
+def print_(
+    *values: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False
+) -> None:
+    if is_skipped(file):
+        return
     for value in values:
         text.offer_as_output(value)
     line = text.joined(map(text.show, values), " " if sep is None else text.show(sep))
@@ -48,6 +54,9 @@ bare.define("format")(lambda value, spec="": text.formatted(value, text.show(spe
 bare.define("list")(lambda items=(): convert.listed(items))
 bare.define("tuple")(lambda items=(): tuple(convert.listed(items)))
 common.define("bool", "bool_")(lambda x=False: convert.truth(x))
+
+
+bare.define("set", "frozenset")(lambda items=(): set(map(operators.key_of, convert.listed(items))))
 
 
 @bare.define()
@@ -113,7 +122,7 @@ def as_whole(x: Any = 0) -> Value:
 def len_(items: Any) -> Any:
     if type(items) is Tensor and not items.value.shape:
         raise TapewalkError("type", "A single number has no length.")
-    return convert.length(items if type(items) is dict else convert.sequence(items))
+    return convert.length(items if type(items) in (dict, set) else convert.sequence(items))
 
 
 @bare.define()
@@ -170,7 +179,7 @@ def sorted_(items: Any, *, key: Any = None, reverse: Any = False) -> list[Any]:
 
 def _rank(key: Any) -> Any:
     def plain(value: Any) -> Any:
-        return value if type(value) is str else convert.number(value)
+        return value if type(value) in (str, Instance) else convert.number(value)
 
     def rank(item: Any) -> Any:
         value = item if key is None else call(key, item)
@@ -201,7 +210,13 @@ def sum_(a: Any, *args: Setting, **kwargs: Any) -> Any:
     total = terms[0] if terms else 0
     for term in terms[1:]:
         total = operators.binary(current(), operators.ADD, total, _as_term(term))
-    return total + 0 if type(total) in NUMBERS else _as_term(total).copy()
+    return (
+        total + 0
+        if type(total) in NUMBERS
+        else total
+        if type(total) is Instance
+        else _as_term(total).copy()
+    )
 
 
 def _input_vector(items: Any) -> Any:
@@ -211,7 +226,7 @@ def _input_vector(items: Any) -> Any:
 
 
 def _as_term(value: Any) -> Any:
-    return value if type(value) in NUMBERS else convert.as_tensor(value)
+    return value if type(value) in NUMBERS or type(value) is Instance else convert.as_tensor(value)
 
 
 def _extreme(name: str, pick: Any, of_two: str) -> None:
@@ -224,8 +239,10 @@ def _extreme(name: str, pick: Any, of_two: str) -> None:
         if len(values) > 1 and axis is not None:
             raise TapewalkError("type", f"{name} takes two values or an axis, not both.")
         items = convert.input_array(convert.spread(values))
-        if isinstance(items, list | tuple | range) and axis is None:
+        if isinstance(items, list | tuple | range | set | dict | Items | Instance) and axis is None:
             items = convert.listed(items)
+            if any(type(item) in (str, Instance) for item in items):
+                return pick(items, key=_rank(None))
             if items and all(type(item) in (int, float) and item == item for item in items):
                 return pick(items)
         if len(values) < 2:
@@ -266,6 +283,8 @@ def _quantifier(name: str, reduce: Any) -> None:
     def quantifier(a: Any, axis: Any = None, keepdims: Any = False) -> Any:
         if isinstance(a, str | dict):
             raise TapewalkError("type", f"{name} needs a mask or a list, not {describe(a)}.")
+        if type(a) in (list, tuple, set) and {*map(type, a)} & {str, Instance, type(None)}:
+            a = [convert.truth(item) for item in convert.listed(a)]
         found = reduce(convert.plain(a), convert.count(axis), keepdims=convert.truth(keepdims))
         return found if found.shape else bool(found)
 

@@ -9,12 +9,12 @@ from tapewalk.libraries import differences
 MODULES: Final = {
     "our own": "operations constructors python collections methods marks derivatives custom seeds "
     "checkpoints",
-    "the standard library": "math random",
+    "the standard library": "math random objects records standard housekeeping",
     "NumPy and SciPy": "numpy.algebra numpy.arranging numpy.draws numpy.queries scipy",
     "PyTorch": "torch.tensors torch.algebra torch.arranging torch.autograd torch.functional "
-    "torch.layers torch.optimizers",
+    "torch.modules torch.layers torch.optimizers",
     "JAX": "jax.arrays jax.control jax.keys jax.transforms jax.trees",
-    "others": "autograd micrograd",
+    "others": "autograd micrograd rules",
 }
 
 _TORCH: Final = (ns.torch, ns.torch_methods)

@@ -5,6 +5,8 @@ from tapewalk.language.compiler import (  # noqa: F401  (each registers its kind
     arithmetic,
     assignments,
     calls,
+    classes,
+    exceptions,
     expressions,
     functions,
     imports,

@@ -16,7 +16,7 @@ from tapewalk.language.runtime.values import NUMBERS
 
 Combine = Callable[[Machine, Any, Any], Any]
 
-_OPERATORS: Final = {
+OPERATORS: Final = {
     ast.Add: operators.ADD,
     ast.Sub: operators.SUBTRACT,
     ast.Mult: operators.MULTIPLY,
@@ -69,7 +69,7 @@ def _binary(node: ast.BinOp, context: Context) -> Code:
 def combining(
     node: ast.BinOp | ast.AugAssign, left: ast.expr, right: ast.expr, context: Context
 ) -> Combine:
-    how = _OPERATORS[type(node.op)]  # the reader refuses shifts, and reads `^` as a power
+    how = OPERATORS[type(node.op)]  # the reader refuses shifts, and reads `^` as a power
     site, is_caret = context.site(node, (left, right)), context.source.is_caret(node)
     bracketed = isinstance(left, _LISTS) or isinstance(right, _LISTS)
     appends = adds_one_item(node, left, right) and not context.survey.is_python
@@ -131,6 +131,7 @@ def _unary(node: ast.UnaryOp, context: Context) -> Code:
 
     def apply(scope: Scope) -> Any:
         machine, value = scope.machine, operand(scope)
+        machine.site = site
         try:
             result = operator(machine, value)
         except TapewalkError as error:
@@ -159,7 +160,7 @@ def _comparison(node: ast.Compare, context: Context) -> Code:
                 if answer is not True:
                     hint = "Write `(a < x) & (x < b)`."
                     raise TapewalkError("type", "Comparisons of arrays cannot be chained.", hint)
-                right = operand(scope)
+                right, machine.site = operand(scope), site
                 answer, left = test(machine, left, right), right
         except TapewalkError as error:
             raise located(error, site.span) from None

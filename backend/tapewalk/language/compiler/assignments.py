@@ -6,13 +6,15 @@ from functools import cache
 from typing import Any
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.compiler.arithmetic import Combine, adds_one_item, combining
+from tapewalk.language.compiler.arithmetic import OPERATORS, Combine, adds_one_item, combining
 from tapewalk.language.compiler.context import Code, Context, expression, located, statement
 from tapewalk.language.compiler.places import holder_of, place
-from tapewalk.language.runtime import convert, inputs, lists, parameters
+from tapewalk.language.runtime import convert, inputs, lists, object_inputs, objects, parameters
 from tapewalk.language.runtime.arrays import is_mutable, share
+from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.parts import Candidate
+from tapewalk.language.runtime.skipped import is_skipped
 from tapewalk.language.runtime.tensor import NUMPY, Tensor
 from tapewalk.language.runtime.values import NUMBERS, describe
 from tapewalk.language.runtime.writes import is_parameter, write
@@ -31,6 +33,12 @@ def _assign(node: ast.Assign, context: Context) -> Code:
 @statement.register
 def _annotated(node: ast.AnnAssign, context: Context) -> Code:
     return _assignment([node.target], node.value, context) if node.value else lambda scope: None
+
+
+@expression.register
+def _named(node: ast.NamedExpr, context: Context) -> Code:
+    code, store = expression(node.value, context), storing(node.target, context)
+    return lambda scope: store(scope, code(scope))
 
 
 def _assignment(targets: list[ast.expr], value: ast.expr, context: Context) -> Code:
@@ -112,6 +120,8 @@ def _storing_globally(target: ast.Name, store: Store, context: Context, text: as
         machine = scope.machine
         if machine.leaves.just_made:
             inputs.name_marked_leaves(machine, name, value, defined(), context.span)
+        if not context.in_loop and type(value) in (Instance, list, tuple, dict):
+            object_inputs.define(machine, name, value, defined(), context.span)
         computed = type(value) is Tensor and not inputs.is_fresh(value)
         if not context.in_loop and name not in scope.names:
             if not computed:
@@ -160,6 +170,10 @@ def _pieces(value: Any, wanted: int, star: int | None) -> list[Any]:
     if type(value) in NUMBERS or value is None or (type(value) is Tensor and not value.value.shape):
         message = f"There are {wanted} names on the left, and only {describe(value)} on the right."
         raise TapewalkError("type", message)
+    if is_skipped(value):
+        return [value] * wanted
+    if type(value) is Instance:
+        value = convert.listed(value)
     size = convert.length(convert.sequence(value))
     if size != wanted if star is None else size < wanted - 1:
         message = f"There are {wanted} names on the left, and {size} value(s) on the right."
@@ -178,6 +192,7 @@ def _augmented(node: ast.AugAssign, context: Context) -> Code:
     root, adds = "" if context.in_function else _root(node.target), isinstance(node.op, ast.Add)
     appends = adds_one_item(node, node.target, node.value)
     local = node.target.id if context.in_function and isinstance(node.target, ast.Name) else None
+    in_place = f"__i{objects.METHOD_OF[OPERATORS[type(node.op)].symbol]}__"
     must_be_local = local not in context.globals | context.nonlocals | {None}
 
     def update(scope: Scope) -> None:
@@ -192,6 +207,8 @@ def _augmented(node: ast.AugAssign, context: Context) -> Code:
             new = old
         elif adds and type(old) is list and lists.extend(machine, old, operand):
             new = old
+        elif type(old) is Instance and old.has(in_place):
+            new = objects.required(old, in_place, operand)
         elif spot.is_in_array(at):
             new = combine(machine, old, operand)
             machine.misuse.saved.spare(machine, old, new)
@@ -211,6 +228,10 @@ def _in_place(machine: Machine, combine: Combine, old: Any, operand: Any) -> Any
         write(array, combine(machine, parameters.untracked(array), operand))
         return array
     new = combine(machine, old, operand)
+    if type(old) in (set, dict) and type(new) is type(old):
+        old.clear()
+        old.update(new)
+        return old
     if type(old) is list and type(new) is list:
         old[:] = new
         return old

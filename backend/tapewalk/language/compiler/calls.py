@@ -29,6 +29,9 @@ _GROWING: Final = ("append", "extend", "insert", "pop")
 def _call(node: ast.Call, context: Context) -> Code:
     site = context.site(node, [*node.args, *(keyword.value for keyword in node.keywords)])
     arguments, keywords = items(node.args, context), _keywords(node, context)
+    if getattr(node.func, "id", "") == "super" and context.receiver and not node.args:
+        both = (ast.copy_location(ast.Name(name), node) for name in ("__class__", context.receiver))
+        arguments = items(list(both), context)
     method = node.func if isinstance(node.func, ast.Attribute) else None
     if method and (method.attr.endswith("_") or method.attr in in_place_methods.members):
         return _in_place(method, site, arguments, keywords, context)
@@ -119,6 +122,8 @@ def _in_place(
     def call(scope: Scope) -> Any:
         machine, receiver = scope.machine, read(scope)
         try:
+            if through_data and type(convert.input_array(receiver)) is not Tensor:
+                receiver = attributes.attribute(machine, site, receiver, "data")
             function = attributes.find(machine, receiver, name)
             if function is not MISSING:
                 return call_at(machine, site, function, arguments(scope), keywords(scope))

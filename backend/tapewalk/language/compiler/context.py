@@ -22,10 +22,6 @@ CONTINUE: Final = object()
 _LONGEST_LABEL: Final = 40
 
 _INSTEAD: Final[dict[type, tuple[str, str]]] = {
-    ast.Try: ("`try`", "Keep only the lines under `try:`. A domain error gives NaN here."),
-    ast.NamedExpr: ("`:=`", "Assign on a line of its own."),
-    ast.Yield: ("`yield`", "Append to a list, and return it."),
-    ast.YieldFrom: ("`yield`", "Append to a list, and return it."),
     ast.Match: ("`match`", "Use `if` and `elif`."),
     ast.Starred: ("A `*` in this place", "Use it in a call or a list, as in `f(*args)`."),
 }
@@ -37,6 +33,10 @@ class Context:
     survey: Survey
     in_function: bool = False
     in_loop: bool = False
+    in_class: bool = False
+    """Directly in its body, and in none of its methods."""
+    receiver: str | None = None
+    """In a method, the name of its `self`."""
     globals: frozenset[str] = frozenset()
     nonlocals: frozenset[str] = frozenset()
 

@@ -68,6 +68,12 @@ def _tuple(node: ast.Tuple, context: Context) -> Code:
 
 
 @expression.register
+def _set(node: ast.Set, context: Context) -> Code:
+    values = items(node.elts, context)
+    return lambda scope: set(map(key_of, values(scope)))
+
+
+@expression.register
 def _dict(node: ast.Dict, context: Context) -> Code:
     pairs = [
         (expression(key, context) if key else None, expression(value, context))

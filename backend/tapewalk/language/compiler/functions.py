@@ -1,13 +1,14 @@
 """`def` and `lambda`."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Code, Context, expression, located, statement
 from tapewalk.language.compiler.places import bind
 from tapewalk.language.compiler.statements import block
+from tapewalk.language.reader.trees import children
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.values import Function
@@ -25,7 +26,8 @@ def _function(name: str, arguments: ast.arguments, body: Code, context: Context)
 
     def make(scope: Scope) -> Function:
         values = {key: code(scope) for key, code in defaults}
-        return Function(name, positional, keyword_only, rest, keywords, values, body, scope)
+        outer = scope.parent if context.in_class and scope.parent else scope
+        return Function(name, positional, keyword_only, rest, keywords, values, body, outer)
 
     return make
 
@@ -42,33 +44,55 @@ def _def(node: ast.FunctionDef, context: Context) -> Code:
         context.source,
         context.survey,
         in_function=True,
+        receiver=next((arg.arg for arg in node.args.args[:1] if context.in_class), None),
         globals=frozenset(_declared(node, ast.Global)),
         nonlocals=frozenset(_declared(node, ast.Nonlocal)),
     )
-    lines = block(node.body, inside)
+    lines = _refusing_generator(node, context) or block(node.body, inside)
 
     def body(scope: Scope) -> Any:
         returned = lines(scope)
         return returned and returned[0]
 
     make = _function(node.name, node.args, body, context)
+    decorate = decorating(node, context)
+    return lambda scope: bind(scope, node.name, decorate(scope, make(scope)))
+
+
+def _refusing_generator(node: ast.FunctionDef, context: Context) -> Code | None:
+    """A generator is an error only when it is called."""
+    pending: list[ast.AST] = list(node.body)
+    while pending and not isinstance(found := pending.pop(), ast.Yield | ast.YieldFrom):
+        pending += [] if isinstance(found, ast.FunctionDef) else children(found)
+
+    def refuse(scope: Scope) -> None:
+        hint = "Append each value to a list in place of `yield`, and return that list."
+        raise context.unsupported(found, "A generator of one's own", hint)
+
+    return refuse if isinstance(found, ast.Yield | ast.YieldFrom) else None
+
+
+def decorating(
+    node: ast.FunctionDef | ast.ClassDef, context: Context
+) -> Callable[[Scope, Any], Any]:
     decorators = [(expression(d, context), context.site(d)) for d in reversed(node.decorator_list)]
 
-    def define(scope: Scope) -> None:
-        function = make(scope)
+    def decorate(scope: Scope, value: Any) -> Any:
         for decorator, site in decorators:
             try:
-                function = call_at(scope.machine, site, decorator(scope), [function], {})
+                value = call_at(scope.machine, site, decorator(scope), [value], {})
             except TapewalkError as error:
                 raise located(error, site.span) from None
-        bind(scope, node.name, function)
+        return value
 
-    return define
+    return decorate
 
 
 def _declared(node: ast.AST, kind: type[ast.Global | ast.Nonlocal]) -> Iterator[str]:
     for child in ast.iter_child_nodes(node):
         if isinstance(child, kind):
             yield from child.names
-        elif isinstance(child, ast.stmt) and not isinstance(child, ast.FunctionDef):
+        elif isinstance(child, ast.stmt | ast.ExceptHandler) and not isinstance(
+            child, ast.FunctionDef
+        ):
             yield from _declared(child, kind)

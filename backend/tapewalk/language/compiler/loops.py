@@ -131,10 +131,10 @@ def _while(node: ast.While, context: Context) -> Code:
 
 
 def _comprehension(
-    node: ast.ListComp | ast.GeneratorExp | ast.DictComp, item: Code, context: Context
+    node: ast.ListComp | ast.GeneratorExp | ast.SetComp | ast.DictComp, item: Code, context: Context
 ) -> Code:
     found_at, span = " found", context.span(node)  # no program can spell this name
-    inside = replace(context, globals=frozenset(), nonlocals=frozenset())
+    inside = replace(context, in_class=False, globals=frozenset(), nonlocals=frozenset())
 
     def collect(scope: Scope) -> None:
         found = scope.names[found_at]
@@ -170,6 +170,12 @@ def _filtered(tests: Iterable[Callable[[Scope], bool]], body: Code) -> Code:
 @expression.register
 def _listing(node: ast.ListComp | ast.GeneratorExp, context: Context) -> Code:
     return _comprehension(node, expression(node.elt, context), context)
+
+
+@expression.register
+def _gathering(node: ast.SetComp, context: Context) -> Code:
+    found = _comprehension(node, expression(node.elt, context), context)
+    return lambda scope: set(map(key_of, found(scope)))
 
 
 @expression.register

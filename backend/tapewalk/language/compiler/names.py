@@ -18,8 +18,8 @@ from tapewalk.language.survey.uses import Role, Use
 from tapewalk.schema.common import Span
 
 _OUT_OF_REACH: Final = {
-    *("eval", "exec", "compile", "open", "input", "globals", "locals", "vars", "dir"),
-    *("getattr", "setattr", "delattr", "hasattr", "__import__", "__builtins__", "exit", "quit"),
+    *("eval", "exec", "compile", "open", "input", "globals", "locals", "dir"),
+    *("delattr", "__import__", "__builtins__", "exit", "quit"),
 }
 _IN_OTHER_WORDS: Final = {
     **{word.lower(): f"Did you mean `{word}`?" for word in ("True", "False", "None")},
@@ -52,7 +52,7 @@ def _unassigned(machine: Machine, node: ast.Name, span: Span) -> Any:
     name = node.id
     found = machine.imported.get(name, MISSING)
     if isinstance(found, TapewalkError):
-        raise found
+        raise TapewalkError(found.code, found.message, found.hint, span)
     if found is not MISSING:
         return found
     found = machine.built_in.get(name, MISSING)

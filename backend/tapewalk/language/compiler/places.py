@@ -4,12 +4,17 @@ import ast
 from abc import ABC, abstractmethod
 from typing import Any
 
-from tapewalk.language.attributes import attribute, set_attribute
+from tapewalk.errors import TapewalkError
+from tapewalk.language.attributes import attribute, no_attribute, set_attribute
 from tapewalk.language.compiler.context import Context, expression
+from tapewalk.language.runtime import object_inputs
 from tapewalk.language.runtime.arrays import peek, read
+from tapewalk.language.runtime.classes import Instance, number_of
 from tapewalk.language.runtime.machine import Scope
-from tapewalk.language.runtime.subscripts import get_item, set_item
+from tapewalk.language.runtime.skipped import is_skipped
+from tapewalk.language.runtime.subscripts import delete_item, get_item, set_item
 from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.values import MISSING
 
 
 def holder_of(scope: Scope, name: str) -> Scope:
@@ -29,6 +34,12 @@ def bind(scope: Scope, name: str, value: Any) -> None:
             value.name = name
         if name != "_":
             machine.recorder.name(value.value, name, depth)
+    elif type(value) is Instance:
+        machine = scope.machine
+        if machine.leaves.just_made:
+            object_inputs.label_waiting(machine, name, value)
+        if type(number := number_of(value)) is Tensor and name != "_":
+            machine.recorder.name(number.value, name, machine.budget.depth if scope.parent else 0)
 
 
 class Place(ABC):
@@ -42,6 +53,9 @@ class Place(ABC):
 
     @abstractmethod
     def set(self, scope: Scope, at: Any, value: Any) -> None: ...
+
+    def delete(self, scope: Scope, at: Any) -> None:
+        raise TapewalkError("type", "`del` takes a name, an item or an object's attribute.")
 
     def is_in_array(self, at: Any) -> bool:
         return False
@@ -92,6 +106,9 @@ class Variable(Temporary):
             scope.machine.recorder.place(self._site)
         bind(scope, self._name, value)
 
+    def delete(self, scope: Scope, at: Any) -> None:
+        scope.names.pop(self._name, None)
+
     def rename(self, scope: Scope, at: Any) -> None:
         holder = holder_of(scope, self._name)
         if type(array := holder.names.get(self._name)) is Tensor:
@@ -120,6 +137,10 @@ class Item(Place):
         scope.machine.recorder.place(self._site)
         self.rename(scope, at)
 
+    def delete(self, scope: Scope, at: Any) -> None:
+        scope.machine.site = self._site
+        delete_item(scope.machine, at[1], at[2])
+
     def is_in_array(self, at: Any) -> bool:
         return type(at[1]) is Tensor
 
@@ -131,7 +152,7 @@ class Item(Place):
 class Attribute(Place):
     def __init__(self, node: ast.Attribute, context: Context) -> None:
         self._owner, self._name = expression(node.value, context), node.attr
-        self._site = context.site(node)
+        self._site, self._label = context.site(node), context.label(context.span(node))
 
     def locate(self, scope: Scope) -> Any:
         return self._owner(scope)
@@ -142,3 +163,15 @@ class Attribute(Place):
     def set(self, scope: Scope, at: Any, value: Any) -> None:
         scope.machine.site = self._site
         set_attribute(at, self._name, value)
+        if type(at) is Instance:
+            machine = scope.machine
+            if machine.leaves.just_made:
+                object_inputs.label_waiting(machine, self._name, value)
+            if type(value) is Tensor:
+                machine.recorder.name(value.value, self._label, machine.budget.depth)
+
+    def delete(self, scope: Scope, at: Any) -> None:
+        if type(at) is not Instance or is_skipped(at):
+            return super().delete(scope, at)
+        if at.attributes.pop(self._name, MISSING) is MISSING:
+            raise no_attribute(scope.machine, at, self._name)

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from tapewalk.errors import TapewalkError
@@ -16,10 +15,11 @@ from tapewalk.language.compiler.context import (
     statement,
 )
 from tapewalk.language.compiler.expressions import condition
-from tapewalk.language.runtime import text
+from tapewalk.language.compiler.places import place
+from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.parts import Candidate
-from tapewalk.language.runtime.values import LibraryObject, describe, is_callable
+from tapewalk.language.runtime.values import is_callable
 
 
 def block(nodes: Sequence[ast.stmt], context: Context) -> Code:
@@ -49,7 +49,8 @@ def _expression(node: ast.Expr, context: Context) -> Code:
         if context.in_function:
             return
         scope.machine.outputs.offer(value, name, span)
-        if is_callable(value):  # as in `x.sum`, which must not pass for the line before it
+        # `x.sum` must not pass for the line before it.
+        if is_callable(value) and type(value) is not Instance:
             scope.machine.outputs.last = Candidate(value, name, span)
 
     return evaluate
@@ -73,62 +74,12 @@ def _if(node: ast.If, context: Context) -> Code:
 
 
 @statement.register
-def _with(node: ast.With, context: Context) -> Code:
-    if named := next((item.optional_vars for item in node.items if item.optional_vars), None):
-        raise context.unsupported(named, "`with … as`", "Write `with no_grad():`.")
-    managers = [
-        (expression(item.context_expr, context), context.span(item.context_expr))
-        for item in node.items
-    ]
-    body = block(node.body, context)
-
-    def run(scope: Scope) -> Any:
-        with ExitStack() as stack:
-            for code, span in managers:
-                manager = code(scope)
-                if not isinstance(manager, LibraryObject) or manager.enter is None:
-                    message = f"`with` cannot work with {describe(manager)}."
-                    raise TapewalkError("type", message, "Write `with no_grad():`.", span)
-                stack.enter_context(manager.enter())
-            return body(scope)
-
-    return run
-
-
-@statement.register
-def _assert(node: ast.Assert, context: Context) -> Code:
-    holds = condition(node.test, context)
-    remark = expression(node.msg or ast.Constant(""), context)
-
-    def check(scope: Scope) -> None:
-        if not holds(scope):
-            said = text.show(remark(scope))[:200]
-            raise TapewalkError(
-                "math", f"This `assert` does not hold{': ' + said if said else '.'}"
-            )
-
-    return check
-
-
-@statement.register
-def _raise(node: ast.Raise, context: Context) -> Code:
-    label = context.label(context.span(node))
-
-    def stop(scope: Scope) -> None:
-        raise TapewalkError("math", f"The program stopped itself, with `{label}`.")
-
-    return stop
-
-
-@statement.register
 def _delete(node: ast.Delete, context: Context) -> Code:
-    if not all(isinstance(target, ast.Name) for target in node.targets):
-        raise context.unsupported(node, "`del` of an item", "Use `.pop(…)`.")
-    names = [target.id for target in node.targets if isinstance(target, ast.Name)]
+    places = [place(part, context) for t in node.targets for part in getattr(t, "elts", [t])]
 
     def delete(scope: Scope) -> None:
-        for name in names:
-            scope.names.pop(name, None)
+        for spot in places:
+            spot.delete(scope, spot.locate(scope))
 
     return delete
 
@@ -146,5 +97,17 @@ def _jump(node: ast.Break | ast.Continue, context: Context) -> Code:
 
 
 @statement.register
-def _nothing(node: ast.Pass | ast.Global | ast.Nonlocal, context: Context) -> Code:
+def _pass(node: ast.Pass, context: Context) -> Code:
+    """The reader leaves one in the place of a notebook's command."""
+    site = context.site(node)
+
+    def pass_over(scope: Scope) -> None:
+        scope.machine.site = site
+        scope.machine.pass_over("notebook commands")
+
+    return (lambda scope: None) if context.label(site.span) == "pass" else pass_over
+
+
+@statement.register
+def _nothing(node: ast.Global | ast.Nonlocal, context: Context) -> Code:
     return lambda scope: None

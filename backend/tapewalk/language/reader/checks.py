@@ -46,21 +46,6 @@ class _Checker:
             case ast.arguments():
                 starred = [arg for arg in (node.vararg, node.kwarg) if arg]
                 self._check_distinct([*node.posonlyargs, *node.args, *node.kwonlyargs, *starred])
-            case ast.ClassDef(name):
-                raise self._error(
-                    node,
-                    f"`class {name}`: classes are not part of this language.",
-                    "Keep the parameters in variables, a list or a dict, and write a `def` that "
-                    "uses them, such as `def forward(x): return relu(x @ W + b)`.",
-                    "unsupported",
-                )
-            case ast.Set() | ast.SetComp():
-                raise self._error(
-                    node,
-                    "Curly brackets make a set, which is not part of this language.",
-                    "Group with round brackets, and write an array in square ones.",
-                    "unsupported",
-                )
             case ast.Return() if not in_function:
                 raise self._error(
                     node,

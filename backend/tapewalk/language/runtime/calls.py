@@ -9,15 +9,18 @@ import numpy as np
 
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime import convert, parameters, skipped
 from tapewalk.language.runtime.arrays import joined, share
+from tapewalk.language.runtime.classes import OBJECT, Bound, Class, Instance, bound
 from tapewalk.language.runtime.convert import truth
 from tapewalk.language.runtime.machine import Machine, Scope, current
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.misuse.refusals import is_tracked
+from tapewalk.language.runtime.objects import new_instance
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.tensor import MICROGRAD, NUMPY, PYTHON, TORCH, Tensor
 from tapewalk.language.runtime.values import (
+    MISSING,
     NUMBERS,
     Builtin,
     Function,
@@ -37,6 +40,7 @@ _SYNONYMS: Final = [
     ("x2", "other"),
 ]
 _FOR_ANY: Final = ("dtype", "device", "requires_grad", "inplace", "out")
+_ASK_THE_OBJECT: Final = {"abs", "float", "int", "len", "next", "pow", "reversed", "round"}
 _INSTEAD: Final = {
     "size_average": 'Write `reduction="sum"` or `reduction="mean"`.',
 }
@@ -58,9 +62,27 @@ def call_at(
 ) -> Any:
     kind = type(callee)
     if kind is Builtin:
-        return _call_builtin(machine, site, callee, args, kwargs)
+        if args and type(args[0]) is Instance and (method := _own_method(callee, args)):
+            return call_at(machine, site, method, args[1:], {})
+        try:
+            return _call_builtin(machine, site, callee, args, kwargs)
+        except TapewalkError as error:  # as in `round(time.time() - start)`
+            if error.code != "type" or error.span or (left_out := skipped.among(args)) is None:
+                raise
+            return left_out
     if kind is Function:
-        return _call_function(machine, site, callee, args, kwargs)
+        return _call_function(machine, site, callee, args, kwargs, callee.name)
+    if kind is Bound:
+        if type(callee.function) is Function:
+            args = [callee.receiver, *args]
+            return _call_function(machine, site, callee.function, args, kwargs, callee.name)
+        site = Site(site.span, (site, *site.parts))
+        run = _call_builtin if type(callee.function) is Builtin else call_at
+        return run(machine, site, callee.function, [callee.receiver, *args], kwargs)
+    if kind is Class:
+        return _construct(machine, site, callee, args, kwargs)
+    if kind is Instance and (method := callee.cls.find("__call__")) is not MISSING:
+        return call_at(machine, site, bound(method, callee, callee.cls), args, kwargs)
     if kind is Method:
         site = Site(site.span, (site, *site.parts))
         return _call_builtin(machine, site, callee.builtin, [callee.receiver, *args], kwargs)
@@ -71,15 +93,43 @@ def call_at(
     raise TapewalkError("type", f"This is {describe(callee)}, so it cannot be called.", hint)
 
 
+def _own_method(builtin: Builtin, args: Sequence[Any]) -> Any:
+    """`abs(x)` asks an object for `__abs__`, and NumPy's `sin(x)` asks it for `sin`."""
+    owner, name = args[0], builtin.name
+    if builtin.library is None and name in _ASK_THE_OBJECT:
+        name = f"__{name}__"
+    elif builtin.library is not NUMPY or len(args) > 1:
+        return None
+    method = owner.cls.find(name)
+    return None if method is MISSING else bound(method, owner, owner.cls)
+
+
+def _construct(
+    machine: Machine, site: Site, cls: Class, args: Sequence[Any], kwargs: dict[str, Any]
+) -> Instance:
+    made, start = new_instance(machine, cls), cls.find("__init__")
+    if start is not OBJECT.members["__init__"]:
+        call_at(machine, site, bound(start, made, cls), args, kwargs)
+    elif args or kwargs:
+        hint = "Give it a method `__init__`, with two underscores on each side."
+        raise TapewalkError("type", f"`{cls.name[:80]}` takes no arguments.", hint)
+    return made
+
+
 def _call_function(
-    machine: Machine, site: Site, function: Function, args: Sequence[Any], kwargs: dict[str, Any]
+    machine: Machine,
+    site: Site,
+    function: Function,
+    args: Sequence[Any],
+    kwargs: dict[str, Any],
+    label: str,
 ) -> Any:
     budget = machine.budget
     if budget.depth >= budget.limits.max_call_depth:
         raise budget.too_deep()
     budget.step()
     names = bind_arguments(function, args, kwargs)
-    group = machine.recorder.open("call", function.name, site.span)
+    group = machine.recorder.open("call", label, site.span)
     budget.depth += 1
     try:
         returned = function.body(Scope(machine, names, function.scope))

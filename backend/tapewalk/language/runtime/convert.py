@@ -9,12 +9,16 @@ import numpy as np
 from tapewalk.engine.budget import MAX_AXES, reserve
 from tapewalk.engine.values import Box, Value, as_value, concrete
 from tapewalk.errors import TapewalkError
+from tapewalk.language.runtime import objects
 from tapewalk.language.runtime.arrays import joined, peek, read, result, share
 from tapewalk.language.runtime.budget import Traversal
+from tapewalk.language.runtime.classes import Instance, is_instance, number_name
+from tapewalk.language.runtime.exceptions import EXCEPTIONS, Raised
 from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, JAX, TORCH, Kind, Tensor
 from tapewalk.language.runtime.values import (
+    MISSING,
     NUMBERS,
     Builtin,
     Cast,
@@ -45,6 +49,8 @@ def array(value: Any) -> Value:
         return value
     if isinstance(value, _SEQUENCES):
         return _from_items(current(), value, Traversal(current().budget), 0)
+    if kind is Instance and type(found := value.special("__float__")) in (Tensor, float):
+        return array(found)
     raise not_a_number(value)
 
 
@@ -100,6 +106,12 @@ def not_a_number(value: Any) -> TapewalkError:
         hint = f"Call it: `.{value.builtin.name}()`."
     elif isinstance(value, LibraryObject) and value.items is not None:
         hint = f"Pick one of its parts: {', '.join(f'.{name}' for name in value.members)}."
+    elif type(value) is Instance and (name := number_name(value)):
+        hint = f"Its number is in `.{name[:80]}`. Keep such objects in a list, not in an array."
+    elif type(value) is set:
+        hint = (
+            "Curly brackets make a set. Group with round ones, and write an array in square ones."
+        )
     elif value is None:
         hint = "A function with no `return` gives None, and so does `.grad` before `.backward()`."
     message = f"A number or an array is needed here, and this is {describe(value)}."
@@ -205,6 +217,9 @@ def option(value: Any) -> Any:
 
 
 def truth(value: Any) -> bool:
+    if type(value) is Instance:
+        found = value.special("__bool__" if value.has("__bool__") else "__len__")
+        return found is MISSING or bool(number(found))
     if type(value) is not Tensor:
         return bool(value)
     found = peek(current(), value)
@@ -228,6 +243,10 @@ def sequence(value: Any) -> Any:
     if isinstance(value, dict):
         current().budget.items(len(value))
         return list(value)
+    if type(value) is set:
+        return objects.in_order(value)
+    if type(value) is Instance:
+        return _items_of(value)
     if isinstance(value, LibraryObject) and value.items is not None:
         return value.items
     if isinstance(value, Tensor) and (shape := value.value.shape):
@@ -243,6 +262,24 @@ def sequence(value: Any) -> Any:
     hint = "To count up to it, use `range(n)`." if describe(value) == "a number" else None
     message = f"A list, a range or an array is needed here, and this is {describe(value)}."
     raise TapewalkError("type", message, hint)
+
+
+def _items_of(owner: Instance) -> Any:
+    if owner.has("__getitem__") and owner.has("__len__") and not owner.has("__iter__"):
+        size = integer("len", "a length", owner.special("__len__"))
+        return Items(max(size, 0), partial(owner.special, "__getitem__"), ())
+    iterator = objects.required(owner, "__iter__")
+    if not (type(iterator) is Instance and iterator.has("__next__")):
+        return sequence(iterator)
+    found: list[Any] = []
+    try:
+        while True:
+            current().budget.step()
+            found.append(iterator.special("__next__"))
+    except Raised as error:
+        if not is_instance(error.exception, EXCEPTIONS["StopIteration"]):
+            raise
+    return found
 
 
 def listed(value: Any) -> list[Any]:

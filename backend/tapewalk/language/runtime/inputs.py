@@ -10,6 +10,7 @@ from tapewalk.engine.values import concrete
 from tapewalk.language.runtime import convert, lists
 from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.budget import Traversal
+from tapewalk.language.runtime.classes import Class
 from tapewalk.language.runtime.leaves import Leaf, is_whole
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Site
@@ -29,7 +30,7 @@ _CONSTRUCTORS: Final = {
 
 def from_request(machine: Machine, name: str, span: Span) -> Tensor:
     """The input for a name that the request supplies and the program has not assigned."""
-    tensor = _leaf(machine, Tensor(np.float64(0), OWN, INT, computed=False), name, span, None)
+    tensor = leaf_for(machine, Tensor(np.float64(0), OWN, INT, computed=False), name, span, None)
     machine.variables[name] = tensor
     return tensor
 
@@ -100,7 +101,7 @@ class Definer:
             if tensor.kind is BOOL:
                 return tensor if tensor.typed_as else value
             typed = numbers_in(text, marked=False)
-            _leaf(machine, tensor, name, span, self._span_of(typed) if typed else None)
+            leaf_for(machine, tensor, name, span, self._span_of(typed) if typed else None)
             if tensor.leaf and tensor.value.shape and typed is text and not is_list:
                 tensor.leaf.constructor = _constructor(machine, tensor.library)
             return lists.as_list(machine, tensor, value) if stays_list else tensor
@@ -154,7 +155,7 @@ def _own_tensor(machine: Machine, value: Any) -> Tensor:
 def _holds_no_numbers(value: Any) -> bool:
     if isinstance(value, LibraryObject):  # such as a random generator
         return value.call is None and value.items is None
-    return value is None or isinstance(value, str | Namespace)
+    return value is None or isinstance(value, str | Namespace | Class)
 
 
 def is_fresh(value: Any) -> bool:
@@ -163,8 +164,13 @@ def is_fresh(value: Any) -> bool:
     return type(value) in _QUANTITIES
 
 
-def _leaf(
-    machine: Machine, tensor: Tensor, name: str, span: Span, value_span: Span | None
+def leaf_for(
+    machine: Machine,
+    tensor: Tensor,
+    name: str,
+    span: Span,
+    value_span: Span | None,
+    always: bool = False,
 ) -> Tensor:
     survey, leaves = machine.survey, machine.leaves
     tensor.name = name
@@ -179,7 +185,7 @@ def _leaf(
     is_total = name in survey.running_totals and name != machine.roles.hints.only_input
     if is_total:
         machine.roles.running_totals.append(name)
-    differentiated = not (survey.has_marks or is_total or name in survey.filled)
+    differentiated = always or not (survey.has_marks or is_total or name in survey.filled)
     leaf = Leaf(differentiated, span, value_span, implied=True)
     leaves.expect(tensor, leaf)
     leaves.place(leaf, name)

@@ -32,6 +32,8 @@ class Leaf:
     """Its place among the values that the text gives, as in `w, b = zeros(2)`."""
     marked: bool = False
     """The program asked for its gradient in so many words."""
+    registered: bool = False
+    """It is an `nn.Parameter`, so a module that holds it lists it."""
     implied: bool = False
     """An assignment made it, and no call such as `param`."""
     fresh: bool = True

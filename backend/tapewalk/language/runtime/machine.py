@@ -11,7 +11,7 @@ from tapewalk.engine.rules import RuleSet
 from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.leaves import Leaves
 from tapewalk.language.runtime.misuse import Misuse
-from tapewalk.language.runtime.parts import Autograd, Outputs, Printer, Streams
+from tapewalk.language.runtime.parts import Autograd, Objects, Outputs, Printer, Streams
 from tapewalk.language.runtime.recorder import Recorder, Site
 from tapewalk.language.runtime.roles import Hints, Roles
 from tapewalk.runs.run import Options
@@ -51,6 +51,7 @@ class Machine:
         self.roles, self.autograd, self.outputs = Roles(hints), Autograd(), Outputs()
         self.printer, self.streams = Printer(budget.limits), Streams()
         self.misuse = Misuse()
+        self.objects = Objects()
 
         self.variables: dict[str, Any] = {}
         self.imported: dict[str, Any] = {}
@@ -59,6 +60,7 @@ class Machine:
         self.site = Site(survey.whole_text)
         """The call or operator that is being worked out."""
         self.notes: dict[str, Note] = {}
+        self._passed_over: dict[str, Span] = {}
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -73,3 +75,13 @@ class Machine:
         self.notes.setdefault(
             message, Note(code=code, message=message, span=span or self.site.span)
         )
+
+    def pass_over(self, what: str) -> None:
+        """One note says all that was left out, and points to the first of it."""
+        if what not in self._passed_over:
+            self._passed_over[what] = self.site.span
+            message = (
+                f"Passed over, since the numbers do not need them: {', '.join(self._passed_over)}."
+            )
+            first = min(self._passed_over.values(), key=lambda span: span["start"])
+            self.notes["passed_over"] = Note(code="passed_over", message=message, span=first)

@@ -12,9 +12,10 @@ from tapewalk.engine.basics import add
 from tapewalk.engine.op import Op
 from tapewalk.engine.values import Box, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import lists, text
+from tapewalk.language.runtime import lists, objects, text
 from tapewalk.language.runtime.arrays import covers, joined, peek, read, result
 from tapewalk.language.runtime.budget import Traversal
+from tapewalk.language.runtime.classes import Class, Instance
 from tapewalk.language.runtime.convert import (
     LARGEST_EXACT,
     array,
@@ -24,16 +25,29 @@ from tapewalk.language.runtime.convert import (
     listed,
     number,
     plain,
+    truth,
 )
+from tapewalk.language.runtime.exceptions import raise_inside_try
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, PYTHON, TORCH, Kind, Tensor
-from tapewalk.language.runtime.values import NUMBERS, Builtin, Items, describe, is_int
+from tapewalk.language.runtime.values import (
+    MISSING,
+    NUMBERS,
+    Builtin,
+    Function,
+    Items,
+    LibraryObject,
+    describe,
+    is_int,
+)
 from tapewalk.ops import core
 from tapewalk.ops.array import matmul
 
 _OPERANDS: Final = NUMBERS | {Tensor}
 _ARRAY, _SCALAR, _FLOAT64 = np.ndarray, np.float64, np.dtype(float)
 _FEW: Final = 100  # elements
+_ON_COLLECTIONS: Final[dict[type, str]] = {set: "|&-", dict: "|"}
+_KEPT_AS_KEYS: Final = (Instance, Class, Function, Builtin, LibraryObject)
 _REALS: Final = (int, float, np.float64)
 _LARGEST_INT: Final = 2**1023  # past it float64 has only infinity
 
@@ -83,6 +97,12 @@ def binary(machine: Machine, how: Operator, a: Any, b: Any, bracketed: bool = Fa
     left, right = type(a), type(b)
     if left in NUMBERS and right in NUMBERS and how.on_numbers:
         return _on_numbers(how, a, b)
+    if left is Instance or right is Instance:
+        if left is not str or how is not MOD:
+            return objects.operate(how.symbol, a, b)
+    elif left is right and how.symbol in _ON_COLLECTIONS.get(left, ""):
+        machine.budget.items(len(a) + len(b))
+        return {"|": operator.or_, "&": operator.and_, "-": operator.sub}[how.symbol](a, b)
     if how is AND or how is OR:
         return _logical(machine, how, a, b)
     if left not in _OPERANDS or right not in _OPERANDS:
@@ -96,7 +116,9 @@ def _on_numbers(how: Operator, a: Any, b: Any) -> Any:
     assert how.on_numbers
     try:
         return in_range(how.on_numbers(a, b))
-    except (ArithmeticError, TypeError):
+    except (ArithmeticError, TypeError) as error:
+        if isinstance(error, ArithmeticError):
+            raise_inside_try(current(), type(error).__name__, str(error))
         return how.op(a, b).item()  # IEEE's infinity or NaN
 
 
@@ -190,6 +212,8 @@ def _answer(machine: Machine, mask: Any, *operands: Any) -> Any:
 def negative(machine: Machine, value: Any) -> Any:
     if type(value) in NUMBERS:
         return -value
+    if type(value) is Instance:
+        return objects.required(value, "__neg__")
     tensor = as_tensor(value)
     negated = result(machine, core.negative(read(machine, tensor)), tensor, INT)
     negated.exact = tensor.exact and -tensor.exact
@@ -199,10 +223,14 @@ def negative(machine: Machine, value: Any) -> Any:
 def positive(machine: Machine, value: Any) -> Any:
     if type(value) in NUMBERS:
         return +value
+    if type(value) is Instance:
+        return objects.required(value, "__pos__")
     return result(machine, array(value), joined([value]), BOOL)
 
 
 def invert(machine: Machine, value: Any) -> Any:
+    if type(value) is Instance:
+        return objects.required(value, "__invert__")
     return _answer(machine, core.equal(_mask("~", value), 0), value)
 
 
@@ -217,6 +245,11 @@ NOT_EQUAL: Final = Operator("!=", core.not_equal, operator.ne)
 def compare(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
     kinds = {type(a), type(b)}
     if how.on_numbers and (kinds <= {bool, int, float} or kinds == {str}):
+        return how.on_numbers(a, b)
+    if Instance in kinds:
+        return objects.operate(how.symbol, a, b)
+    if how.on_numbers and kinds == {set}:
+        machine.budget.items(len(a))
         return how.on_numbers(a, b)
     # The short cut for a loop's test. Inside an `@op`, a rule may be running on symbols.
     if how.on_numbers and kinds <= {int, float, Tensor} and not machine.autograd.closed_over:
@@ -256,8 +289,13 @@ def same(a: Any, b: Any, walk: Traversal | None = None, depth: int = 0) -> bool:
         walk = walk or Traversal(current().budget)
         walk.enter(len(a), depth)
         if isinstance(a, dict):
-            return all(key in b and same(a[key], b[key], walk, depth + 1) for key in a)
-        return all(same(x, y, walk, depth + 1) for x, y in zip(a, b, strict=True))
+            pairs = list(a.items())  # an `__eq__` may change it
+            return all(same(x, b.get(key, MISSING), walk, depth + 1) for key, x in pairs)
+        return all(same(x, y, walk, depth + 1) for x, y in zip(a, b, strict=False))
+    if type(a) is Instance or type(b) is Instance:
+        return bool(a == b)
+    if type(a) is set:
+        current().budget.items(len(a))
     if {type(a), type(b)} == {str, Builtin}:  # as in `x.dtype == np.float64`
         return bool(getattr(a, "name", a) == getattr(b, "name", b))
     if Tensor in (type(a), type(b)):
@@ -267,8 +305,10 @@ def same(a: Any, b: Any, walk: Traversal | None = None, depth: int = 0) -> bool:
 
 
 def contains(container: Any, item: Any) -> bool:
-    if type(container) is dict:
+    if type(container) in (dict, set):
         return key_of(item) in container
+    if type(container) is Instance and container.has("__contains__"):
+        return truth(container.special("__contains__", item))
     if type(container) is str and type(item) is str:
         return item in container
     if type(container) is Tensor:
@@ -276,15 +316,17 @@ def contains(container: Any, item: Any) -> bool:
     if type(container) is range:
         item = count(item) if type(item) in (Tensor, float) else item
         return type(item) in (int, bool) and length(container) > 0 and item in container
-    if not isinstance(container, list | tuple | Items):
+    if not isinstance(container, list | tuple | Items | Instance):
         raise TapewalkError("type", f"`in` cannot look inside {describe(container)}.")
     walk = Traversal(current().budget)
     return any(same(item, other, walk) for other in listed(container))
 
 
 def key_of(value: Any, walk: Traversal | None = None, depth: int = 0) -> Any:
-    """A dict's key."""
+    """A dict's key, or a set's item."""
     if type(value) is str or type(value) in NUMBERS or value is None:
+        return value
+    if type(value) in _KEPT_AS_KEYS or (type(value) is Tensor and value.library >= TORCH):
         return value
     if type(value) is tuple:
         walk = walk or Traversal(current().budget)
@@ -293,5 +335,5 @@ def key_of(value: Any, walk: Traversal | None = None, depth: int = 0) -> Any:
     if type(value) is Tensor and not value.value.shape:
         found = count(value)
         return found if type(found) in NUMBERS else found.item()
-    message = f"A dict's key must be text, a number or a tuple, and this is {describe(value)}."
+    message = f"A dict's key or a set's item cannot be {describe(value)}."
     raise TapewalkError("type", message)

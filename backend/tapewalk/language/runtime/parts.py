@@ -10,6 +10,8 @@ from typing import Any, Final
 import numpy as np
 
 from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
+from tapewalk.language.runtime.classes import Instance, number_of
 from tapewalk.language.runtime.tensor import Library, Tensor
 from tapewalk.language.runtime.values import NUMBERS, LibraryObject
 from tapewalk.limits import Limits
@@ -41,6 +43,8 @@ class Outputs:
 
     def offer(self, value: Any, name: str | None, span: Span) -> None:
         """A value of a statement outside any def."""
+        if type(value) is Instance:
+            value = number_of(value)
         if type(value) is Tensor or type(value) in NUMBERS:
             self.last = self.last_array = Candidate(value, name, span)
             self.got_nothing = None
@@ -53,14 +57,40 @@ class Printer:
         self._limits, self._length = limits, 0
         self.lines: list[str] = []
         self.options: dict[str, Any] = {}
+        self.is_finished = False
+        """The program has ended, though its rules may still be run."""
+        self._muted = False
+
+    @contextmanager
+    def muted(self, muted: bool) -> Iterator[None]:
+        """Around code that runs once more than it would in its library."""
+        before, self._muted = self._muted, self._muted or muted
+        try:
+            yield
+        finally:
+            self._muted = before
 
     def write(self, line: str) -> None:
+        if self._muted:
+            return
         self._length += len(line)
         if self._length > self._limits.max_reply_numbers:
             what = "The program prints too many characters."
             hint = "Print only some rounds: `if step % 100 == 0:`."
             raise self._limits.exceeded("max_reply_numbers", what, hint)
         self.lines.append(line)
+
+
+@dataclass
+class Objects:
+    """What classes and exceptions keep for the length of a run."""
+
+    made: int = 0
+    identified: dict[int, tuple[int, Any]] = field(default_factory=dict)
+    """The other values whose `id` was asked for."""
+    trying: int = 0
+    """How many `try` blocks with an `except` are under way."""
+    handling: list[TapewalkError] = field(default_factory=list)
 
 
 class Streams:

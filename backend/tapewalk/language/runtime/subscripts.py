@@ -3,14 +3,23 @@
 from typing import Any
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import lists
+from tapewalk.language.runtime import lists, objects
 from tapewalk.language.runtime.arrays import read
+from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.convert import as_tensor, count, element, length, listed
+from tapewalk.language.runtime.exceptions import raised
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.operators import key_of
 from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.language.runtime.text import represent
-from tapewalk.language.runtime.values import NUMBERS, Items, LibraryObject, describe, is_callable
+from tapewalk.language.runtime.values import (
+    MISSING,
+    NUMBERS,
+    Items,
+    LibraryObject,
+    describe,
+    is_callable,
+)
 from tapewalk.language.runtime.writes import write
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.ops.arguments import whole
@@ -24,6 +33,8 @@ def get_item(machine: Machine, container: Any, key: Any) -> Any:
         if (key := key_of(key)) not in container:
             raise no_such_key(container, key)
         return container[key]
+    if type(container) is Instance:
+        return objects.required(container, "__getitem__", key)
     if isinstance(container, LibraryObject):
         if container.subscript:
             return container.subscript(key)
@@ -58,9 +69,28 @@ def set_item(machine: Machine, container: Any, key: Any, value: Any) -> None:
         container[:] = lists.as_list(machine, array, None)
     elif type(container) is Tensor:
         write(container, value, count(key))
+    elif type(container) is Instance:
+        objects.required(container, "__setitem__", key, value)
     else:
         message = f"This is {describe(container)}, whose items cannot be changed."
         raise TapewalkError("type", message, "Use a list or an array.")
+
+
+def delete_item(machine: Machine, container: Any, key: Any) -> None:
+    if type(container) is Tensor and container.typed_as:
+        machine.roles.start_over_with_list(container)
+    if type(container) is Instance:
+        objects.required(container, "__delitem__", key)
+    elif type(container) is dict:
+        if container.pop(key_of(key), MISSING) is MISSING:
+            raise no_such_key(container, key)
+    elif type(container) is list:
+        machine.budget.step(len(container) // 1000)
+        key = count(key)
+        del container[whole_slice(key) if type(key) is slice else position_in(container, key)]
+    else:
+        message = f"This is {describe(container)}, whose items cannot be deleted."
+        raise TapewalkError("type", message, "For an array, use `np.delete(x, i)`.")
 
 
 def _set_in_list(machine: Machine, items: list[Any], key: Any, value: Any) -> None:
@@ -96,4 +126,4 @@ def position_in(items: Any, key: Any) -> int:
 def no_such_key(container: dict[Any, Any], key: Any) -> TapewalkError:
     words = [word[:80] for word in list(container)[:100] if type(word) is str]
     hint = did_you_mean(key, words) if type(key) is str else None
-    return TapewalkError("index", f"This dict has no key {represent(key)[:80]}.", hint)
+    return raised("KeyError", "index", f"This dict has no key {represent(key)[:80]}.", hint)

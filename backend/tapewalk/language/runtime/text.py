@@ -11,16 +11,38 @@ import numpy as np
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime.arrays import peek
 from tapewalk.language.runtime.budget import Traversal
-from tapewalk.language.runtime.convert import input_array, number
+from tapewalk.language.runtime.classes import Class, Instance, number_of
+from tapewalk.language.runtime.convert import input_array, number, sequence
 from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.parameters import grad_of
 from tapewalk.language.runtime.parts import Candidate
+from tapewalk.language.runtime.skipped import is_skipped
 from tapewalk.language.runtime.tensor import INT, MICROGRAD, Tensor
-from tapewalk.language.runtime.values import NUMBERS, Items, LibraryObject, describe
+from tapewalk.language.runtime.values import NUMBERS, Builtin, Items, LibraryObject, describe
 
 _PERCENT_FIELD: Final = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(.?)", re.DOTALL)
 _STATEMENTS_AN_ELEMENT: Final = 10  # NumPy takes that long to print one
+TYPE_NAMES: Final = frozenset(
+    [
+        "bool",
+        "int",
+        "float",
+        "complex",
+        "str",
+        "list",
+        "tuple",
+        "dict",
+        "set",
+        "range",
+        "slice",
+        "int64",
+        "float64",
+        "Tensor",
+        "Value",
+    ]
+)
+"""The built-in functions that are types too."""
 _ROWS_IN_A_SUMMARY: Final = 6
 _SUMMARY_THRESHOLD: Final = 1000
 
@@ -29,7 +51,15 @@ def show(value: Any) -> str:
     """Python's `str`."""
     if type(value) is str:
         return value
+    if type(value) is Instance and value.has("__str__"):
+        return _text_from(value, "__str__")
     return _array(value, quoted=False) if type(value) is Tensor else represent(value)
+
+
+def _text_from(owner: Instance, method: str, *args: Any) -> str:
+    if type(found := owner.special(method, *args)) is not str:
+        raise TapewalkError("type", f"`{method}` must return text, and gave {describe(found)}.")
+    return found
 
 
 def represent(value: Any) -> str:
@@ -41,16 +71,20 @@ def represent(value: Any) -> str:
         nonlocal written
         if isinstance(value, LibraryObject) and value.items is not None:
             value = tuple(value.items)
-        if not isinstance(value, list | tuple | dict | Items):
+        if not isinstance(value, list | tuple | dict | set | Items):
             piece = _single(value)
             written += len(piece) + len(", ")
             budget.text(written if written > budget.limits.max_array_elements else len(piece))
             return piece
         walk.enter(len(value), depth)
         if isinstance(value, dict):
-            pairs = (f"{of(key, depth + 1)}: {of(item, depth + 1)}" for key, item in value.items())
+            pairs = (
+                f"{of(key, depth + 1)}: {of(item, depth + 1)}" for key, item in list(value.items())
+            )
             return "{" + ", ".join(pairs) + "}"
-        items = ", ".join([of(item, depth + 1) for item in value])
+        items = ", ".join([of(item, depth + 1) for item in sequence(value)])
+        if type(value) is set:
+            return f"{{{items}}}" if value else "set()"
         return f"({items}{',' * (len(value) == 1)})" if type(value) is tuple else f"[{items}]"
 
     return of(value, 0)
@@ -61,6 +95,12 @@ def _single(value: Any) -> str:
         return _array(value, quoted=True)
     if type(value) in NUMBERS or type(value) in (str, range) or value is None:
         return repr(value)
+    if type(value) is Instance:
+        return (
+            _text_from(value, "__repr__") if value.has("__repr__") else f"<{value.cls.name} object>"
+        )
+    if type(value) is Class or (type(value) is Builtin and value.name in TYPE_NAMES):
+        return f"<class '{value.name}'>"
     return f"<{describe(value).replace('`', '')}>"
 
 
@@ -86,6 +126,8 @@ def formatted(value: Any, spec: str, conversion: str | None = None) -> str:
     offer_as_output(value)
     if conversion:
         value = show(value) if conversion == "s" else represent(value)
+    if type(value) is Instance and value.has("__format__"):
+        return _text_from(value, "__format__", spec)
     if not spec:
         return show(value)
     _reserve_widths(spec)
@@ -103,6 +145,7 @@ def formatted(value: Any, spec: str, conversion: str | None = None) -> str:
 
 def _printable(value: Any) -> Any:
     single = type(value) in NUMBERS or (type(value) is Tensor and value.value.size == 1)
+    single = single or (type(value) is Instance and value.has("__float__"))
     return number(value) if single else show(value)
 
 
@@ -140,6 +183,7 @@ def percent(template: str, values: Any) -> str:
             raise TapewalkError("type", "This text has more % fields than there are values.")
         offer_as_output(value := waiting.pop())
         _reserve_widths(flags)
+        kind = "s" if is_skipped(value) else kind
         item = (
             show(value) if kind == "s" else represent(value) if kind == "r" else _printable(value)
         )
@@ -174,7 +218,11 @@ def fill_in(template: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> st
 
 def offer_as_output(value: Any) -> None:
     """A printed number is the output of a program that computes nothing else."""
-    if type(value := input_array(value)) is Tensor or type(value) in (int, float, complex):
+    if type(value := input_array(number_of(value))) is Tensor or type(value) in (
+        int,
+        float,
+        complex,
+    ):
         machine = current()
         if not machine.autograd.deriving and not machine.autograd.closed_over:
             machine.outputs.last_printed = Candidate(value, None, machine.site.span)

@@ -40,6 +40,8 @@ class Function:
     body: Callable[[Scope], Any]
     scope: Scope
     has_returned: bool = False
+    owner: Any = None
+    """The class in whose body it stands."""
 
 
 @dataclass(eq=False)
@@ -56,6 +58,8 @@ class Builtin:
     """No gradient passes through it."""
     is_property: bool = False
     """It is called when it is read, as `x.shape` is."""
+    wraps_a_def: bool = False
+    """In a class it is a method, as the `def` would be."""
     takes_library: bool = False
     """Its first argument is the library under whose prefix it was found."""
     library: Library | None = None
@@ -137,8 +141,18 @@ class LibraryObject:
     call: Builtin | None = None
     enter: Callable[[], AbstractContextManager[object]] | None = None
     """What `with` does."""
-    settable: Sequence[str] = ()
-    """The members that may be assigned to."""
+
+
+class Described:
+    """A class, an object or a method. `runtime.classes` has them."""
+
+    __slots__ = ()
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+    def is_callable(self) -> bool:
+        return True
 
 
 class Namespace:
@@ -230,6 +244,8 @@ def describe(value: Any) -> str:
             return f"the library `{value.name}`"
         case LibraryObject():
             return value.description
+        case Described():
+            return value.describe()
         case None | bool():
             return str(value)
     return "a number" if type(value) in NUMBERS else _KINDS.get(type(value), "a sequence")
@@ -240,6 +256,7 @@ _KINDS: Final[dict[type, str]] = {
     list: "a list",
     tuple: "a tuple",
     dict: "a dict",
+    set: "a set",
     range: "a range",
     slice: "a slice",
     type(...): "`...`",
@@ -256,4 +273,6 @@ def is_int(value: Any) -> bool:
 def is_callable(value: Any) -> bool:
     if isinstance(value, LibraryObject):
         return value.call is not None
+    if isinstance(value, Described):
+        return value.is_callable()
     return isinstance(value, Function | Builtin | Method)

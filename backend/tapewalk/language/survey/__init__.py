@@ -87,6 +87,8 @@ def _has_marks(outline: Outline, torch: bool) -> bool:
         if name == "requires_grad_":
             given = [*call.args, *given] or [ast.Constant(True)]
         switches += given
+    if not torch and outline.has_classes:  # `requires_grad` belongs to an engine of its own
+        return False
     return any(not isinstance(switch, ast.Constant) or switch.value for switch in switches)
 
 

@@ -36,8 +36,8 @@ _ARRAY_THEN_COUNTS: Final = {
 _COUNT_KEYWORDS: Final = {"axis", "axes", "dim", "shape", "size", "num"}
 _ARITHMETIC: Final = (ast.BinOp, ast.UnaryOp, ast.Tuple, ast.List, ast.Slice, ast.Starred)
 _FUNCTIONS: Final = (ast.FunctionDef, ast.Lambda)
-_COMPREHENSIONS: Final = (ast.ListComp, ast.GeneratorExp, ast.DictComp)
-_SCOPES: Final = {*_FUNCTIONS, *_COMPREHENSIONS, ast.For, ast.While}
+_COMPREHENSIONS: Final = (ast.ListComp, ast.GeneratorExp, ast.SetComp, ast.DictComp)
+_SCOPES: Final = {*_FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef, ast.For, ast.While}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +64,7 @@ class Outline:
         self.first_values: dict[str, ast.expr] = {}
         """Of the names that are first assigned outside any def or loop."""
         self.defined: set[str] = set()
+        self.has_classes = False
         self.imported: dict[str, str] = {}
         self.libraries: set[str] = set()
         self.calls: list[ast.Call] = []
@@ -93,8 +94,11 @@ class Outline:
                 self._note_values(target, value, place)
             case ast.Attribute(attr=name) if role is not Role.CALLED:
                 self.attributes.add(name)
-            case ast.FunctionDef(name):
+            case ast.ExceptHandler(name=str() as name):
+                self.assigned |= {name} - place.local
+            case ast.FunctionDef(name) | ast.ClassDef(name):
                 self.defined.add(name)
+                self.has_classes |= type(node) is ast.ClassDef
                 self.assigned |= {name} - place.local
             case ast.Import(aliases) | ast.ImportFrom(names=aliases):
                 for alias in aliases:
@@ -148,6 +152,8 @@ def walk(root: ast.AST, place: Enclosure) -> Iterator[tuple[ast.AST, Role, Enclo
 def _inside(node: ast.AST, place: Enclosure) -> Enclosure:
     if isinstance(node, _FUNCTIONS):
         return Enclosure(place.statement, place.local | _bound_in(node), True, False)
+    if isinstance(node, ast.ClassDef):
+        return Enclosure(place.statement, place.local, True, False)
     if isinstance(node, _COMPREHENSIONS):
         local = place.local.union(*(_bound_in(loop.target) for loop in node.generators))
         return Enclosure(place.statement, local, place.in_function, place.in_loop)
@@ -160,7 +166,7 @@ def _bound_in(scope: ast.AST) -> set[str]:
         match node:
             case ast.Name(name, ast.Store()) | ast.arg(name):
                 names.add(name)
-            case ast.FunctionDef(name) if node is not scope:
+            case ast.FunctionDef(name) | ast.ClassDef(name) if node is not scope:
                 names.add(name)
             case ast.Global(declared):
                 shared.update(declared)

@@ -53,7 +53,10 @@ torch.define("Size")(lambda lengths: tuple(convert.count(lengths)))
 
 @define(torch_nn, names="Parameter")
 def parameter(data: Any, requires_grad: bool = True) -> Tensor:
-    return parameters.new_leaf(data, requires_grad, library=TORCH)
+    made = parameters.new_leaf(data, requires_grad, library=TORCH)
+    assert made.leaf
+    made.leaf.registered = True
+    return made
 
 
 @define(torch, least=INT)
@@ -194,7 +197,6 @@ torch_methods.define("bool")(lambda x: convert.plain(x) != 0)
 torch_methods.define("cpu", "contiguous")(lambda x: x)
 torch_methods.define("device", is_property=True)(lambda x: "cpu")
 torch.define("device")(lambda type: "cpu")
-torch.child("cuda").define("is_available")(lambda: False)
 torch.define("set_default_dtype")(lambda d: None)
 
 

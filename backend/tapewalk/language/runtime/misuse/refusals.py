@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language.runtime.exceptions import raised
 from tapewalk.language.runtime.tensor import FLOAT, TORCH, Tensor
 from tapewalk.schema.common import Note, Span
 
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 def would_raise(
     machine: Machine, quote: str, why: str, span: Span | None = None, library: str = "PyTorch"
 ) -> None:
+    if machine.objects.trying and "NoneType" not in quote:
+        kind = "TypeError" if library == "JAX" else "RuntimeError"
+        raise raised(kind, "math", quote, why)
     line = machine.site.span["line"]
     machine.note("would_raise", f"{library} stops on line {line} with “{quote}”. {why}", span)
 
