@@ -12,12 +12,12 @@ IN_PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
 WITH_ANY_RELEASE := tests/cases tests/drawing tests/jobs tests/server tests/test_cli.py \
   tests/test_python.py --ignore tests/server/test_openapi.py
 
-.PHONY: run test quick floors lint format page dist compare load bench fuzz chromium
+.PHONY: run test quick floors lint format page dist compare load bench fuzz chromium firefox
 
 run: .venv/.ready page
 	$(BIN)/tapewalk serve $(ARGS)
 
-test: $(DEV_READY) page chromium
+test: $(DEV_READY) page chromium firefox
 	cd frontend && npm test --silent
 	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
 
@@ -64,10 +64,16 @@ fuzz: .venv-fuzz/.ready
 	.venv-fuzz/bin/python -m tests.fuzz $(ARGS)
 
 chromium:
-	@command -v chromium >/dev/null || { \
-	  command -v apt-get >/dev/null || { echo "The browser tests need chromium on PATH."; exit 1; }; \
-	  sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-	  $$sudo apt-get update -q && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy chromium; }
+	@command -v chromium >/dev/null || $(call apt_install,chromium)
+
+firefox:
+	@command -v firefox-esr >/dev/null || command -v firefox >/dev/null || $(call apt_install,firefox-esr)
+
+define apt_install
+{ command -v apt-get >/dev/null || { echo "The browser tests need $@ on PATH."; exit 1; }; \
+  sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+  $$sudo apt-get update -q && $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qy $(1); }
+endef
 
 # $(call install,extras,more): the checkout, those extras and more, into the venv that holds the target.
 define install

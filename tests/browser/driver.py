@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import zlib
 from pathlib import Path
 
@@ -25,6 +26,11 @@ def session_in(url):
     """What a share link holds."""
     packed = url.partition("#v1=")[2]
     return json.loads(zlib.decompress(base64.urlsafe_b64decode(packed + "=="))) if packed else {}
+
+
+def saved_by(version):
+    """Links and storage as a release wrote them. Add to these files, but never change them."""
+    return json.loads(Path(__file__).with_name(f"saved_v{version}.json").read_text())
 
 
 class App:
@@ -67,6 +73,45 @@ class App:
         self.page.keyboard.insert_text(program)
         self.editor.blur()
         return self.settled()
+
+    def append(self, text):
+        self.editor.focus()
+        self.press("ControlOrMeta+End")
+        self.page.keyboard.insert_text(text)
+        self.editor.blur()
+        return self.settled()
+
+    def shows(self, program):
+        expect(self.editor.locator(".cm-line")).to_have_text(program.split("\n"))
+        return self.settled()
+
+    def reload(self):
+        self.page.reload()
+        return self.settled()
+
+    def slider(self, name):
+        return self.page.get_by_role("slider", name=name, exact=True)
+
+    def saved_programs(self):
+        """“Your programs”, each on one line."""
+        self.click("Your programs")
+        items = self.page.locator(".saved-programs code")
+        expect(items.first).to_be_visible()
+        listed = items.all_text_contents()
+        self.press("Escape")
+        return listed
+
+    def answer(self, text):
+        self.page.get_by_label("What is the gradient of").fill(text)
+        self.press("Enter")
+        return self
+
+    def train(self, **settings):
+        for label, value in settings.items():
+            self.view.get_by_label(re.compile(label, re.I)).fill(value)
+        self.view.get_by_label("Steps", exact=True).press("Enter")
+        expect(self.view.get_by_role("status")).to_have_attribute("aria-busy", "false")
+        return self
 
     def press(self, *keys):
         for key in keys:

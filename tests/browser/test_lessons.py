@@ -42,3 +42,14 @@ def test_questions_are_answered_with_the_controls_that_they_name(visit):
     expect(app.error).to_contain_text("solve")
     expect(app.value("total")).to_have_text("2.2")
     expect(app.graph.locator("#n1 .grad .line")).to_have_text("unknown")
+
+
+def test_the_first_screen_leads_to_the_course_and_the_menu_keeps_count(app):
+    expect(app.page.get_by_role("banner")).to_contain_text("See how gradients are computed")
+    app.click("Last").click("Start the course").shows(COURSE[0]["program"].rstrip())
+    app.click("Next lesson").page.get_by_text("Show the answer").click()
+    app.reload().click("Course")
+    menu = app.page.locator(".menu:popover-open")
+    expect(menu).to_contain_text(f"2 of {len(COURSE)} lessons done")
+    expect(menu.get_by_role("button", name="✓ done")).to_have_count(2)
+    app.click("Go on with lesson 3 →").shows(COURSE[2]["program"].rstrip())

@@ -1,17 +1,15 @@
 """Share links, the autosave, lessons and files: typed work is never lost."""
 
 import json
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import link, session_in
+from tests.browser.driver import link, saved_by, session_in
 
 MINE = "x = 5\nmine = x * x"
 THEIRS = "x = 2\ntheirs = x * 3"
-# As the first release wrote them. They must open for ever: add to this file, never change it.
-FROZEN = json.loads(Path(__file__).with_name("saved_v1.json").read_text())
+FROZEN = saved_by(1)
 
 
 def go(app, url):

@@ -79,11 +79,6 @@ def test_a_harmless_bug_says_why_and_offers_a_program_where_it_matters(visit, bu
     expect(app.button("First wrong step")).to_have_attribute("aria-disabled", "true")
 
 
-def answer(app, text):
-    app.page.get_by_label("What is the gradient of").fill(text)
-    app.press("Enter")
-
-
 @pytest.mark.parametrize("look", LOOKS)
 def test_practice_hides_the_gradient_judges_the_answer_and_hints_in_stages(visit, look):
     app = with_tools(visit, look, link("x = 17\na = x * x\ny = a / 3", step=7)).click("Practice")
@@ -104,14 +99,14 @@ def test_practice_hides_the_gradient_judges_the_answer_and_hints_in_stages(visit
     expect(app.card.locator(".katex").first).to_contain_text("17")
     assert "11.3" not in app.page.locator("main").text_content()
     app.assert_accessible()
-    answer(app, "11.33")
+    app.answer("11.33")
     app.click("Finish")
     expect(app.card).to_contain_text("1 of 2 at the first try")
 
 
 def test_practice_takes_an_array_and_opens_numbered_problems(visit, site):
     app = visit(link("x = [1, 2]\ny = x @ x", practice=True))
-    answer(app, "[2, 2 * 2]")
+    app.answer("[2, 2 * 2]")
     expect(app.card).to_contain_text("Right.")
 
     app.page.get_by_label("Level").select_option("2")
@@ -123,6 +118,29 @@ def test_practice_takes_an_array_and_opens_numbered_problems(visit, site):
     expect(app.card).to_contain_text("Question 1 of")
     app.click("Next problem")
     expect(app.notice).to_contain_text("problem 42 of level 2")
+
+
+def test_practice_asks_for_formulas_and_takes_a_rounded_number(visit):
+    layer = "h = const(randn(4, 5))\nW = randn(5, 6)\nscores = h @ W\n"
+    app = visit(link(layer + "total = sum(scores)\ny = total / 3", practice=True))
+    app.answer("0.33").click("Next question")
+    expect(app.card).to_contain_text("Give a formula. Its shape must be (4, 6)")
+    app.answer("dtotal * ones((4, 6))").click("Next question").answer("dscores.T @ h")
+    expect(app.card.locator(".error")).to_contain_text("(6, 5)")
+    app.answer("h.T @ dscores").click("Finish")
+    expect(app.card).to_contain_text("2 of 3 at the first try")
+
+
+def test_next_problem_passes_over_one_with_no_gradient(visit, site):
+    app = visit(link("x = 1", practice=True))
+
+    def problem(number):
+        return app.page.request.get(f"{site}api/v1/problem?number={number}&level=2").json()
+
+    before = next(one for one in map(problem, range(500)) if one["next"] > one["number"] + 1)
+    app.page.get_by_label("Level").select_option("2")
+    app.page.get_by_label("Number").fill(str(before["number"]))
+    expect(app.click("Next problem").notice).to_contain_text(f"problem {before['next']} of")
 
 
 @pytest.mark.parametrize("look", LOOKS)

@@ -20,13 +20,6 @@ def cells(table):
     return [row.locator("td").all_text_contents() for row in rows]
 
 
-def train(app, **settings):
-    for label, value in settings.items():
-        app.view.get_by_label(re.compile(label, re.I)).fill(value)
-    app.view.get_by_label("Steps", exact=True).press("Enter")
-    expect(app.view.get_by_role("status")).to_have_attribute("aria-busy", "false")
-
-
 @each_look
 def test_paths_sum_to_the_gradient_and_light_the_graph(visit, look):
     app = visit(link(SHARED, tab="paths"), **LOOKS[look])
@@ -101,7 +94,7 @@ def test_the_jacobian_fills_by_rows_or_by_columns(visit, look):
 @each_look
 def test_training_draws_its_path_and_can_be_put_into_the_program(visit, look):
     app = visit(link(BOWL, tab="train"), **LOOKS[look])
-    train(app, rate="0.125", steps="2")
+    app.train(rate="0.125", steps="2")
     expect(app.view).to_contain_text("In 2 steps the loss went from 14 to 2.867")
     contours = app.view.get_by_role("img", name="The path of a and b")
     expect(contours.locator("[aria-label=contour] path").first).to_be_attached()
@@ -114,7 +107,7 @@ def test_training_draws_its_path_and_can_be_put_into_the_program(visit, look):
 
 def test_a_fault_gives_two_curves_and_xor_still_trains(visit):
     app = visit(link(XOR, options={"fault": "overwrite"}, tab="train"))
-    train(app)
+    app.train()
     _, faulty, right = app.view.get_by_role("status").locator(".value").all_text_contents()
     assert faulty != right and all(float(x.replace("−", "-")) < 1e-3 for x in (faulty, right))
     expect(app.view.locator("[aria-label=line] path")).to_have_count(2)
@@ -123,14 +116,14 @@ def test_a_fault_gives_two_curves_and_xor_still_trains(visit):
 
 def test_gradients_that_pile_up_show_in_training_and_spoil_no_other_view(visit):
     app = visit(link("x = 1\nloss = x * x", options={"fault": "no_zero_grad"}, tab="train"))
-    train(app, rate="0.25", steps="3")  # x goes to 0.5, −0.25, −0.875, and not on to 0.125
+    app.train(rate="0.25", steps="3")  # x goes to 0.5, −0.25, −0.875, and not on to 0.125
     expect(app.view).to_contain_text("from 1 to 0.7656, and without the bug to 0.01563")
     expect(app.open_tab("Check")).to_contain_text("The gradients agree")
 
 
 def test_trained_arrays_go_into_the_program(visit):
     app = visit(link("w = ones(2) * 4\nloss = sum(w * w)", tab="train"))
-    train(app, rate="0.25", steps="1")
+    app.train(rate="0.25", steps="1")
     app.button("Put the trained values into the program").press("Enter")
     assert app.settled().text() == "w = [2, 2]\nloss = sum(w * w)"
 
@@ -154,7 +147,7 @@ def test_training_shows_progress_and_can_be_stopped(visit):
 
 def test_a_run_that_diverges_says_at_which_step(visit):
     app = visit(link("x = 1\nloss = x * x", tab="train"))
-    train(app, rate="5.5")
+    app.train(rate="5.5")
     expect(app.view).to_contain_text("rise at step 1. Training stopped at step 155")
     expect(app.view).to_contain_text("In 154 steps")
 
