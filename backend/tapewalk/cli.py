@@ -65,6 +65,7 @@ def _parser() -> argparse.ArgumentParser:
 
     draw = commands.add_parser("draw", help="draw a program's graph as SVG")
     draw.add_argument("-o", "--output", default="-", help="the SVG file (default standard output)")
+    draw.add_argument("--style", choices=["boxes", "circuit", "auto"], default="boxes")
     draw.set_defaults(command=_draw)
 
     for command in (grad, draw):
@@ -100,7 +101,7 @@ def _grad(options: argparse.Namespace, limits: Limits) -> int:
 
 def _draw(options: argparse.Namespace, limits: Limits) -> int:
     text = _read(options.file, limits)
-    reply = _ask("graph.svg", limits, query=_query(options, program=text))
+    reply = _ask("graph.svg", limits, query=_query(options, program=text, style=options.style))
     if reply.status != 200:
         return _fail(reply, options, text)
     if options.output == "-":

@@ -1,7 +1,9 @@
 import { computed } from "@preact/signals";
 import { HandlerStack } from "./card/HandlerStack";
 import { StepCard } from "./card/StepCard";
+import { graphAlone } from "./graph/Bar";
 import { Graph } from "./graph/Graph";
+import { isRedrawing, redrawFailed } from "./graph/shown";
 import { Header } from "./header/Header";
 import { Practice } from "./practice/Practice";
 import { ProgramPanel } from "./program/ProgramPanel";
@@ -27,7 +29,7 @@ const hasLongLines = computed(() =>
 /** Anything of class `extra` is left out on a phone and in the embed and presentation views. */
 export function App() {
   return (
-    <div class="app" data-more={showingMore.value}>
+    <div class="app" data-more={showingMore.value} data-alone={graphAlone.value}>
       <Header />
       <main data-long-lines={hasLongLines.value}>
         <ProgramPanel />
@@ -35,7 +37,7 @@ export function App() {
         <div
           class="stage"
           data-stale={stale.value}
-          data-settled={settled.value}
+          data-settled={settled.value && !isRedrawing.value}
           data-tab={practising.value ? "tape" : tab.value}
         >
           <div class="drawing-row">
@@ -65,6 +67,8 @@ export function App() {
 
 function GraphStatus() {
   if (!settled.value) return <p class="graph-status running">Running…</p>;
+  if (isRedrawing.value) return <p class="graph-status running">Drawing…</p>;
+  if (redrawFailed.value) return <p class="graph-status">The server did not draw it again</p>;
   if (!error.value || !trace.value) return null;
   const text = stale.value ? "The last program that ran" : "As far as it got before the error";
   return <p class="graph-status">{text}</p>;

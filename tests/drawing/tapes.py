@@ -20,7 +20,7 @@ class Tape:
 
     def add(self, *inputs, name=None, label=None):
         used = [self.nodes[i] for i in inputs]
-        value = np.tanh(sum(np.array(node["value"]) for node in used)).tolist()
+        value = np.tanh(sum(node["value"] for node in used))
         label = label or " + ".join(node["name"] for node in used)
         needed = any(node["requires_grad"] for node in used)
         return self._add("add", name or f"t{len(self.nodes)}", label, inputs, value, needed)
@@ -28,7 +28,7 @@ class Tape:
     def _add(self, op, name, label, inputs, value, requires_grad):
         self.nodes.append(
             {"id": len(self.nodes), "op": op, "name": name, "label": label, "inputs": list(inputs)}
-            | {"shape": list(np.shape(value)), "value": value, "grad": None, "span": None}
+            | {"shape": list(np.shape(value)), "value": np.array(value), "grad": 0, "span": None}
             | {"requires_grad": requires_grad}
         )
         return len(self.nodes) - 1
@@ -36,6 +36,7 @@ class Tape:
     @contextmanager
     def group(self, kind, label):
         group = {"id": len(self.groups), "kind": kind, "label": label, "first": len(self.nodes)}
+        group["span"] = None
         self.groups.append(group)
         yield
         group["last"] = len(self.nodes) - 1
@@ -44,7 +45,7 @@ class Tape:
         output = self.nodes[-1]
         totals = {output["id"]: np.ones(output["shape"])}
         steps = [{"kind": "forward", "node": node["id"]} for node in self.nodes]
-        steps.append({"kind": "seed", "node": output["id"], "total": totals[output["id"]].tolist()})
+        steps.append({"kind": "seed", "node": output["id"], "total": totals[output["id"]]})
         for node in reversed(self.nodes):
             for operand, target in enumerate(node["inputs"] if node["id"] in totals else []):
                 if self.nodes[target]["requires_grad"]:
@@ -52,8 +53,8 @@ class Tape:
                     totals[target] = np.minimum(totals.get(target, 0) + sent, 1e300)
                     steps.append(
                         {"kind": "backward", "node": node["id"], "target": target}
-                        | {"operand": operand, "contribution": sent.tolist()}
-                        | {"total": totals[target].tolist()}
+                        | {"operand": operand, "contribution": sent}
+                        | {"total": totals[target]}
                     )
         return steps
 
@@ -102,4 +103,4 @@ def written(svg, node, role):
     """The numbers in one row of a node's box."""
     [box] = [box for box in elements(svg, "box") if box.get("id") == f"n{node}"]
     [row] = [child for child in box if child.get("class") == role]
-    return [text for child in list(row)[1:] for text in child.itertext()]
+    return [text for child in row if child.get("class") != "key" for text in child.itertext()]

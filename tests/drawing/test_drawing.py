@@ -2,10 +2,12 @@ import subprocess
 import sys
 import xml.etree.ElementTree as ET
 
+import numpy as np
 import pygraphviz
 import pytest
 
-from tapewalk.drawing import draw, layout
+from tapewalk.drawing import draw
+from tapewalk.drawing.boxes import layout
 from tests.drawing.tapes import Tape, elements, written
 
 
@@ -73,11 +75,10 @@ def test_editing_a_constant_in_a_label_moves_no_box():
     ("value", "shown"),
     [
         ([[1.0, 2.5], [-3.0, 4.0]], ["1", "2.5", "−3", "4"]),
-        ([[0.5] * 9] * 9, ["[0.5, …]"]),
-        ([[[7.0]]], ["[7, …]"]),
+        ([[[7.0]]], ["7"]),
         ([], ["[]"]),
-        ("-Infinity", ["−∞"]),
-        ({"re": 3.0, "im": -4.0}, ["3−4j"]),
+        (-np.inf, ["−∞"]),
+        (3 - 4j, ["3−4j"]),
     ],
 )
 def test_values_of_every_kind(value, shown):
@@ -86,27 +87,12 @@ def test_values_of_every_kind(value, shown):
     assert written(tape.draw().svg, 0, "value") == shown
 
 
-def test_a_small_array_cut_to_a_corner_is_not_passed_off_as_whole():
+def test_an_array_is_a_picture_in_its_box_and_its_norm_on_an_arrow():
     tape = Tape()
-    tape.leaf("x", [1.0, 2.0, 3.0, 4.0])
-    tape.nodes[0]["value"] = [1.0, 2.0]
-    assert written(tape.draw().svg, 0, "value") == ["[1, …]"]
-
-
-@pytest.mark.parametrize("value", [[7.0] * 100, [[7.0] * 9] * 9])
-def test_an_array_cut_to_one_element_is_not_passed_off_as_having_one(value):
-    tape = Tape()
-    tape.add(tape.leaf("x", value))
-    steps = tape.steps()
-
-    def corner(numbers):
-        return [corner(numbers[0])] if isinstance(numbers, list) else numbers
-
-    tape.nodes[0]["value"] = corner(value)
-    steps[-1] |= {key: corner(steps[-1][key]) for key in ("contribution", "total")}
-    svg = draw(tape.nodes, steps, [], 1).svg
-    assert (written(svg, 0, "value"), written(svg, 0, "grad")) == (["[7, …]"], ["[1, …]"])
-    assert ["".join(edge.itertext()) for edge in elements(svg, "edge")] == ["[1, …]"]
+    tape.add(tape.leaf("x", np.full((9, 9), 7.0)))
+    svg = tape.draw().svg
+    assert [picture.get("role") for picture in elements(svg, "picture")] == ["img"] * 4
+    assert ["".join(edge.itertext()) for edge in elements(svg, "edge")] == ["norm 9"]
 
 
 def test_forward_mode_shows_dual_numbers_in_the_same_places():
@@ -114,7 +100,7 @@ def test_forward_mode_shows_dual_numbers_in_the_same_places():
     reverse = tape.draw().svg
     for node in tape.nodes:
         del node["grad"]
-        node["tangent"] = 1.0 - node["id"]
+        node["tangent"] = np.float64(1.0 - node["id"])
     svg = draw(tape.nodes, tape.steps()[:7], [], 6).svg
     assert [written(svg, node, "grad") for node in range(3)] == [["+ 1·ε"], ["+ 0·ε"], ["− 1·ε"]]
     assert places(svg) == places(reverse)

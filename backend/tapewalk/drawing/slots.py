@@ -1,23 +1,29 @@
-"""The places in the SVG where numbers are written. Boxes never grow, so a long one is squeezed."""
+"""The places in the SVG where numbers go. Boxes never grow, so a long number is squeezed."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from tapewalk.drawing.faces import CELL_HEIGHT, PADDING, Row, markup
-from tapewalk.drawing.moment import Reading
+from tapewalk.digits import digits
+from tapewalk.drawing.moment import NONE, NOT_YET, Shown
+from tapewalk.drawing.pictures import Mosaic, Picture, marks
+from tapewalk.drawing.text import markup
+from tapewalk.engine.values import Value
+from tapewalk.runs.encoding import norm
 
-_LINE_DIGIT, _CELL_DIGIT = 9.6, 7.6
-_WIDEST_CELL = 120
+LONGEST_INLINE_VECTOR = 3
 
 
 class Room(NamedTuple):
     digit: float
     """The width of one digit. Punctuation takes half as much."""
     width: int
+    inline: int = 1
+    """The longest vector that is written out here. A longer one is given by its norm."""
 
     @property
     def attribute(self) -> str:
         """Tells the page, which writes other numbers here as it steps."""
-        return f'data-room="{self.digit} {self.width}"'
+        return f'data-room="{self.digit} {self.width} {self.inline}"'
 
     def fit(self, text: str) -> str:
         """The end of a text element's opening tag, and its content."""
@@ -27,27 +33,101 @@ class Room(NamedTuple):
         return f' textLength="{self.width}" lengthAdjust="spacingAndGlyphs">{text}'
 
 
-class RowTemplate:
-    """A row's key, its line of text, and over that line perhaps a grid of cells."""
+def one_line(shown: Shown, inline: int = LONGEST_INLINE_VECTOR) -> str:
+    if isinstance(shown, str):
+        return shown
+    if shown.size == 1:
+        return digits(shown.item())
+    if shown.size == 0 or (len(shown.shape) == 1 and shown.size <= inline):
+        return f"[{', '.join(cells_of(shown))}]"
+    return f"norm {digits(norm(shown))}"
 
-    def __init__(self, row: Row, box_width: int) -> None:
-        (rows, columns), right = row.grid, box_width - PADDING
-        pitch = min((right - row.left) // (columns or 1), _WIDEST_CELL)
-        self._line = Room(_LINE_DIGIT, right - row.left)
-        self._cell = Room(_CELL_DIGIT, pitch - 5)
-        self._blank = [">"] * (rows * columns)
 
-        xs = [right - pitch * column for column in reversed(range(columns))]
-        ys = [CELL_HEIGHT * index for index in range(rows)]
-        cells = "".join(f'<text x="{x}" y="{y}"%s</text>' for y in ys for x in xs)
-        self._template = (
-            f'<g class="{row.role}" transform="translate(0 {row.baseline})" {self._line.attribute}>'
-            f'<text class="key" x="{PADDING}">{markup(row.key)}</text>'
-            f'<text x="{right}" class="line%s</text>'
-            + (f'<g class="cells" {self._cell.attribute}>{cells}</g></g>' if cells else "</g>")
-        )
+def cells_of(array: Value) -> list[str]:
+    return list(map(digits, array.ravel().tolist()))
 
-    def fill(self, reading: Reading) -> str:
-        line = f' word">{reading.line}' if reading.is_word else '"' + self._line.fit(reading.line)
-        cells = map(self._cell.fit, reading.cells) if reading.cells else self._blank
-        return self._template % (line, *cells)
+
+def _dual_line(tangent: Value, inline: int) -> str:
+    """What follows the value in `value + tangent·ε`."""
+    line = one_line(tangent, inline)
+    if line.startswith("norm"):
+        return line
+    if "j" in line and tangent.size == 1:
+        return f"+ ({line})·ε"
+    return f"− {line[1:]}·ε" if line.startswith("−") else f"+ {line}·ε"
+
+
+class Grid(NamedTuple):
+    """Where each element of a small array is written."""
+
+    places: list[tuple[int, int]]
+    room: Room
+
+
+class Placed(NamedTuple):
+    mosaic: Mosaic
+    x: float
+    y: float
+
+
+class Slot:
+    """A box's value or derivative: a line of text, and over it perhaps a grid or a picture.
+
+    A quiet slot stays blank where another would say "not yet" or "none".
+    """
+
+    def __init__(
+        self,
+        role: str,
+        line: tuple[float, float],
+        room: Room,
+        array: Grid | Placed | None = None,
+        key: tuple[str, int] | None = None,
+        is_quiet: bool = False,
+    ) -> None:
+        self.role, self._room, self._is_quiet = role, room, is_quiet
+        self._grid = array if isinstance(array, Grid) else None
+        self.mosaic = array.mosaic if isinstance(array, Placed) else None
+        x, y = line
+        parts = [f'<g class="{role}" {room.attribute}' + ' data-quiet=""' * is_quiet + ">"]
+        if key:
+            parts.append(f'<text class="key" x="{key[1]}" y="{y:g}">{markup(key[0])}</text>')
+        parts.append(f'<text x="{x:g}" y="{y:g}" class="line%s</text>')
+        if isinstance(array, Grid):
+            cells = "".join(f'<text x="{x}" y="{y}"%s</text>' for x, y in array.places)
+            parts.append(f'<g class="cells" {array.room.attribute}>{cells}</g>')
+        elif array:
+            parts.append(_picture_template(array))
+        self._template = "".join(parts) + "</g>"
+
+    def fill(
+        self, shown: Shown, is_tangent: bool, pictured: Callable[[Value, Mosaic], Picture]
+    ) -> str:
+        if isinstance(shown, str):
+            word = "" if self._is_quiet and shown in (NOT_YET, NONE) else shown
+            line = f' word">{word}' if word else '">'
+            if self.mosaic:
+                return self._template % (line, " blank" if word else " empty", "", "")
+            return self._template % (line, *[">"] * len(self._grid.places if self._grid else ()))
+        if self.mosaic:
+            cells, sentence = pictured(shown, self.mosaic)
+            what = "Value" if self.role == "value" else "Tangent" if is_tangent else "Gradient"
+            spoken = f' role="img" aria-label="{what}: {sentence}"'
+            return self._template % ('">', "", spoken, marks(cells, self.mosaic))
+        if self._grid:
+            texts = cells_of(shown)
+            if is_tangent:
+                texts = [f"({text})ε" if "j" in text else f"{text}ε" for text in texts]
+            return self._template % ('">', *map(self._grid.room.fit, texts))
+        written = (_dual_line if is_tangent else one_line)(shown, self._room.inline)
+        return self._template % ('"' + self._room.fit(written))
+
+
+def _picture_template(placed: Placed) -> str:
+    mosaic, x, y = placed
+    kind = "squares" if mosaic.has_squares else "heat"
+    return (
+        f'<g class="picture {kind}%s" transform="translate({x:g} {y:g})"%s>'
+        f'<path class="backdrop" d="{mosaic.backdrop}"/>'
+        f'<g class="marks" transform="scale({mosaic.cell[0]:g} {mosaic.cell[1]:g})">%s</g></g>'
+    )

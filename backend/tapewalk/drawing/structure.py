@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tapewalk.schema.common import Numbers
+from tapewalk.digits import as_typed
 from tapewalk.schema.trace import Group, Node
 
 # Longer text is never shown, and must not be kept alive by a cache.
@@ -17,50 +17,72 @@ class Vertex(NamedTuple):
     name: str
     label: str
     inputs: tuple[int, ...]
+    """For a leaf with the numbers of a tracked node, that node: their edge is drawn as cut."""
     shape: tuple[int, ...]
     is_complex: bool
-    is_literal: bool
-    """A number written in an expression, and so a constant that its user gave no name."""
+    is_named: bool
+    literal: str
+    """The digits of a number that was written in an expression. Empty for any other node."""
+    requires_grad: bool
+    is_unreached: bool
+    why_unreached: str
+    is_saved: bool
     derivative: int
+    line: int | None
 
 
 class Section(NamedTuple):
-    """A group without its place in the source."""
+    """A group, with only the line of its place in the source."""
 
     kind: str
     label: str
     first: int
     last: int
+    line: int | None
 
 
 def vertices_of(nodes: Sequence[Node]) -> tuple[Vertex, ...]:
-    return tuple(
-        Vertex(
-            node["op"],
-            node["name"][:_LONGEST_TEXT],
-            node["label"][:_LONGEST_TEXT],
-            tuple(node["inputs"]),
-            tuple(node["shape"]),
-            isinstance(first_number(node["value"]), dict),
-            node["op"] == "const" and not node["shape"] and node["name"] == f"c{node['id']}",
-            node.get("derivative", 0),
-        )
-        for node in nodes
+    return tuple(_vertex(node, nodes) for node in nodes)
+
+
+def _vertex(node: Node, nodes: Sequence[Node]) -> Vertex:
+    is_named = node["name"].rstrip("_") not in (f"v{node['id']}", f"c{node['id']}")
+    is_literal = node["op"] == "const" and not (node["shape"] or is_named or "cut_from" in node)
+    label = node["label"][:_LONGEST_TEXT]
+    if "#" in label:
+        # The longest first, since h#2 is the start of h#20.
+        operands = sorted((nodes[used] for used in node["inputs"]), key=lambda n: -len(n["name"]))
+        for operand in operands:
+            label = label.replace(operand["name"], operand.get("title", operand["name"]))
+    return Vertex(
+        node["op"],
+        node.get("title", node.get("called", node["name"]))[:_LONGEST_TEXT],
+        label,
+        (node["cut_from"],) if "cut_from" in node else tuple(node["inputs"]),
+        tuple(node["shape"]),
+        node["value"].dtype.kind == "c",
+        is_named,
+        as_typed(node["value"].item()) if is_literal else "",
+        node["requires_grad"],
+        node["requires_grad"] and node.get("grad", 0) is None,
+        node.get("why_no_gradient", ""),
+        bool(node.get("saved")),
+        node.get("derivative", 0),
+        node["span"]["line"] if node["span"] else None,
     )
 
 
 def sections_of(groups: Sequence[Group], node_count: int) -> tuple[Section, ...]:
     """The groups that hold a node, each before those inside it."""
     sections = (
-        Section(g["kind"], g["label"][:_LONGEST_TEXT], g["first"], min(g["last"], node_count - 1))
-        for g in groups
+        Section(
+            group["kind"],
+            group["label"][:_LONGEST_TEXT] + " (checkpoint)" * group.get("checkpoint", False),
+            group["first"],
+            min(group["last"], node_count - 1),
+            group["span"]["line"] if group["span"] else None,
+        )
+        for group in groups
     )
     held = (section for section in sections if section.first <= section.last)
     return tuple(sorted(held, key=lambda section: (section.first, -section.last)))
-
-
-def first_number(numbers: Numbers) -> Numbers:
-    """An array's first element, or None if it is empty."""
-    while isinstance(numbers, list):
-        numbers = numbers[0] if numbers else None
-    return numbers

@@ -1,119 +1,202 @@
-"""Writes a laid-out scene as SVG: once with holes, then with each moment's numbers in them."""
+"""What the SVG of both styles has in common. It is written once with holes, then filled."""
 
-from collections import Counter
 from collections.abc import Sequence
-from importlib.resources import files
+from html import escape
 from math import hypot
+from typing import Any, NamedTuple
 
-from tapewalk.drawing.faces import HEADER_BASELINE, PADDING, Face, label_width, markup
-from tapewalk.drawing.frames import Bounds, bounds_of, outline_frames
-from tapewalk.drawing.layout import Layout, Point, Route
-from tapewalk.drawing.moment import ArrowState, BoxState
-from tapewalk.drawing.scene import Arrow, Box, Frame, Scene
-from tapewalk.drawing.slots import Room, RowTemplate
+import orjson
 
-_MARGIN = 18
-# Each colour is followed by the name of the page's theme colour that replaces it there.
-_STYLE = files(__package__).joinpath("drawing.css").read_text("utf-8").replace("\n", "")
-_LABEL_DIGIT = 8.1
+from tapewalk.drawing.folds import Fold, walk
+from tapewalk.drawing.moment import Moment
+from tapewalk.drawing.pictures import Mosaic, Picture, picture_of
+from tapewalk.drawing.scene import Arrow, Box, Scene
+from tapewalk.drawing.slots import Room, Slot, one_line
+from tapewalk.drawing.style import STYLE_ELEMENT
+from tapewalk.drawing.text import fit, markup, text_width
+from tapewalk.engine.values import Value
 
-
-class SvgTemplate:
-    def __init__(self, scene: Scene, faces: Sequence[Face], layout: Layout) -> None:
-        self._rows = [[RowTemplate(row, face.width) for row in face.rows] for face in faces]
-        self._labels = [Room(_LABEL_DIGIT, label_width(a, scene) + 12) for a in scene.arrows]
-        frames = outline_frames(scene, faces, layout)
-        whole = bounds_of([(0, 0), layout.size, *(p for frame in frames for p in frame.corners)])
-        x, y = round(whole.left) - _MARGIN, round(whole.top) - _MARGIN
-        width, height = round(whole.right) + _MARGIN - x, round(whole.bottom) + _MARGIN - y
-        box_counts = Counter(box.members[0] for box in scene.boxes if len(box.members) == 1)
-        self._head = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" class="tapewalk" width="{width}" '
-            f'height="{height}" viewBox="{x} {y} {width} {height}"><style>{_STYLE}</style>'
-            f'<rect class="paper" x="{x}" y="{y}" width="{width}" height="{height}"/>\n'
-        ) + "".join(map(_frame, scene.frames, frames))
-        self._arrows = list(map(_arrow, scene.arrows, layout.routes, self._labels))
-        self._boxes = [
-            _box(box, face, corner, scene, is_repeated=box_counts[box.members[0]] > 1)
-            for box, face, corner in zip(scene.boxes, faces, layout.corners, strict=True)
-        ]
-
-    def fill(self, boxes: Sequence[BoxState], arrows: Sequence[ArrowState]) -> str:
-        parts = [self._head]
-        for template, room, arrow in zip(self._arrows, self._labels, arrows, strict=True):
-            parts.append(template % (arrow.classes, room.fit(arrow.label)))
-        for template, rows, box in zip(self._boxes, self._rows, boxes, strict=True):
-            numbers = "".join(map(RowTemplate.fill, rows, (box.value, box.derivative)))
-            parts.append(template % (box.classes, numbers))
-        parts.append("</svg>\n")
-        return "".join(parts)
+Point = tuple[float, float]
 
 
-def _frame(frame: Frame, bounds: Bounds) -> str:
-    (left, top, right, bottom), fold = bounds, frame.fold
-    shuts = f' data-fold="{fold.first}-{fold.last}"' if fold.on_request else ""
-    room = int((right - left - 40) / 7.2)
-    label = fold.label + ": a recorded backward pass" * (fold.kind == "derivative")
-    if len(label) > room:
-        label = fold.label if len(fold.label) <= room else fold.label[: room - 1] + "…"
+class Bounds(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def corners(self) -> list[Point]:
+        return [(self.left, self.top), (self.right, self.bottom)]
+
+    @property
+    def size(self) -> Point:
+        return self.right - self.left, self.bottom - self.top
+
+    def grown(self, by: float) -> "Bounds":
+        return Bounds(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+
+def bounds_of(points: Sequence[Point]) -> Bounds:
+    xs, ys = zip(*points, strict=True)
+    return Bounds(min(xs), min(ys), max(xs), max(ys))
+
+
+class Template(NamedTuple):
+    scene: Scene
+    style: str
+    bounds: Bounds
+    frames: str
+    arrows: list[tuple[str, Room | None]]
+    """Each has a hole for its state's classes and, if it has room for a label, one for that."""
+    boxes: list[tuple[str, list[Slot]]]
+    """Each has a hole for its state's classes, and one for its slots."""
+
+    def fill(self, moment: Moment, for_page: dict[str, Any] | None = None) -> str:
+        """With `for_page`, the drawing carries that, its style sheet, and every step's pictures."""
+        pictured = _Pictures()
+        body = [self.frames]
+        for arrow, (template, room) in zip(self.scene.arrows, self.arrows, strict=True):
+            label = [room.fit(one_line(moment.sent(arrow), room.inline))] if room else []
+            body.append(template % (moment.arrow_classes(arrow), *label))
+        for box, (template, slots) in zip(self.scene.boxes, self.boxes, strict=True):
+            node = box.members[-1]
+            filled = (
+                slot.fill(moment.value(node), False, pictured)
+                if slot.role == "value"
+                else slot.fill(moment.derivative(node), moment.is_dual, pictured)
+                for slot in slots
+            )
+            body.append(template % (moment.box_classes(box), "".join(filled)))
+        extras = ""
+        if for_page is not None:
+            data = orjson.dumps(for_page | {"pictures": self._every_picture(moment, pictured)})
+            extras = f"{STYLE_ELEMENT}<metadata>{escape(data.decode(), quote=False)}</metadata>"
+        x, y, width, height = map(round, (*self.bounds[:2], *self.bounds.size))
+        size = f'width="{width}" height="{height}"'
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" class="tapewalk {self.style}" {size} '
+            f'viewBox="{x} {y} {width} {height}">{extras}'
+            f'<rect class="paper" x="{x}" y="{y}" {size}/>\n{"".join(body)}</svg>\n'
+        )
+
+    def _every_picture(self, moment: Moment, pictured: "_Pictures") -> dict[int, Any]:
+        """For each node in view: its value, then its tangent or each of its running gradients."""
+        pictures: dict[Any, Any] = {}
+        for box, (_, slots) in zip(self.scene.boxes, self.boxes, strict=True):
+            if slots and (mosaic := slots[0].mosaic):
+                node = moment.nodes[box.members[-1]]
+                arrays = [node["value"], node.get("tangent"), *moment.totals.get(node["id"], ())]
+                drawn = [tuple(pictured(array, mosaic)) for array in arrays if array is not None]
+                pictures[str(node["id"])] = drawn
+        return pictures
+
+
+class _Pictures:
+    """One array is often the gradient of several nodes, and is pictured once."""
+
+    def __init__(self) -> None:
+        self._done: dict[int, Picture] = {}
+
+    def __call__(self, array: Value, mosaic: Mosaic) -> Picture:
+        if id(array) not in self._done:
+            self._done[id(array)] = picture_of(array, mosaic)
+        return self._done[id(array)]
+
+
+def folds_in_view(root: Fold) -> list[dict[str, Any]]:
+    """Those that a reader can open or shut, each before those inside it."""
+    return [
+        {"key": f.key, "title": title_of(f), "first": f.first, "last": f.last, "open": f.is_open}
+        | {"chosen": f.is_chosen}
+        for f in walk(root, only_in_view=True)
+        if f is not root and not f.is_trivial
+        if f.is_framed or not f.is_open or f.kind == "line"
+    ]
+
+
+def title_of(fold: Fold) -> str:
+    label = fold.label.encode(errors="replace").decode()
+    return f"{fold.detail} · {label}" if fold.kind == "round" and fold.detail else label
+
+
+def frame_markup(fold: Fold, bounds: Bounds) -> str:
+    width, height = bounds.size
+    title = title_of(fold)
+    explained = f"{title}: a recorded backward pass"
+    if fold.kind == "derivative" and text_width(explained, 12) < width - 32:
+        title = explained
+    control = "" if fold.is_trivial else _fold_attributes(fold)
     return (
-        f'<g class="frame {fold.kind}" transform="translate({left:.1f} {top:.1f})">'
-        f'<rect width="{right - left:.1f}" height="{bottom - top:.1f}" rx="12"/>'
-        f'<text x="12" y="18"{shuts}>{"▾ " * fold.on_request}{markup(label)}</text></g>\n'
+        f'<g class="frame {fold.kind}" transform="translate({bounds.left:.1f} {bounds.top:.1f})">'
+        f'<rect width="{width:.1f}" height="{height:.1f}" rx="10"/>'
+        f'<text x="9" y="15"{control}>{"▾ " * bool(control)}'
+        f"{markup(fit(title, width - 28, 12))}</text></g>\n"
     )
 
 
-def _arrow(arrow: Arrow, route: Route, room: Room) -> str:
-    start, first, *curve, end = (f"{x:.1f} {y:.1f}" for x, y in route.points)
-    edges = " ".join(f"{node}.{operand}" for node, operand in arrow.edges)
-    return (
-        f'<g class="edge%s" data-edges="{edges}" {room.attribute}>'
-        f'<path class="wire" d="M{start}L{first}C{" ".join(curve)}L{end}"/>'
-        f'<path class="ahead" d="{_head(route.points[-1], route.points[-2])}"/>'
-        f'<path class="back" d="{_head(route.points[0], route.points[1])}"/>'
-        f'<text x="{route.label[0]:.1f}" y="{route.label[1] + 4:.1f}"%s</text></g>\n'
-    )
+def _fold_attributes(fold: Fold) -> str:
+    return f' data-fold="{fold.first}-{fold.last}" data-key="{fold.key}"'
 
 
-def _head(tip: Point, base: Point) -> str:
-    dx, dy = base[0] - tip[0], base[1] - tip[1]
-    scale = 11 / (hypot(dx, dy) or 1)
-    dx, dy = dx * scale, dy * scale
-    return (
-        f"M{tip[0]:.1f} {tip[1]:.1f}"
-        f"l{dx - 0.4 * dy:.1f} {dy + 0.4 * dx:.1f} {0.8 * dy:.1f} {-0.8 * dx:.1f}z"
-    )
-
-
-def _box(box: Box, face: Face, corner: Point, scene: Scene, is_repeated: bool) -> str:
-    vertex = scene.vertices[box.members[-1]]
-    classes = ["box", box.kind]
-    radius = 8
-    if box.kind in ("node", "copy") and vertex.op in ("input", "const"):
-        classes += [vertex.op, "literal"] if vertex.is_literal else [vertex.op]
-        radius = 18 if vertex.op == "input" else 0
+def box_opening(box: Box, scene: Scene, looks: str, at: Point, extent: Bounds, tooltip: str) -> str:
+    """A box's opening tag, with the hole for its state, and its tooltip."""
+    node = box.members[-1]
+    vertex, is_one_node = scene.vertices[node], box.kind in ("node", "copy")
+    classes = ["box", box.kind, *looks.split()]
+    if is_one_node and vertex.op in ("input", "const"):
+        classes.append(vertex.op)
     if box.kind in ("node", "fold") and scene.output in box.members:
         classes.append("output")
     if vertex.derivative:
         classes.append("recorded")
-
-    identity = f' id="n{box.members[0]}"' if box.kind == "node" else ""
-    if box.kind != "node" or is_repeated:
-        identity += f' data-nodes="{" ".join(map(str, box.members))}"'
-    size = f'width="{face.width}" height="{face.height}" rx="{radius}"'
-    behind = ""
-    if box.fold:
-        identity += f' data-fold="{box.fold.first}-{box.fold.last}"'
-        behind = f'<rect class="pile" x="5" y="5" {size}/>'
-
-    shape = f'<tspan class="shape"> {face.shape}</tspan>' if face.shape else ""
-    right, y = face.width - PADDING, HEADER_BASELINE
-
+    identity = f' id="n{node}"' if box.kind == "node" else ""
+    identity += f' data-nodes="{" ".join(map(str, box.members))}"'
+    identity += _fold_attributes(box.fold) if box.fold else ""
     return (
         f'<g{identity} class="{" ".join(classes)}%s" '
-        f'transform="translate({corner[0]:.1f} {corner[1]:.1f})">'
-        f'<title>{markup(face.tooltip)}</title>{behind}<rect class="outline" {size}/>'
-        f'<text class="name" x="{PADDING}" y="{y}">{markup(face.title)}{shape}</text>'
-        f'<text class="detail" x="{right}" y="{y}">{markup(face.detail)}</text>'
-        "%s</g>\n"
+        f'transform="translate({at[0]:.1f} {at[1]:.1f})" '
+        f'data-extent="{" ".join(str(round(side)) for side in extent)}">'
+        f"<title>{markup(tooltip)}</title>"
     )
+
+
+def saved_mark(x: float, y: float) -> str:
+    """A diamond beside a value that the backward pass needs."""
+    return f'<path class="saved" d="M{x:g} {y - 4.5:g}l4.5 4.5 -4.5 4.5 -4.5 -4.5z"/>'
+
+
+def arrow_opening(arrow: Arrow, scene: Scene, looks: str, reach: Point, room: Room | None) -> str:
+    """`reach` is from its least x to its greatest."""
+    edges = " ".join(f"{node}.{operand}" for node, operand in arrow.edges)
+    classes = "edge" + f" {looks}" * bool(looks) + " cut" * scene.is_cut(arrow)
+    data = f'data-edges="{edges}" data-reach="{reach[0]:.0f} {reach[1]:.0f}"'
+    return f'<g class="{classes}%s" {data}{f" {room.attribute}" if room else ""}>'
+
+
+def arrow_ends(start: Sequence[Point], end: Sequence[Point], length: float, is_cut: bool) -> str:
+    """The heads at a wire's ends, each given as its tip and a point that it comes from.
+
+    A cut wire ends in two slashes instead. With no `start`, it has no head for the way back.
+    """
+    if is_cut:
+        (x, y), (dx, dy) = end[0], _towards(end[0], end[1], 1)
+        slash = f"l{-3 * dx - 12 * dy:.1f} {12 * dx - 3 * dy:.1f}"
+        starts = (f"M{x + far * dx + 6 * dy:.1f} {y + far * dy - 6 * dx:.1f}" for far in (7, 11))
+        return f'<path class="slashes" d="{slash.join(starts)}{slash}"/>'
+    back = f'<path class="back" d="{head(start[0], start[1], length)}"/>' if start else ""
+    return f'<path class="ahead" d="{head(end[0], end[1], length)}"/>{back}'
+
+
+def head(tip: Point, base: Point, length: float) -> str:
+    dx, dy = _towards(tip, base, length)
+    return (
+        f"M{tip[0]:.1f} {tip[1]:.1f}"
+        f"l{dx - 0.42 * dy:.1f} {dy + 0.42 * dx:.1f} {0.84 * dy:.1f} {-0.84 * dx:.1f}z"
+    )
+
+
+def _towards(start: Point, end: Point, length: float) -> Point:
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    scale = length / (hypot(dx, dy) or 1)
+    return dx * scale, dy * scale

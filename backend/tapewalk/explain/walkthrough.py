@@ -37,6 +37,7 @@ class Walkthrough:
         self.records, self.values = self.narrator.records, self.narrator.values
         self.derivatives = list(map(self._derivative, range(len(self.records))))
         self.titles = self.narrator.cast.titles
+        self._why_no_gradient = {one.node: one.why_no_gradient for one in run.inputs.values()}
         self.is_seeded = bool(run.flows) or run.output_node in run.node_gradients
 
     def arrays(self) -> Iterator[tuple[Value, int]]:
@@ -133,6 +134,8 @@ class Walkthrough:
             node["derivative"] = origin.derivative
         if origin.cut_from is not None:
             node["cut_from"] = origin.cut_from
+        if why := self._why_no_gradient.get(id):
+            node["why_no_gradient"] = why
         return node
 
     def _derivative(self, node: int) -> Value | None:

@@ -2,10 +2,10 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tapewalk.drawing import draw
+from tapewalk.drawing import View, draw
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.walkthrough import Walkthrough
-from tapewalk.jobs.requests import BackwardPass, Fault, Mode, ProgramRequest
+from tapewalk.jobs.requests import BackwardPass, DrawingStyle, Fault, Mode, ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.jobs.trace import tracing_options
 from tapewalk.limits import Limits
@@ -20,16 +20,20 @@ class GraphRequest(BaseModel):
     )
     output: str | None = Field(None, description="The name to differentiate.")
     backward_pass: BackwardPass = None
+    style: DrawingStyle = "boxes"
     mode: Mode = "reverse"
     fault: Fault | None = Field(None, description="A deliberate bug in the backward pass.")
 
 
 def graph_svg(request: GraphRequest, limits: Limits) -> str:
     """The drawing of a program at one step, as SVG."""
-    options = tracing_options(ProgramRequest(**request.model_dump(exclude={"step"})), limits)
+    options = tracing_options(
+        ProgramRequest(**request.model_dump(exclude={"step", "style"})), limits
+    )
     result = read(request.program, limits).run(options)
     nodes, steps = Walkthrough(result, options.mode, options.parts).for_drawing()
     if request.step is not None and request.step >= len(steps):
         message = f"There is no step {request.step}: this program's last is {len(steps) - 1}."
         raise TapewalkError("bad_request", message, "Leave `step` out for the finished pass.")
-    return draw(nodes, steps, result.groups, result.output_node, step=request.step).svg
+    view = View(request.style)
+    return draw(nodes, steps, result.groups, result.output_node, view=view, step=request.step).svg

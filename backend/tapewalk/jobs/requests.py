@@ -28,6 +28,13 @@ BackwardPass = Annotated[
 GradientNotation = Annotated[
     Notation, Field(description="How a gradient is written: ∂L/∂x, x̄ or dx.")
 ]
+DrawingStyle = Annotated[
+    Literal["boxes", "circuit", "auto"],
+    Field(
+        description="`auto` is boxes if they fit with nothing folded, and otherwise the circuit."
+    ),
+]
+Length = Annotated[int, Field(ge=100, le=5000)]
 
 
 class ProgramRequest(BaseModel):
@@ -51,6 +58,13 @@ class TraceRequest(ProgramRequest):
     by_source: bool = Field(False, description="Call an unnamed value `h @ W2`, and not `v8`.")
     cells: bool = Field(False, description="Say how one cell of each array comes about.")
     recompute: bool = Field(False, description="Run each checkpointed call again, as steps.")
+    style: DrawingStyle = "boxes"
+    room: list[Length] | None = Field(
+        None, min_length=2, max_length=2, description="A width and height to fold the drawing to."
+    )
+    folds: dict[Annotated[str, Field(max_length=20)], bool] = Field(
+        {}, max_length=200, description="Folds to draw open or shut, by their `data-key`."
+    )
     open: list[int | NodeRange] = Field(
         [], description='Folds to draw open: the id of a group, or nodes such as "40-59".'
     )

@@ -1,10 +1,10 @@
 """A run with every node, every step and the drawing."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
-from tapewalk.drawing import Drawing, draw
+from tapewalk.drawing import Drawing, View, draw
 from tapewalk.engine.backward import CORRECT
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.cast import Telling
@@ -22,7 +22,7 @@ from tapewalk.jobs.replies import (
 from tapewalk.jobs.requests import ProgramRequest, TraceRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
-from tapewalk.runs.run import Options, Run, RunError
+from tapewalk.runs.run import Options, RunError
 from tapewalk.schema.common import Note
 from tapewalk.schema.trace import Node, Step, TraceReply
 from tapewalk.tutor.faults import correct_steps, why_harmless, without_effect
@@ -50,23 +50,23 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     try:
         result = source.run(options)
     except RunError as error:
-        raise _with_what_ran(error, options, request) from None
+        raise with_what_ran(error, options, request) from None
     assert result.output_node is not None
     right = None
     if request.fault:
         is_right = without_effect(request.fault, options.mode)
         right = result if is_right else source.run(replace(options, parts=CORRECT))
 
-    walk = Walkthrough(result, options.mode, options.parts, _telling(request))
+    walk = Walkthrough(result, options.mode, options.parts, telling_for(request))
     beside = numbers_in_grad_reply(result)
     if right:
         beside += numbers_in((right.gradients or {}).values())
     excerpts = _largest_excerpts(walk, set(request.whole), beside, limits, copies=2 if right else 1)
     nodes, steps = walk.nodes(excerpts), walk.steps(excerpts)
-    drawing = _drawn(nodes, steps, result, request.open)
+    svg, dot = _svg_and_dot(walk, request)
     notes = notes_on(result, options.mode, options.parts)
     reply: TraceReply = {
-        **grad_reply(result, notes if drawing.svg else [*notes, _NO_DRAWING]),  # type: ignore[typeddict-item]
+        **grad_reply(result, notes if svg else [*notes, _NO_DRAWING]),  # type: ignore[typeddict-item]
         "nodes": nodes,
         "steps": steps,
         "groups": result.groups,
@@ -88,8 +88,8 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
             "forward": sum(input.value.size for input in result.inputs.values()),
             "reverse": result.value.size,
         },
-        "svg": drawing.svg,
-        "dot": drawing.dot,
+        "svg": svg,
+        "dot": dot,
     }
     if right and request.fault:
         reply["first_wrong_step"] = correct_steps(steps, result, right, excerpts)
@@ -102,7 +102,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     return reply
 
 
-def _telling(request: TraceRequest) -> Telling:
+def telling_for(request: TraceRequest) -> Telling:
     source = request.program if request.by_source else None
     return Telling(request.notation, source, request.cells, request.recompute)
 
@@ -128,20 +128,28 @@ def _largest_excerpts(
     return excerpts
 
 
-def _drawn(nodes: list[Node], steps: list[Step], result: Run, open: Sequence[int | str]) -> Drawing:
+def drawn(walk: Walkthrough, request: TraceRequest) -> Drawing:
+    room = (request.room[0], request.room[1]) if request.room else None
+    view = View(request.style, room, tuple(request.folds.items()))
+    groups, output = walk.run.groups, walk.run.output_node
+    return draw(*walk.for_drawing(), groups, output, view=view, open=request.open)
+
+
+def _svg_and_dot(walk: Walkthrough, request: TraceRequest) -> tuple[str, str]:
     try:
-        return draw(nodes, steps, result.groups, result.output_node, open=open)
+        drawing = drawn(walk, request)
+        return drawing.svg, drawing.dot
     except Exception as error:  # whatever goes wrong in a picture, the numbers are still sent
         logger.error("Drawing failed with %s", type(error).__name__)
-        return Drawing("", "")
+        return "", ""
 
 
-def _with_what_ran(error: RunError, options: Options, request: TraceRequest) -> TapewalkError:
+def with_what_ran(error: RunError, options: Options, request: TraceRequest) -> TapewalkError:
     partial = error.run
-    walk = Walkthrough(partial, options.mode, options.parts, _telling(request))
+    walk = Walkthrough(partial, options.mode, options.parts, telling_for(request))
     try:
         excerpts = _largest_excerpts(walk, (), 0, options.limits)
     except TapewalkError:
         return error
     nodes, steps = walk.nodes(excerpts), walk.steps(excerpts)
-    return PartialTraceError(error, nodes, steps, _drawn(nodes, steps, partial, request.open).svg)
+    return PartialTraceError(error, nodes, steps, _svg_and_dot(walk, request)[0])

@@ -38,6 +38,8 @@ class Node(TypedDict):
     """The innermost function call or loop round that made it."""
     derivative: NotRequired[int]
     """1 for a node of a recorded backward pass, 2 for one of its backward pass, and so on."""
+    why_no_gradient: NotRequired[str]
+    """For an input, as in `inputs`."""
     cut_from: NotRequired[int]
     """For a constant: the tracked node whose numbers it has, with the graph cut in between."""
 

@@ -1,48 +1,75 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { pointedNode, selectedNode } from "../state/store";
-import { Camera } from "./camera";
-import { endsOf, toggleFold } from "./folds";
+import { Bar } from "./Bar";
+import { Camera, largestPicture } from "./camera";
+import { firstNodeOf, foldAround, toggleFold } from "./folds";
 import { followStore, stepRects } from "./follow";
 import { shownPicture } from "./shown";
+import { room } from "./view";
 import "./graph.css";
 
 const ZOOM_FACTOR = 1.3;
 const PAN_PIXELS = 120;
+/** The room is rounded down to this, and asked for only once a resize has paused so long. */
+const [ROOM_STEP, RESIZE_PAUSE_MS] = [10, 150];
+const [LEAST_ROOM, MOST_ROOM] = [100, 5000];
 
 const boxAround = (event: Event) => shownPicture.peek()?.boxAround(event.target);
-const foldAround = (event: Event) => (event.target as Element).closest<SVGElement>("[data-fold]");
+
+/** A panel that grows with its drawing, as on a phone, has the room that it could grow to. */
+function measureRoom(viewport: HTMLElement): void {
+  // A node's details take some of the room for a while, and must not fold anything.
+  if (selectedNode.peek() !== null) return;
+  const panel = viewport.closest(".graph-panel") as HTMLElement;
+  const growth = Number.parseFloat(getComputedStyle(panel).maxHeight) - panel.offsetHeight || 0;
+  const [width = 0, height = 0] = largestPicture(
+    viewport.clientWidth,
+    viewport.clientHeight + growth,
+  ).map((length) => Math.max(LEAST_ROOM, Math.min(length - (length % ROOM_STEP), MOST_ROOM)));
+  if (String([width, height]) !== String(room.peek())) room.value = [width, height];
+}
 
 export function Graph() {
   const viewport = useRef<HTMLDivElement>(null);
   const sheet = useRef<HTMLDivElement>(null);
   const camera = useRef<Camera | null>(null);
 
-  useEffect(() => {
-    if (!viewport.current || !sheet.current) return;
-    const view = new Camera(viewport.current, sheet.current);
+  // Before the first trace is asked for, so that its drawing fits.
+  useLayoutEffect(() => {
+    const element = viewport.current;
+    if (!element || !sheet.current) return;
+    const view = new Camera(element, sheet.current);
     camera.current = view;
+    measureRoom(element);
+    let timer: number | undefined;
     const resizes = new ResizeObserver(() => {
       const picture = shownPicture.peek();
       view.refit();
-      if (picture) view.reveal(stepRects(picture), false);
+      const [selected] = picture?.boxesOf(selectedNode.peek()) ?? [];
+      if (picture) view.reveal(selected ? [selected.rect] : stepRects(picture), false);
+      clearTimeout(timer);
+      timer = setTimeout(measureRoom, RESIZE_PAUSE_MS, element);
     });
-    resizes.observe(viewport.current);
+    resizes.observe(element);
     const stop = followStore(sheet.current, view);
     return () => {
       resizes.disconnect();
+      clearTimeout(timer);
       stop();
     };
   }, []);
 
   function onClick(event: MouseEvent) {
-    const fold = foldAround(event);
-    if (fold) toggleFold(fold);
+    const fold = foldAround(event.target);
+    // A shut fold's body opens it. Its wire is a value like any other.
+    if (fold && !(event.target as Element).closest(".value, .grad, .circuit .name"))
+      toggleFold(fold);
     else selectedNode.value = boxAround(event)?.shown ?? null;
   }
 
   function onKeyDown(event: KeyboardEvent) {
     const view = camera.current;
-    const fold = foldAround(event);
+    const fold = foldAround(event.target);
     if (!view || event.ctrlKey || event.metaKey || event.altKey) return;
     const toggle = fold
       ? () => {
@@ -71,8 +98,8 @@ export function Graph() {
   }
 
   function onFocusIn(event: FocusEvent) {
-    const range = foldAround(event)?.dataset.fold;
-    const box = boxAround(event) ?? (range && shownPicture.peek()?.boxesOf(endsOf(range)[0])[0]);
+    const fold = foldAround(event.target);
+    const box = boxAround(event) ?? (fold && shownPicture.peek()?.boxesOf(firstNodeOf(fold))[0]);
     if (box && (event.target as Element).matches(":focus-visible")) {
       camera.current?.reveal([box.rect], true);
     }
@@ -80,6 +107,27 @@ export function Graph() {
 
   return (
     <div class="graph">
+      <Bar>
+        <div class="graph-zoom">
+          <button
+            type="button"
+            aria-label="Zoom out"
+            onClick={() => camera.current?.zoomBy(1 / ZOOM_FACTOR)}
+          >
+            −
+          </button>
+          <button type="button" onClick={() => camera.current?.fitWhole()}>
+            Fit
+          </button>
+          <button
+            type="button"
+            aria-label="Zoom in"
+            onClick={() => camera.current?.zoomBy(ZOOM_FACTOR)}
+          >
+            +
+          </button>
+        </div>
+      </Bar>
       <div
         ref={viewport}
         class="graph-viewport"
@@ -97,25 +145,6 @@ export function Graph() {
         }}
       >
         <div ref={sheet} class="graph-sheet" />
-      </div>
-      <div class="graph-zoom">
-        <button
-          type="button"
-          aria-label="Zoom out"
-          onClick={() => camera.current?.zoomBy(1 / ZOOM_FACTOR)}
-        >
-          −
-        </button>
-        <button type="button" onClick={() => camera.current?.fitWhole()}>
-          Fit
-        </button>
-        <button
-          type="button"
-          aria-label="Zoom in"
-          onClick={() => camera.current?.zoomBy(ZOOM_FACTOR)}
-        >
-          +
-        </button>
       </div>
     </div>
   );

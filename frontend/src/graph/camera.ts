@@ -2,15 +2,25 @@
 
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity, zoomTransform } from "d3-zoom";
-import { Culling } from "./culling";
+import { pixelsInRem } from "../ui/measure";
+import { Edges } from "./edges";
 import type { Picture, Rect } from "./picture";
 
 /** The drawing's smallest text is 12 px, and this keeps it above 11. */
 const SMALLEST_READABLE = 0.92;
 const LARGEST_BY_DEFAULT = 1.2;
+const LARGEST_PRESENTED = 1.8;
 const MARGIN = 8;
-/** The strip at the bottom that the zoom buttons lie in, and the step's boxes keep out of. */
-const BUTTONS_HEIGHT = 44;
+
+/** How much larger than usual the page's type is, as in the presentation view. */
+const typeScale = () => Math.max(1, pixelsInRem() / 16);
+
+/** The smallest scale at which a picture is shown unasked. */
+const readableScale = () => SMALLEST_READABLE * typeScale();
+
+/** The size of the largest picture that can be read whole in a view of this size. */
+export const largestPicture = (width: number, height: number): number[] =>
+  [width, height].map((length) => (length - MARGIN) / readableScale());
 
 export class Camera {
   private readonly behaviour = zoom<HTMLElement, unknown>();
@@ -19,7 +29,7 @@ export class Camera {
   private room = { clientWidth: 0, clientHeight: 0 };
   /** Once the student has chosen a scale, it is kept. */
   private isChosen = false;
-  private culling: Culling | undefined;
+  edges: Edges | undefined;
 
   constructor(
     private readonly viewport: HTMLElement,
@@ -41,7 +51,7 @@ export class Camera {
           sheet.classList.remove("gliding");
         }
         sheet.style.transform = `translate(${transform.x}px, ${transform.y}px) scale(${transform.k})`;
-        this.culling?.follow(transform.invertX(0), transform.invertX(this.room.clientWidth));
+        this.edges?.follow(transform.invertX(0), transform.invertX(this.room.clientWidth));
       });
     select(viewport).call(this.behaviour).on("dblclick.zoom", null);
   }
@@ -51,9 +61,13 @@ export class Camera {
     const { size } = picture;
     const isResized = size.width !== this.size.width || size.height !== this.size.height;
     this.size = size;
-    this.culling = new Culling(picture);
+    this.edges = new Edges(picture, this.viewport);
+    const scale = Math.max(readableScale(), Math.min(1, this.viewport.clientWidth / size.width));
+    // On a phone, the panel is as tall as its drawing.
+    const panel = this.viewport.closest<HTMLElement>(".graph-panel");
+    panel?.style.setProperty("--drawing-height", `${size.height * scale + MARGIN + 1}px`);
     if (isResized) this.isChosen &&= keepScale;
-    // Either way the culling learns where the view is.
+    // Either way the edges learn where the view is.
     if (isResized) this.refit();
     else this.behaviour.scaleBy(select(this.viewport), 1);
     return isResized;
@@ -64,14 +78,14 @@ export class Camera {
     const { clientWidth, clientHeight } = this.viewport;
     this.room = { clientWidth, clientHeight };
     const { x, y, k } = zoomTransform(this.viewport);
-    const typeScale = Math.max(1, Number.parseFloat(getComputedStyle(this.viewport).fontSize) / 16);
-    const scale = Math.min(this.wholeScale(), LARGEST_BY_DEFAULT * typeScale);
-    this.moveTo(x, y, this.isChosen ? k : Math.max(scale, SMALLEST_READABLE * typeScale), false);
+    const largest = typeScale() > 1 ? LARGEST_PRESENTED : LARGEST_BY_DEFAULT;
+    const scale = Math.min(this.wholeScale(), largest * typeScale());
+    this.moveTo(x, y, this.isChosen ? k : Math.max(scale, readableScale()), false);
   }
 
   fitWhole(): void {
-    const scale = Math.min(this.wholeScale(), LARGEST_BY_DEFAULT);
-    this.isChosen = scale < SMALLEST_READABLE;
+    const scale = this.wholeScale();
+    this.isChosen = scale < readableScale();
     if (this.isChosen) this.moveTo(0, 0, scale, false);
     else this.refit();
   }
@@ -96,13 +110,11 @@ export class Camera {
       rects.map((rect) => [k * rect.x, k * (rect.x + rect.width)]),
       x,
       clientWidth,
-      0,
     );
     const top = offsetToShow(
       rects.map((rect) => [k * rect.y, k * (rect.y + rect.height)]),
       y,
       clientHeight,
-      BUTTONS_HEIGHT,
     );
     if (left !== x || top !== y) this.moveTo(left, top, k, glide);
   }
@@ -117,22 +129,19 @@ export class Camera {
 
   /** A picture smaller than the view is centred, and a larger one leaves no empty margin. */
   private moveTo(x: number, y: number, k: number, glide: boolean): void {
-    const within = (offset: number, spare: number, covered: number) =>
-      spare >= 0
-        ? Math.min(spare / 2, Math.max(0, spare - covered))
-        : Math.max(spare - covered, Math.min(0, offset));
-    const left = within(x, this.room.clientWidth - k * this.size.width, 0);
-    const top = within(y, this.room.clientHeight - k * this.size.height, BUTTONS_HEIGHT - 16);
+    const within = (offset: number, spare: number) =>
+      spare >= 0 ? spare / 2 : Math.max(spare, Math.min(0, offset));
+    const left = within(x, this.room.clientWidth - k * this.size.width);
+    const top = within(y, this.room.clientHeight - k * this.size.height);
     this.sheet.classList.toggle("gliding", glide);
     this.behaviour.transform(select(this.viewport), zoomIdentity.translate(left, top).scale(k));
   }
 }
 
-/** Along one axis: the offset that shows the spans, and clear of the covered end if it can. */
-function offsetToShow(spans: number[][], offset: number, room: number, covered: number): number {
+/** Along one axis: the offset that shows the spans. */
+function offsetToShow(spans: number[][], offset: number, room: number): number {
   let [from, to] = [Math.min(...spans.flat()), Math.max(...spans.flat())];
   if (to - from > room) [from = 0, to = 0] = spans[0] ?? [];
-  const clear = Math.min(room, Math.max(room - covered, to - from + MARGIN));
-  const isInView = from + offset >= 0 && to + offset <= clear;
-  return isInView ? offset : Math.max((clear - from - to) / 2, -from);
+  const isInView = from + offset >= 0 && to + offset <= room;
+  return isInView ? offset : Math.max((room - from - to) / 2, -from);
 }

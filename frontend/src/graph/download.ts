@@ -11,8 +11,32 @@ export async function downloadDrawing(format: "svg" | "png"): Promise<void> {
   const picture = shownPicture.value;
   if (!picture) return;
   const name = `tapewalk-step-${step.value}.${format}`;
-  const svg = new Blob([picture.standalone()], { type: "image/svg+xml" });
+  const svg = new Blob([selfContained(picture.svg)], { type: "image/svg+xml" });
   download(name, format === "svg" ? svg : await rasterise(svg, picture.size));
+}
+
+/** Writes the drawing's own rules and colours into its elements, as drawing/style.py does. */
+function selfContained(svg: SVGSVGElement): string {
+  const copy = svg.cloneNode(true) as SVGSVGElement;
+  const sheet = copy.querySelector("style")?.textContent ?? "";
+  for (const unwanted of copy.querySelectorAll("style, metadata")) unwanted.remove();
+  const [palette, ...rules] = [...sheet.matchAll(/(.+?)\{(.+?)\}/g)].map(
+    ([, selector = "", body = ""]) => ({
+      selector,
+      looks: body.split(";").map((d) => d.split(":")),
+    }),
+  );
+  const colours = Object.fromEntries(palette?.looks.map(([n, c]) => [`var(${n})`, c]) ?? []);
+  const holder = document.createDocumentFragment();
+  holder.append(copy);
+  for (const { selector, looks } of rules) {
+    for (const element of holder.querySelectorAll(selector)) {
+      for (const [name = "", value = ""] of looks) {
+        element.setAttribute(name, colours[value] ?? value.replace(/px$/, ""));
+      }
+    }
+  }
+  return new XMLSerializer().serializeToString(copy);
 }
 
 async function rasterise(svg: Blob, size: { width: number; height: number }): Promise<Blob> {

@@ -1,46 +1,38 @@
-/** Opening and shutting folds. Each is named by its range of nodes, such as "40-59". */
+/** The controls in the drawing that open and shut its folds. */
 
-import { openGroups } from "../state/store";
 import type { Picture } from "./picture";
+import { canRedraw, setFold } from "./view";
 
-/** While the slider is being dragged, the server is not asked about every fold on the way. */
-const SETTLE_MS = 120;
+/** The first node of the fold that was last opened or shut, until the view has gone there. */
+let toggledAt: number | undefined;
 
-let followed: string | undefined;
-let timer: number | undefined;
+const isShut = (control: Element) => control.classList.contains("fold");
 
-export const endsOf = (range: number | string) => String(range).split("-").map(Number);
+export const foldAround = (target: EventTarget | null) =>
+  canRedraw.peek() && target instanceof Element ? target.closest<SVGElement>("[data-key]") : null;
 
-/** Opens a shut fold. Shuts an open one, and those inside it. */
+export const firstNodeOf = (control: SVGElement) => Number.parseInt(control.dataset.fold ?? "", 10);
+
 export function toggleFold(control: SVGElement): void {
-  const range = control.dataset.fold ?? "";
-  const [first = 0, last = 0] = endsOf(range);
-  const isInside = (entry: number | string) => endsOf(entry).every((n) => first <= n && n <= last);
-  openGroups.value = isShut(control)
-    ? [...openGroups.peek(), range]
-    : openGroups.peek().filter((entry) => !isInside(entry));
+  toggledAt = firstNodeOf(control);
+  setFold(control.dataset.key ?? "", isShut(control));
 }
 
-/** Opens the folds around a node, and lets those that the last such call opened shut again. */
-export function openAround(node: number, picture: Picture): void {
-  clearTimeout(timer);
-  const range = `${node}-${node}`;
-  const element = picture.boxesOf(node)[0]?.element;
-  if (!element || !isShut(element) || openGroups.peek().includes(range)) return;
-  timer = setTimeout(() => {
-    openGroups.value = [...openGroups.peek().filter((entry) => entry !== followed), range];
-    followed = range;
-  }, SETTLE_MS);
+export function takeToggled(): number | undefined {
+  const node = toggledAt;
+  toggledAt = undefined;
+  return node;
 }
 
 export function makeFoldsButtons(picture: Picture): void {
-  for (const control of picture.svg.querySelectorAll<SVGElement>("[data-fold]")) {
+  if (!canRedraw.peek()) return;
+  for (const control of picture.svg.querySelectorAll<SVGElement>("[data-key]")) {
     const name = control.querySelector("title")?.textContent ?? control.textContent.slice(2);
-    control.setAttribute("role", "button");
-    control.setAttribute("tabindex", "0");
-    control.setAttribute("aria-label", name);
-    control.setAttribute("aria-expanded", String(!isShut(control)));
+    // A button's children are not read out, and a shut fold's pictures must be.
+    const button = isShut(control) ? (control.querySelector(".outline") as Element) : control;
+    button.setAttribute("role", "button");
+    button.setAttribute("tabindex", "0");
+    button.setAttribute("aria-label", name);
+    button.setAttribute("aria-expanded", String(!isShut(control)));
   }
 }
-
-const isShut = (control: Element) => control.classList.contains("fold");

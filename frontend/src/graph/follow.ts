@@ -5,7 +5,7 @@ import { nextQuestion } from "../practice/questions";
 import {
   correctTrace,
   currentStep,
-  openGroups,
+  litEdges,
   pointedNode,
   practising,
   selectedNode,
@@ -15,11 +15,11 @@ import {
 } from "../state/store";
 import { Timeline } from "../state/timeline";
 import type { Camera } from "./camera";
-import { endsOf, makeFoldsButtons, openAround } from "./folds";
+import { makeFoldsButtons, takeToggled } from "./folds";
 import { lightCells, lightEdges, lightNode, markAsked } from "./lights";
 import { Painter } from "./paint";
 import type { Box, Picture, Rect } from "./picture";
-import { shownPicture } from "./shown";
+import { keepDrawn, shownPicture } from "./shown";
 
 const MOST_OPERANDS_SHOWN = 3;
 
@@ -47,40 +47,44 @@ export function stepRects(picture: Picture): Rect[] {
       .toSorted((a, b) => distance(a) - distance(b))
       .slice(0, 1)
       .map(({ rect }) => rect);
-  if (current.kind !== "forward") return [...nearest(current.target), own.rect];
+  if (current.target !== undefined) return [...nearest(current.target), own.rect];
   const operands = trace.peek()?.nodes[current.node]?.inputs.slice(0, MOST_OPERANDS_SHOWN) ?? [];
   return [own.rect, ...operands.flatMap(nearest)];
 }
 
 /** Returns the function that stops it. */
 export function followStore(sheet: HTMLElement, camera: Camera): () => void {
-  let drawnOpen = openGroups.peek();
   const onPicture = (run: (picture: Picture) => undefined | (() => void)) =>
     effect(() => (shownPicture.value ? run(shownPicture.value) : undefined));
 
   const stops = [
+    keepDrawn(),
     // Painted before it is shown, since it arrives with the finished pass's numbers.
     effect(() => painter.value?.paint(step.value)),
     onPicture((picture) => {
       makeFoldsButtons(picture);
       sheet.replaceChildren(picture.svg);
-      const opened = openGroups.peek();
-      const newest = opened.findLast((entry) => !drawnOpen.includes(entry));
-      const shut = drawnOpen.find((entry) => !opened.includes(entry));
-      drawnOpen = opened;
-      const changed = newest ?? shut;
-      const isResized = camera.frame(picture, changed !== undefined);
-      const [first, last] = changed === undefined ? [] : endsOf(changed);
-      // A fold that was clicked stays in view. One that the step opened leaves that to the step.
-      const clicked = first !== last && picture.boxesOf(first)[0];
+      const toggled = takeToggled();
+      const isResized = camera.frame(picture, toggled !== undefined);
+      // A fold that was clicked stays in view.
+      const [clicked] = picture.boxesOf(toggled);
       if (isResized) camera.reveal(clicked ? [clicked.rect] : stepRects(picture), false);
       return () => sheet.replaceChildren();
     }),
     effect(() => {
-      const [picture, current] = [shownPicture.peek(), currentStep.peek()];
-      if (!stepKey.value || !picture || !current) return;
+      const picture = shownPicture.peek();
+      if (!stepKey.value || !picture) return;
       camera.reveal(stepRects(picture), true);
-      openAround(current.node, picture);
+      camera.edges?.tidySoon();
+    }),
+    effect(() => {
+      const boxes = litEdges.value.flatMap(
+        ({ node }) => shownPicture.peek()?.boxesOf(node)[0] ?? [],
+      );
+      camera.reveal(
+        boxes.map(({ rect }) => rect),
+        true,
+      );
     }),
     effect(() => {
       const [box] = shownPicture.peek()?.boxesOf(selectedNode.value) ?? [];

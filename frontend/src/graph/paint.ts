@@ -1,10 +1,12 @@
 /** Paints a picture at a step, by the same rules as the server's drawing/moment.py. */
 
 import type { Step } from "../api/types";
-import type { Timeline } from "../state/timeline";
+import { receiverOf, type Timeline } from "../state/timeline";
+import { contributionOf, derivativeAt, valueAt } from "../tape/numbers";
+import { asReal } from "../ui/arrays";
 import { eraseCorrections, paintCorrection } from "./correction";
 import { type Arrow, type Box, hasEdge, type Picture } from "./picture";
-import { dualPart, oneLine, type Reading, reading, word, write } from "./readings";
+import { fillSlot, oneLine, roomOf, type Shown, write } from "./readings";
 
 export class Painter {
   private at: number | undefined;
@@ -30,7 +32,7 @@ export class Painter {
       return;
     }
     const changed = steps.slice(Math.min(from, at), Math.max(from, at) + 1);
-    const boxes = changed.flatMap((step) => [step.node, step.target]);
+    const boxes = changed.flatMap((step) => [step.node, step.target, ...(step.dropped ?? [])]);
     for (const box of new Set([...new Set(boxes)].flatMap((node) => picture.boxesOf(node)))) {
       this.paintBox(box, at);
     }
@@ -44,30 +46,19 @@ export class Painter {
     const { element, members, shown } = box;
     const step = timeline.trace.steps[at];
     const isLit = !!step && (members.includes(step.node) || members.includes(step.target ?? -1));
-    element.classList.toggle("pending", !timeline.hasValue(members[0] ?? shown, at));
+    const { received } = timeline.gradient(shown, at);
+    element.classList.toggle("pending", Math.min(members[0] ?? shown, shown) > at);
+    element.classList.toggle("reached", received > 0);
     markCurrent(element, isLit ? step : undefined);
+    element.classList.toggle("receiving", !!step && receiverOf(step) === shown);
 
-    const { value, shape = [] } = timeline.trace.nodes[shown] ?? {};
-    const isKnown = timeline.hasValue(shown, at);
-    writeRow(element, "value", (cells) =>
-      isKnown ? reading(value, shape, cells) : word("not yet"),
-    );
-    writeRow(element, "grad", (cells) => (isKnown ? this.derivative(shown, at, cells) : word("")));
+    const pictures = this.picture.about.pictures?.[shown];
+    const pictured = (numbers: Shown, index: number) =>
+      typeof numbers === "string" ? numbers : { ...numbers, picture: pictures?.[index] };
+    const derivative = shown > at ? "" : derivativeAt(timeline, shown, at);
+    fillSlot(element.querySelector(".value"), pictured(valueAt(timeline, shown, at), 0));
+    fillSlot(element.querySelector(".grad"), pictured(derivative, received || 1));
     if (this.correct) paintCorrection(box, timeline, this.correct, at);
-  }
-
-  private derivative(id: number, at: number, cellCount: number): Reading {
-    const { nodes, output } = this.timeline.trace;
-    const node = nodes[id];
-    if (node && "tangent" in node) {
-      return node.tangent === null ? word("none") : dualPart(node.tangent, node.shape, cellCount);
-    }
-    const { total, expected } = this.timeline.gradient(id, at);
-    if (total !== undefined) return reading(total, node?.shape ?? [], cellCount);
-    if (!node?.requires_grad || !("grad" in node)) return word("none");
-    if (expected > 0) return word("not yet");
-    // A run that failed part-way says nothing about what it would have reached.
-    return word(output ? "not reached" : "unknown");
   }
 
   private paintArrow(arrow: Arrow, at: number): void {
@@ -76,35 +67,32 @@ export class Painter {
     const step = timeline.trace.steps[at];
     const sent = edges.flatMap(({ node, operand }) => timeline.edge(node, operand, at) ?? []);
     const isLit =
-      step?.kind === "forward"
+      step && receiverOf(step) === undefined
         ? edges.some((edge) => edge.node === step.node)
         : !!step && hasEdge(arrow, step.node, step.operand);
-    element.classList.toggle("pending", !timeline.hasValue(edges[0]?.node ?? 0, at));
+    element.classList.toggle("pending", (edges[0]?.node ?? 0) > at);
     element.classList.toggle("carried", sent.length > 0);
     markCurrent(element, isLit ? step : undefined);
+    const label = element.querySelector("text");
+    if (label) write(label, oneLine(this.sent(arrow, sent), roomOf(element).inline));
+  }
 
-    let label = "";
-    if (sent[0]) {
-      const shape = timeline.trace.nodes[sent[0].target ?? -1]?.shape ?? [];
-      label = edges.length > 1 ? `${sent.length} sent` : oneLine(sent[0].contribution, shape);
+  /** What has gone back along an arrow: a sum if that is of plain numbers for one node. */
+  private sent({ edges }: Arrow, steps: Step[]): Shown {
+    const { nodes } = this.timeline.trace;
+    const parts = steps.map((step) => contributionOf(this.timeline, step));
+    if (edges.length === 1 || parts.length === 0) return parts[0] ?? "";
+    const targets = new Set(edges.map(({ node, operand }) => nodes[node]?.inputs[operand]));
+    if (targets.size > 1 || parts.some(({ numbers }) => typeof numbers === "object")) {
+      return `${parts.length} sent`;
     }
-    write(element.querySelector("text") as Element, label);
+    const sum = parts.reduce((total, { numbers }) => total + Number(numbers), 0);
+    return { numbers: asReal(sum), shape: [] };
   }
 }
 
 function markCurrent(element: Element, step: Step | undefined): void {
-  element.classList.toggle("computing", step?.kind === "forward");
-  element.classList.toggle("current", !!step && step.kind !== "forward");
-}
-
-function writeRow(box: Element, role: string, read: (cellCount: number) => Reading): void {
-  const line = box.querySelector(`.${role} .line`);
-  if (!line) return;
-  const cells = box.querySelectorAll(`.${role} .cells text`);
-  const shown = read(cells.length);
-  line.classList.toggle("word", !!shown.isWord);
-  write(line, shown.line);
-  cells.forEach((cell, index) => {
-    write(cell, shown.cells?.[index] ?? "");
-  });
+  const isBackward = !!step && receiverOf(step) !== undefined;
+  element.classList.toggle("computing", !!step && !isBackward);
+  element.classList.toggle("current", isBackward);
 }

@@ -1,5 +1,7 @@
 /** The server's SVG, read once into the parts that a step repaints. */
 
+import type { ArrayPicture } from "./readings";
+
 export interface Rect {
   x: number;
   y: number;
@@ -17,6 +19,8 @@ export interface Box {
   element: SVGGElement;
   members: number[];
   shown: number;
+  /** How far below the element's own origin it ends. */
+  bottom: number;
   rect: Rect;
 }
 
@@ -27,6 +31,22 @@ export interface Arrow {
   rect: Pick<Rect, "x" | "width">;
 }
 
+/** What the server says about a drawing that was fitted to a room. */
+interface About {
+  asked?: object;
+  boxesFit?: boolean;
+  folds?: {
+    key: string;
+    title: string;
+    first: number;
+    last: number;
+    open: boolean;
+    chosen: boolean;
+  }[];
+  /** By node: its value, and then its tangent or each of its running gradients. */
+  pictures?: Record<number, ArrayPicture[]>;
+}
+
 const numbersIn = (text: string | null | undefined): number[] =>
   text?.match(/-?[\d.]+/g)?.map(Number) ?? [];
 
@@ -35,7 +55,8 @@ export class Picture {
   readonly size: { width: number; height: number };
   readonly boxes: Box[];
   readonly arrows: Arrow[];
-  private readonly ownStyle: string;
+  readonly frames: { title: Element; rect: Pick<Rect, "x" | "width"> }[];
+  readonly about: About;
   private readonly boxesByNode = new Map<number, Box[]>();
   private readonly arrowsByNode = new Map<number, Arrow[]>();
 
@@ -45,18 +66,19 @@ export class Picture {
     const [left = 0, top = 0, width = 0, height = 0] = numbersIn(this.svg.getAttribute("viewBox"));
     this.size = { width, height };
 
-    // The drawing names the theme's colour beside each of its own, which gives it a dark mode.
-    const style = this.svg.querySelector("style") as Element;
-    this.ownStyle = style.textContent;
-    style.textContent = this.ownStyle.replace(/#\w+\/\*([\w-]+)\*\//g, "var(--$1)");
+    this.about = JSON.parse(this.svg.querySelector("metadata")?.textContent ?? "{}");
 
+    this.frames = [...this.svg.querySelectorAll(".frame")].map((frame) => {
+      const [x = 0] = numbersIn(frame.getAttribute("transform"));
+      const rect = { x: x - left, width: Number(frame.firstElementChild?.getAttribute("width")) };
+      return { title: frame.lastElementChild as Element, rect };
+    });
     this.boxes = [...this.svg.querySelectorAll<SVGGElement>(".box")].map((element) => {
-      const members = numbersIn(element.dataset.nodes ?? element.id);
+      const members = numbersIn(element.dataset.nodes);
       const [x = 0, y = 0] = numbersIn(element.getAttribute("transform"));
-      const outline = element.querySelector(".outline") as Element;
-      const length = (name: string) => Number(outline.getAttribute(name));
-      const rect = { x: x - left, y: y - top, width: length("width"), height: length("height") };
-      const box = { element, members, shown: members.at(-1) ?? 0, rect };
+      const [, above = 0, width = 0, bottom = 0] = numbersIn(element.dataset.extent);
+      const rect = { x: x - left, y: y + above - top, width, height: bottom - above };
+      const box = { element, members, shown: members.at(-1) ?? 0, bottom, rect };
       for (const node of members) append(this.boxesByNode, node, box);
       return box;
     });
@@ -65,8 +87,7 @@ export class Picture {
         const [node = 0, operand = 0] = edge.split(".").map(Number);
         return { node, operand };
       });
-      const wire = numbersIn(element.querySelector(".wire")?.getAttribute("d"));
-      const [start = 0, end = 0] = [wire[0], wire.at(-2)];
+      const [start = 0, end = 0] = numbersIn(element.dataset.reach);
       const arrow = { element, edges, rect: { x: start - left, width: end - start } };
       for (const { node } of edges) append(this.arrowsByNode, node, arrow);
       return arrow;
@@ -86,24 +107,17 @@ export class Picture {
     const element = target instanceof Element ? target.closest(".box") : null;
     return this.boxes.find((box) => box.element === element);
   }
-
-  /** The picture as it is now, as a file that needs nothing of the page. */
-  standalone(): string {
-    const copy = this.svg.cloneNode(true) as SVGSVGElement;
-    (copy.querySelector("style") as Element).textContent = this.ownStyle;
-    return new XMLSerializer().serializeToString(copy);
-  }
 }
 
 export const hasEdge = (arrow: Arrow, node: number, operand: number | undefined): boolean =>
   arrow.edges.some((edge) => edge.node === node && edge.operand === operand);
 
 /** Adds a line of text in the gap that the layout leaves under each box. */
-export function noteUnder({ element, rect }: Box, kind: string, text: string): Element {
+export function noteUnder({ element, rect, bottom }: Box, kind: string, text: string): Element {
   const note = document.createElementNS("http://www.w3.org/2000/svg", "text");
   note.setAttribute("class", `aside ${kind}`);
-  note.setAttribute("x", String(rect.width - 12));
-  note.setAttribute("y", String(rect.height + 15));
+  note.setAttribute("x", String(rect.width / 2));
+  note.setAttribute("y", String(bottom + 14));
   note.textContent = text;
   return element.appendChild(note);
 }

@@ -17,7 +17,6 @@ export const traceRequest = computed(() => ({
   by_source: true,
   cells: true,
   recompute: true,
-  open: store.openGroups.value,
   whole: store.wholeNodes.value,
 }));
 

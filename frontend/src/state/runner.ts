@@ -3,6 +3,7 @@ import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import { type ApiError, post } from "../api/client";
 import { retries } from "../api/retries";
 import type { ProgramRequest, Trace, TraceReply } from "../api/types";
+import { drawingFields } from "../graph/view";
 import { inputPlaces, locateInputs, withoutNumbers } from "./edits";
 import { dropOutdatedInputs } from "./overrides";
 import { forOnePass, request, traceRequest } from "./request";
@@ -84,7 +85,8 @@ async function run(): Promise<void> {
   inFlight = { controller, since: performance.now() };
   [lastAsked, outdated] = [JSON.stringify(body), false];
 
-  const ask = (fields: object) => post<TraceReply>("trace", fields, controller.signal);
+  const ask = (fields: object) =>
+    post<TraceReply>("trace", { ...fields, ...drawingFields.value }, controller.signal);
   const { fault } = forOnePass(asked);
   const outcome = await Promise.all([
     ask({ ...body, fault }),
@@ -190,7 +192,7 @@ function stopLooking(): void {
 
 /** Returns whether there were any. */
 function forgetNodeIds(): boolean {
-  const held = [store.openGroups, store.wholeNodes].filter((ids) => ids.value.length > 0);
-  for (const ids of held) ids.value = [];
-  return held.length > 0;
+  const held = store.wholeNodes.value.length > 0;
+  if (held) store.wholeNodes.value = [];
+  return held;
 }

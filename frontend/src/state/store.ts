@@ -50,8 +50,7 @@ export const litCells = signal<
   { node: number; part: "value" | "gradient"; includes: (index: number[]) => boolean }[]
 >([]);
 export const allDigits = signal(false);
-/** Changing either of these asks for the trace again, and keeps the step. */
-export const openGroups = signal<(number | string)[]>([]);
+/** Changing this asks for the trace again, and keeps the step. */
 export const wholeNodes = signal<number[]>([]);
 
 export function goTo(index: number): void {

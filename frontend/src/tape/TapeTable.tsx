@@ -1,5 +1,6 @@
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { TapeNode } from "../api/types";
+import { oneLine, type Shown } from "../graph/readings";
 import {
   correctTrace,
   currentStep,
@@ -12,15 +13,17 @@ import {
   timeline,
   trace,
 } from "../state/store";
-import { formatBrief } from "../ui/format";
+import { sizeOf } from "../ui/arrays";
+import { calledName, formatBrief } from "../ui/format";
 import { pixelsInRem, useLength } from "../ui/measure";
-import { derivativeOf } from "./derivative";
+import { derivativeAt, valueAt } from "./numbers";
 import "./tape.css";
 
 /** A tape this short is drawn whole, so that a screen reader can go through it freely. */
 const DRAWN_WHOLE = 60;
 const SPARE_ROWS = 4;
-const LONG_NAME = 10;
+/** A vector that takes more characters than this is given by its norm. */
+const LONGEST_VECTOR = 11;
 /** As in tape.css. */
 const ROW_REM = 2;
 
@@ -32,7 +35,6 @@ export function TapeTable() {
   const [top, setTop] = useState(0);
   const height = useLength(scroller, "height");
   const nodes = trace.value?.nodes ?? [];
-  const hasLongNames = useMemo(() => nodes.some(({ name }) => name.length > LONG_NAME), [nodes]);
 
   /** Scrolls as little as it can. Where not all the rows fit, the last one named wins. */
   function reveal(...ids: (number | null | undefined)[]) {
@@ -69,7 +71,7 @@ export function TapeTable() {
   return (
     <div
       class="tape"
-      data-crowded={hasLongNames || correctTrace.value !== null}
+      data-crowded={correctTrace.value !== null}
       ref={scroller}
       onScroll={({ currentTarget }) => setTop(currentTarget.scrollTop)}
     >
@@ -82,7 +84,9 @@ export function TapeTable() {
         <table aria-label="Tape" aria-rowcount={nodes.length + 1}>
           <thead>
             <tr aria-rowindex={1}>
-              <th style={{ minWidth: `${String(nodes.length).length + 2}ch` }}>#</th>
+              <th class="id" style={{ minWidth: `${String(nodes.length).length + 2}ch` }}>
+                #
+              </th>
               <th>name</th>
               <th class="operation">operation</th>
               <th class="numeric">value</th>
@@ -121,16 +125,22 @@ function DerivativeHeading() {
 }
 
 function Row({ node }: { node: TapeNode }) {
-  const { id, name, label, shape } = node;
+  const { id, label, shape } = node;
+  const name = calledName(node);
   const { kind, node: current, target } = currentStep.value ?? {};
-  const derivative = derivativeOf(node);
-  const correct = timeline.value?.gradient(id, step.value).correct;
-  const cell = (value: unknown, look: string) => (
-    <td class={`numeric ${look}`} title={formatBrief(value, shape, 16, true)}>
-      {formatBrief(value, shape, 2)}
-    </td>
-  );
-  const blank = (text: string) => <td class="numeric muted">{text}</td>;
+  const run = timeline.value;
+  if (!run) return null;
+  const derivative = derivativeAt(run, id, step.value);
+  const { correct } = run.gradient(id, step.value);
+  const isCut = typeof derivative !== "string" && node.truncated;
+  const should: Shown =
+    correct === undefined
+      ? typeof derivative === "string"
+        ? ""
+        : "the same"
+      : isCut
+        ? "differs"
+        : { numbers: correct, shape };
   return (
     <tr
       aria-rowindex={id + 2}
@@ -140,7 +150,7 @@ function Row({ node }: { node: TapeNode }) {
       onPointerEnter={() => (pointedNode.value = id)}
       onClick={() => (selectedNode.value = selectedNode.value === id ? null : id)}
     >
-      <td>{id}</td>
+      <td class="id">{id}</td>
       <th scope="row">
         <button
           type="button"
@@ -150,19 +160,29 @@ function Row({ node }: { node: TapeNode }) {
           onBlur={() => (pointedNode.value = null)}
         >
           {name}
+          {shape.length > 0 && <small aria-hidden="true">{shape.join("×")}</small>}
         </button>
       </th>
       <td class="operation" title={label}>
         {label}
       </td>
-      {timeline.value?.hasValue(id, step.value) ? cell(node.value, "value") : blank("not yet")}
-      {"value" in derivative
-        ? cell(derivative.value, correct === undefined ? "gradient" : "gradient wrong")
-        : blank(derivative.missing)}
-      {correctTrace.value &&
-        (correct === undefined
-          ? blank("value" in derivative ? "the same" : "")
-          : cell(correct, ""))}
+      <Cell shown={valueAt(run, id, step.value)} look="value" />
+      <Cell shown={derivative} look={correct === undefined ? "gradient" : "gradient wrong"} />
+      {correctTrace.value && <Cell shown={should} look="" />}
     </tr>
+  );
+}
+
+function Cell({ shown, look }: { shown: Shown; look: string }) {
+  if (typeof shown === "string") return <td class="numeric muted">{shown}</td>;
+  const { numbers, shape } = shown;
+  const brief = formatBrief(numbers, shape, 2);
+  const isWritten = sizeOf(shape) <= 1 || (brief.startsWith("[") && brief.length <= LONGEST_VECTOR);
+  return (
+    <td class={`numeric ${look}`} title={formatBrief(numbers, shape, 16, true)}>
+      {isWritten
+        ? brief
+        : [<small key="norm">norm </small>, oneLine(shown, 0).replace("norm ", "")]}
+    </td>
   );
 }

@@ -1,6 +1,6 @@
 import { currentStep, mode, trace } from "../state/store";
 import { receiverOf } from "../state/timeline";
-import { formatBrief } from "../ui/format";
+import { calledName, formatBrief } from "../ui/format";
 import { position } from "./moves";
 
 /** Says each step in words, for screen readers. */
@@ -13,15 +13,14 @@ export function Announcer() {
     node && [
       `${position.value}.`,
       step.rule?.sentence,
-      step.kind === "forward" &&
-        `${node.name}, ${node.label}, is ${formatBrief(node.value, node.shape)}.`,
+      !receiver && `${calledName(node)}, ${node.label}, is ${formatBrief(node.value, node.shape)}.`,
       mode.value === "forward" &&
         node.tangent != null &&
         `Its tangent is ${formatBrief(node.tangent, node.shape)}.`,
       step.contribution != null && `It sends ${formatBrief(step.contribution, receiver?.shape)}.`,
       receiver &&
         step.total != null &&
-        `The gradient of ${receiver.name} is now ${formatBrief(step.total, receiver.shape)}.`,
+        `The gradient of ${calledName(receiver)} is now ${formatBrief(step.total, receiver.shape)}.`,
     ];
   return (
     <p class="visually-hidden announcer" aria-live="polite" aria-atomic="true">

@@ -39,19 +39,20 @@ effect(() => {
   return () => clearTimeout(timer);
 });
 
-/** The calls, loops and rounds that a step is inside, outermost first. */
-function groupsAround(index: number): Group[] {
-  const { nodes = [], steps = [], groups = [] } = trace.value ?? {};
+/** The calls, loops and rounds that a node is inside, outermost first. */
+export function groupsAround(node: number | undefined): Group[] {
+  const { nodes = [], groups = [] } = trace.value ?? {};
   const around: Group[] = [];
-  let group = groups[nodes[steps[index]?.node ?? -1]?.group ?? -1];
+  let group = groups[nodes[node ?? -1]?.group ?? -1];
   for (; group; group = groups[group.parent ?? -1]) around.unshift(group);
   return around;
 }
 
 /** The group that the next step enters, or else the one that this step is in. */
 export function groupAhead(by: 1 | -1): Group | undefined {
-  const here = groupsAround(step.value);
-  return groupsAround(step.value + by).find((group) => !here.includes(group)) ?? here.at(-1);
+  const around = (index: number) => groupsAround(trace.value?.steps[index]?.node);
+  const here = around(step.value);
+  return around(step.value + by).find((group) => !here.includes(group)) ?? here.at(-1);
 }
 
 /** Goes to the first step beyond that group, without leaving the pass. */

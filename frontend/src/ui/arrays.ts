@@ -1,4 +1,4 @@
-import type { Scalar } from "../api/types";
+import type { Real, Scalar } from "../api/types";
 
 /** The elements of a number or an array, in reading order. */
 export const flatten = (value: unknown): unknown[] => [value].flat(Infinity);
@@ -32,3 +32,11 @@ export function magnitude(value: unknown): number {
     ? Math.hypot(Number(scalar.re), Number(scalar.im))
     : Math.abs(Number(scalar));
 }
+
+/** A number in the API's form, which spells what is not finite. */
+export const asReal = (number: number) =>
+  (Number.isFinite(number) ? number : String(number)) as Real;
+
+/** The 2-norm of all the elements. */
+export const normOf = (value: unknown): Real =>
+  asReal(flatten(value).reduce<number>((norm, one) => Math.hypot(norm, magnitude(one)), 0));

@@ -1,29 +1,13 @@
 """Outlines each frame around the boxes, arrows and frames that it holds."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from tapewalk.drawing.faces import Face
-from tapewalk.drawing.layout import Layout, Point
+from tapewalk.drawing.boxes.faces import Face
+from tapewalk.drawing.boxes.layout import Layout
 from tapewalk.drawing.scene import Scene
+from tapewalk.drawing.svg import Bounds, Point, bounds_of
 
-_SIDE, _LABEL_HEIGHT = 10, 28
-
-
-class Bounds(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-
-    @property
-    def corners(self) -> list[Point]:
-        return [(self.left, self.top), (self.right, self.bottom)]
-
-
-def bounds_of(points: Sequence[Point]) -> Bounds:
-    xs, ys = zip(*points, strict=True)
-    return Bounds(min(xs), min(ys), max(xs), max(ys))
+_SIDE, _LABEL_HEIGHT = 10, 26
 
 
 def outline_frames(scene: Scene, faces: Sequence[Face], layout: Layout) -> list[Bounds]:

@@ -5,27 +5,16 @@ every machine, and tapes of one shape share a cached layout whatever their names
 """
 
 import json
-import logging
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-try:
-    import pygraphviz
-except ImportError as error:
-    pygraphviz = None
-    logging.getLogger(__name__).warning(
-        "Graphviz does not load (%s), so tapes are drawn in plain columns. On Debian or Ubuntu: "
-        "apt-get install libexpat1 libglib2.0-0 libx11-6 libxext6 libxrender1",
-        error,
-    )
-
-Point = tuple[float, float]
+from tapewalk.drawing.graphviz import POINTS_AN_INCH, pygraphviz
+from tapewalk.drawing.svg import Point
 
 _LABEL_HEIGHT = 18
 _BAND_GAP = 12
-_POINTS_AN_INCH = 72
 
 # Graphviz cannot be interrupted, so a plan that might take it long is set out in columns instead.
 _MOST_GRAPHVIZ_BOXES = 500
@@ -105,9 +94,7 @@ def _graph(plan: Plan) -> "pygraphviz.AGraph":
     # A head at each end: the arrow turns round when a gradient has gone back along it.
     graph.edge_attr.update(dir="both")
     for index, box in enumerate(plan.boxes):
-        graph.add_node(
-            index, width=box.width / _POINTS_AN_INCH, height=box.height / _POINTS_AN_INCH
-        )
+        graph.add_node(index, width=box.width / POINTS_AN_INCH, height=box.height / POINTS_AN_INCH)
     computed = {arrow.target for arrow in plan.arrows}
     for index, arrow in enumerate(plan.arrows):
         size = f'fixedsize="true" width="{arrow.label_width}" height="{_LABEL_HEIGHT}"'
@@ -129,7 +116,7 @@ def _separate_bands(graph: "pygraphviz.AGraph", plan: Plan) -> None:
     inner = [arrow for arrow in plan.arrows if bands[arrow.source] == bands[arrow.target]]
     used, computed = {arrow.source for arrow in inner}, {arrow.target for arrow in inner}
     for band in range(last):
-        graph.add_node(f"post{band}", width=_BAND_GAP / _POINTS_AN_INCH, height=0)
+        graph.add_node(f"post{band}", width=_BAND_GAP / POINTS_AN_INCH, height=0)
     for index, band in enumerate(bands):
         if band > 0 and index not in computed:
             graph.add_edge(f"post{band - 1}", index, style="invis", weight=0)

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 from graphviz import Digraph
 
-from tapewalk.drawing.faces import Face, markup
-from tapewalk.drawing.moment import ArrowState, BoxState, Reading
+from tapewalk.drawing.boxes.faces import Face
+from tapewalk.drawing.moment import Moment, Shown
 from tapewalk.drawing.scene import Box, Scene
+from tapewalk.drawing.slots import cells_of, one_line
+from tapewalk.drawing.svg import title_of
+from tapewalk.drawing.text import markup
 
 _INK, _MUTED, _LINE = "#1b2130", "#5a6377", "#8e97a8"
 _VALUE, _GRADIENT, _CARRIED = "#1d5cc2", "#ad4e08", "#e0780f"
@@ -16,6 +19,7 @@ _BREAK = '<br align="right"/>'
 
 class DotTemplate:
     def __init__(self, scene: Scene, faces: Sequence[Face]) -> None:
+        self._scene = scene
         self._columns = [face.rows[0].grid[1] if face.rows else 0 for face in faces]
         graph = Digraph(
             "tape",
@@ -24,7 +28,9 @@ class DotTemplate:
             edge_attr={"fontname": "Helvetica", "fontcolor": _GRADIENT},
         )
         clusters = {
-            index: Digraph(f"cluster{index}", graph_attr={"label": f"<{_text(frame.fold.label)} >"})
+            index: Digraph(
+                f"cluster{index}", graph_attr={"label": f"<{_text(title_of(frame.fold))} >"}
+            )
             for index, frame in enumerate(scene.frames)
         }
         names = [
@@ -41,12 +47,13 @@ class DotTemplate:
             graph.edge(names[arrow.source], names[arrow.target], **holes)
         self._source: str = graph.source
 
-    def fill(self, boxes: Sequence[BoxState], arrows: Sequence[ArrowState]) -> str:
+    def fill(self, moment: Moment) -> str:
         holes = {}
-        for index, (state, columns) in enumerate(zip(boxes, self._columns, strict=True)):
-            holes[f"value{index}"] = _numbers(state.value, columns)
-            holes[f"grad{index}"] = _numbers(state.derivative, columns)
-        for index, (_, label) in enumerate(arrows):
+        for index, (box, columns) in enumerate(zip(self._scene.boxes, self._columns, strict=True)):
+            holes[f"value{index}"] = _numbers(moment.value(box.members[-1]), columns)
+            holes[f"grad{index}"] = _numbers(moment.derivative(box.members[-1]), columns)
+        for index, arrow in enumerate(self._scene.arrows):
+            label = one_line(moment.sent(arrow))
             holes[f"label{index}"] = label
             holes[f"color{index}"] = _CARRIED if label else _LINE
             holes[f"dir{index}"] = "back" if label else "forward"
@@ -79,10 +86,10 @@ def _look(box: Box, scene: Scene) -> dict[str, str]:
     return look
 
 
-def _numbers(reading: Reading, columns: int) -> str:
-    if not reading.cells:
-        return reading.line
-    cells = reading.cells
+def _numbers(shown: Shown, columns: int) -> str:
+    if isinstance(shown, str) or not columns:
+        return one_line(shown)
+    cells = cells_of(shown)
     return "".join(
         ["  ".join(cells[i : i + columns]) + _BREAK for i in range(0, len(cells), columns)]
     )

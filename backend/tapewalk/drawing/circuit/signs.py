@@ -1,0 +1,47 @@
+"""What is written in an operator: its sign or name, with its literals."""
+
+from collections.abc import Sequence
+
+from tapewalk.drawing.folds import Fold
+from tapewalk.drawing.structure import Vertex
+from tapewalk.drawing.text import count_text
+
+_INFIX = {"add": "+", "subtract": "−", "multiply": "×", "divide": "÷", "matmul": "@", "power": "^"}
+_OTHERS = {"negative": "−□", "transpose": "□ᵀ", "input": "new leaf", "const": "copy"}
+_SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_MOST_OPERANDS_WRITTEN = 3
+_MOST_SIGNS_OF_A_LINE = 3
+
+
+def sign_of(vertex: Vertex, vertices: Sequence[Vertex]) -> str:
+    """`×`, `+ 0.1`, `1 −`, `□²`, `tanh` or `maximum(□, 0)`. The □ is what the wire brings."""
+    literals = [vertices[used].literal for used in vertex.inputs]
+    if vertex.op in _INFIX and len(literals) == 2:
+        left, right = literals
+        if vertex.op == "power" and right.lstrip("−").isdigit():
+            return (left or "□") + right.translate(_SUPERSCRIPTS)
+        if vertex.op == "power" and (left or right):
+            return f"{left or '□'}^{right or '□'}"
+        return f"{left} {_INFIX[vertex.op]} {right}".strip()
+    if vertex.op == "index" and vertex.label.endswith("]"):
+        return vertex.label[_opening_bracket(vertex.label) :]
+    if any(literals) and len(literals) <= _MOST_OPERANDS_WRITTEN:
+        return f"{vertex.op}({', '.join(literal or '□' for literal in literals)})"
+    return _OTHERS.get(vertex.op, vertex.op)
+
+
+def _opening_bracket(text: str) -> int:
+    depth = 0
+    for at in reversed(range(len(text))):
+        depth += (text[at] == "]") - (text[at] == "[")
+        if not depth:
+            return at
+    return 0
+
+
+def heading_of(fold: Fold, vertices: Sequence[Vertex]) -> tuple[str, str]:
+    """The two lines in a shut fold. A short line of the program lists its operations."""
+    if fold.kind == "line" and fold.operations <= _MOST_SIGNS_OF_A_LINE:
+        operations = (v for v in vertices[fold.first : fold.last + 1] if v.inputs)
+        return " › ".join(sign_of(vertex, vertices) for vertex in operations), fold.label
+    return fold.label, fold.detail or count_text(fold.operations, "op")

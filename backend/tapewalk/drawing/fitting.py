@@ -1,0 +1,127 @@
+"""Chooses a style and the folds to open, so that the whole tape fits its room."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from tapewalk.drawing.boxes.compose import compose
+from tapewalk.drawing.boxes.dot import DotTemplate
+from tapewalk.drawing.boxes.faces import Face, face_of
+from tapewalk.drawing.boxes.svg import boxes_template, least_width
+from tapewalk.drawing.circuit.cells import Sizer
+from tapewalk.drawing.circuit.compose import Composer
+from tapewalk.drawing.circuit.layout import Planner
+from tapewalk.drawing.circuit.svg import circuit_template
+from tapewalk.drawing.folds import Fold, fold_tape, walk
+from tapewalk.drawing.opening import Choice, apply_choices, open_by_count, open_while, set_open
+from tapewalk.drawing.scene import Scene
+from tapewalk.drawing.structure import Section, Vertex
+from tapewalk.drawing.svg import Point, Template, folds_in_view
+
+Style = Literal["boxes", "circuit", "auto"]
+
+_SLIDE = (1280, 720)
+_MOST_UNFOLDED_NODES, _MOST_UNFOLDED_EDGES = 150, 450
+_BOXES_AT_FIRST, _BOXES_AN_OPENING = 50, 80
+_BOXES_AN_OPENING_IN_A_ROOM = 12
+_MOST_OPERATORS_IN_A_ROOM = 80
+
+
+class View(NamedTuple):
+    """`auto` is boxes if they fit with nothing folded, and otherwise the circuit."""
+
+    style: Style = "boxes"
+    room: tuple[int, int] | None = None
+    """A width and height to fit. Without it, a circuit fits a slide, and boxes fold by count."""
+    choices: tuple[Choice, ...] = ()
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.room is not None or self.style != "boxes"
+
+
+def is_small(vertices: Sequence[Vertex]) -> bool:
+    """Whether there can be a box for every node."""
+    edges = sum(len(vertex.inputs) for vertex in vertices)
+    return len(vertices) <= _MOST_UNFOLDED_NODES and edges <= _MOST_UNFOLDED_EDGES
+
+
+class Sheet:
+    """A drawing with holes where the numbers go."""
+
+    def __init__(
+        self,
+        vertices: tuple[Vertex, ...],
+        sections: tuple[Section, ...],
+        output: int | None,
+        is_dual: bool,
+        view: View,
+    ) -> None:
+        self._vertices, self._output, self._is_dual = vertices, output, is_dual
+        self._root = root = fold_tape(vertices, sections)
+        self._room: Point = view.room or _SLIDE
+        self._composer, self._sizer = Composer(vertices, output), Sizer(is_dual)
+        self.boxes_fit = False
+        if view.is_fitted:
+            self._open_what_fits()
+        elif is_small(vertices):
+            for fold in walk(root):
+                fold.is_open = True
+        else:
+            open_by_count(root, _BOXES_AT_FIRST)
+        most = _BOXES_AN_OPENING_IN_A_ROOM if view.is_fitted else _BOXES_AN_OPENING
+        apply_choices(root, view.choices, most)
+        self.folds = folds_in_view(root)
+        is_boxes = view.style == "boxes" or (view.style == "auto" and self.boxes_fit)
+        self.svg = boxes_template(*self._as_boxes()) if is_boxes else self._as_circuit()
+
+    @cached_property
+    def dot(self) -> DotTemplate:
+        """Always as boxes, which any Graphviz can draw."""
+        return DotTemplate(*self._as_boxes())
+
+    def _as_boxes(self) -> tuple[Scene, list[Face]]:
+        scene = compose(self._vertices, self._output, self._root)
+        key = "tangent" if self._is_dual else "grad"
+        return scene, [face_of(box, scene, key) for box in scene.boxes]
+
+    def _as_circuit(self) -> Template:
+        circuit = self._composer.compose(self._root)
+        faces, cells = self._sizer.cells(circuit)
+        layout = Planner(circuit, faces, cells).lay_out(self._room)
+        return circuit_template(circuit, faces, cells, layout)
+
+    def _circuit_size(self, is_estimate: bool) -> Point:
+        circuit = self._composer.compose(self._root)
+        planner = Planner(circuit, *self._sizer.cells(circuit))
+        return planner.lay_out(self._room, is_estimate).bounds.size
+
+    def _open_what_fits(self) -> None:
+        root = self._root
+        if root.operations <= _MOST_OPERATORS_IN_A_ROOM:
+            folds = list(walk(root))
+            set_open(folds, True)
+            if is_small(self._vertices):
+                boxes = self._as_boxes()
+                self.boxes_fit = least_width(*boxes) <= self._room[0] and _fits(
+                    boxes_template(*boxes).bounds.size, self._room
+                )
+            if self.boxes_fit or _fits(self._circuit_size(False), self._room):
+                return
+            set_open(folds, False)
+
+        # In a room too small for anything, the tape still opens as far as that costs no more.
+        shut = self._circuit_size(False)
+        room = (max(self._room[0], shut[0]), max(self._room[1], shut[1]))
+
+        def seems_to_fit(batch: Sequence[Fold]) -> bool:
+            is_few = sum(len(fold.parts) for fold in batch) <= _MOST_OPERATORS_IN_A_ROOM
+            return is_few and _fits(self._circuit_size(True), room)
+
+        opened = open_while(root, seems_to_fit)
+        while opened and not _fits(self._circuit_size(False), room):
+            set_open(opened.pop(), False)
+
+
+def _fits(size: Point, room: Point) -> bool:
+    return size[0] <= room[0] and size[1] <= room[1]

@@ -1,0 +1,73 @@
+"""The drawing's looks: a style sheet for the page, and plain attributes for everything else.
+
+Office programs read little CSS, so a file has the rules written into its elements. The page does
+the same when it saves one (frontend/src/graph/download.ts). Both apply the rules of drawing.css
+in order, so a rule there must come after those that it overrides.
+"""
+
+import re
+from functools import cache
+from importlib.resources import files
+
+# The names are those of the page's theme, which puts its own colours in their place.
+_PALETTE = {
+    "text": "#1b2130",
+    "muted": "#5a6377",
+    "line": "#8b93a5",
+    "surface": "#ffffff",
+    "sunken": "#eceef3",
+    "value": "#1d5cc2",
+    "value-wash": "#edf3fe",
+    "gradient": "#a84b05",
+    "gradient-line": "#e07a10",
+    "gradient-wash": "#fff4e6",
+    "error": "#b3261e",
+}
+_SHEET = files(__package__).joinpath("drawing.css").read_text("utf-8").replace("\n", "")
+_COLOURS = ";".join(f"--{name}:{colour}" for name, colour in _PALETTE.items())
+STYLE_ELEMENT = f"<style>svg:root{{{_COLOURS}}}{_SHEET}</style>"
+
+Element = frozenset[str]
+"""Its tag and its classes."""
+
+_RULES = [
+    (
+        [frozenset(part.strip(".").split(".")) for part in selector.split()],
+        dict(
+            declaration.split(":")
+            for declaration in re.sub(r"var\(--(.+?)\)", lambda m: _PALETTE[m[1]], body).split(";")
+        ),
+    )
+    for selectors, body in re.findall(r"(.+?)\{(.+?)\}", _SHEET)
+    for selector in selectors.split(",")
+]
+_TAG = re.compile(r'<(/?)(\w+)(?:[^>]*? class="([^"]*)")?')
+
+
+def self_contained(svg: str) -> str:
+    """Only `svg` and `g` elements hold others that rules speak of."""
+    around: list[tuple[str, ...]] = [()]
+
+    def styled(tag: re.Match[str]) -> str:
+        closes, name, classes = tag.groups("")
+        if closes:
+            if name == "g":
+                around.pop()
+            return tag[0]
+        path = (*around[-1], f"{name} {classes}")
+        if name in ("svg", "g"):
+            around.append(path)
+        return tag[0] + _attributes(path)
+
+    return _TAG.sub(styled, svg)
+
+
+@cache
+def _attributes(path: tuple[str, ...]) -> str:
+    *ancestors, element = (frozenset(names.split()) for names in path)
+    looks: dict[str, str] = {}
+    for (*outer, own), declarations in _RULES:
+        remaining = iter(ancestors)
+        if own <= element and all(any(part <= one for one in remaining) for part in outer):
+            looks |= declarations
+    return "".join(f' {name}="{value.removesuffix("px")}"' for name, value in looks.items())

@@ -1,0 +1,5 @@
+from typing_extensions import TypedDict
+
+
+class DrawingReply(TypedDict):
+    svg: str
