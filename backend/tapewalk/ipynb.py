@@ -14,14 +14,17 @@ def is_notebook(file_name: str) -> bool:
 
 
 def code_cells(notebook: str) -> str:
+    return "\n\n".join(cells(notebook)) + "\n"
+
+
+def cells(notebook: str) -> list[str]:
     """The code cells in their order. `# %%` marks the end of one that starts with `%%`."""
     try:
-        cells = json.loads(notebook)["cells"]
-        code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        every = json.loads(notebook)["cells"]
+        code = ["".join(cell["source"]) for cell in every if cell["cell_type"] == "code"]
     except (ValueError, LookupError, TypeError, RecursionError):
         message = "This file is not a notebook as Jupyter saves one."
         hint = "Open it in Jupyter and save it again. From GitHub, download the raw file."
         raise TapewalkError("bad_request", message, hint) from None
     code = [cell.lstrip("\r\n").rstrip() for cell in code if cell.strip()]
-    ended = (f"{cell}\n# %%" if cell.startswith("%%") else cell for cell in code)
-    return "\n\n".join(ended) + "\n"
+    return [f"{cell}\n# %%" if cell.startswith("%%") else cell for cell in code]

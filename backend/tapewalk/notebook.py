@@ -20,20 +20,25 @@ from tapewalk.engine.values import Box, Value, concrete, ones_like
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.excerpts import Excerpts
 from tapewalk.explain.notes import notes_on
+from tapewalk.explain.notes.order import by_harm
 from tapewalk.explain.walkthrough import Walkthrough
+from tapewalk.limits import Limits
 from tapewalk.ops import as_array
+from tapewalk.runs.recorded import RecordedProgram
 from tapewalk.runs.run import Input, Origin, Run, RunError
 from tapewalk.schema.common import Note
+
+_MOST_NODES_IN_A_NOTEBOOK = 5_000
 
 
 class Trace:
     """`value` is the output, and `gradients` holds each input's by name, or None if it was not
-    reached. As the last line of a notebook's cell, a trace draws itself."""
+    reached. As the last line of a notebook's cell, a trace shows its walk."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, text: str = "", error: TapewalkError | None = None) -> None:
         self.value: Any = copied(run.value)
         self.gradients: dict[str, Any] = copied(run.gradients or {})
-        self._run = run
+        self._run, self._program = run, RecordedProgram(text, error or run)
 
     @cached_property
     def steps(self) -> list[str]:
@@ -51,7 +56,7 @@ class Trace:
     @cached_property
     def notes(self) -> list[Note]:
         """What went wrong, each with its `code` and `message`. A right program has none."""
-        return [*self._run.notes, *notes_on(self._run, "reverse")]
+        return by_harm([*self._run.notes, *notes_on(self._run, "reverse")])
 
     def svg(self, step: int | None = None) -> str:
         """The drawing after `steps[step]`, or of the finished pass."""
@@ -61,9 +66,26 @@ class Trace:
         step = None if step is None else step % len(steps)
         return draw(nodes, steps, self._run.groups, self._run.output_node, step=step).svg
 
+    def html(self) -> str:
+        """One HTML file that steps through the pass, with no server and no network."""
+        from tapewalk.jobs.sources import reading_as
+        from tapewalk.walk import traced, walk_file
+
+        text = self._program.text
+        with reading_as(self._program):
+            return walk_file("", text, {}, traced(text, Limits(), {}))
+
     @cached_property
     def _walk(self) -> Walkthrough:
         return Walkthrough(self._run)
+
+    def _repr_html_(self) -> str | None:
+        """A notebook falls back on the picture if this gives nothing."""
+        from tapewalk.walk import TEMPLATE, in_a_notebook
+
+        if len(self._run.origins) > _MOST_NODES_IN_A_NOTEBOOK or not TEMPLATE.exists():
+            return None
+        return in_a_notebook(self.html(), self.svg())
 
     def _repr_svg_(self) -> str:
         return self.svg()
@@ -97,9 +119,9 @@ class Capture(Trace):
         self._listening.__exit__(kind, error, at)
         session = vars(self).pop("_session")
         try:
-            super().__init__(session.run())
+            super().__init__(session.run(), session.sources.text)
         except RunError as failure:
-            super().__init__(failure.run)
+            super().__init__(failure.run, session.sources.text, failure)
         except TapewalkError:
             if error is None:
                 raise

@@ -21,6 +21,7 @@ _MOST_ROUNDINGS = 100
 _CANCELLING = {
     *("cross_entropy", "softmax", "log_softmax", "logsumexp", "softplus", "gelu", "silu", "elu"),
     *("layer_norm", "batch_norm", "var", "std", "tanh", "expm1"),
+    "binary_cross_entropy_with_logits",
 }
 
 

@@ -161,7 +161,8 @@ def _binary_cross_entropy(input: Value, target: Value, **how: Any) -> Value:
 
 @_loss("binary_cross_entropy_with_logits")
 def _binary_cross_entropy_with_logits(input: Value, target: Value, *, reduction: str) -> Value:
-    return _reduced(xp.softplus(input) - input * target, reduction)
+    how = {} if reduction == "mean" else {"reduction": reduction}
+    return layers.binary_cross_entropy_with_logits(input, target, **how)
 
 
 @_loss("nll_loss")

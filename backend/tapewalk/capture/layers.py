@@ -69,6 +69,29 @@ linear = layers.general(
     ],
 )
 
+
+def _loss_on_logits(z: Value, target: Value, reduction: str = "mean") -> Value:
+    terms = np.logaddexp(z, 0) - z * target
+    return terms if reduction == "none" else getattr(terms, reduction)()
+
+
+def _averaged(back: Value, reduction: str = "mean") -> Value:
+    return back / back.size if reduction == "mean" and back.size != 1 else back
+
+
+binary_cross_entropy_with_logits = layers.general(
+    "binary_cross_entropy_with_logits",
+    _loss_on_logits,
+    vjp=[
+        lambda g, y, z, target, **how: _averaged(g * (_OURS["sigmoid"](z) - target), **how),
+        lambda g, y, z, target, **how: _averaged(g * -z, **how),
+    ],
+    story=[
+        "scaled by the predicted probability minus the true one",
+        "scaled by how much more a 1 would cost than a 0",
+    ],
+)
+
 standardized = replace(layer_norm, name="standardized", text="standardized($0)", internal=True)
 
 

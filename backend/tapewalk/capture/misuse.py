@@ -20,10 +20,11 @@ _ON_PURPOSE = {"detach": "`.detach()`", "data": "`.data`", "no_grad": "`no_grad`
 _BY_MISTAKE = {
     "item": "`.item()`",
     "tolist": "`.tolist()`",
-    "__float__": "`float(…)`, or a function of `math`,",
+    "__float__": "`float(…)`",
     "tensor": "`torch.tensor(…)`",
 }
-CUTS = {*_ON_PURPOSE, *_BY_MISTAKE}
+_CUT_BY = _ON_PURPOSE | _BY_MISTAKE
+CUTS = set(_CUT_BY)
 _CARRIERS: Any = (torch.Tensor, float, np.ndarray)
 _MOST_NUMBERS_FOLLOWED = 1000
 _MOST_OF_A_KIND = 3
@@ -85,13 +86,13 @@ class Misuse:
             tensors = [node.tensor for node in call.inputs if node.tensor is not None]
             call.cuts = self._cuts_of((tensors, call.args))
 
-    def cuts_in(self, nodes: Sequence[Node], names: Names) -> tuple[list[Note], list[Tensor]]:
+    def cuts_in(self, nodes: Sequence[Node], names: Names) -> tuple[list[Note], dict[Tensor, str]]:
         """The notes on cuts that matter to this pass, and the leaves that get nothing."""
         reached = reduce(or_, (node.leaves for node in nodes), 0)
         fresh = [node.tensor for node in nodes if node.tensor is not None]
         cuts = dict.fromkeys(self._cuts_of(fresh[-1:]) if len(nodes) == 1 else ())
         cuts |= dict.fromkeys(cut for node in nodes if node.call for cut in node.call.cuts)
-        notes, starved = dict[Site | None, Note](), list[Tensor]()
+        notes, starved = dict[Site | None, Note](), dict[Tensor, str]()
         for cut in cuts:
             behind = cut.leaves & ~reached & ~self._ever_reached
             lost = [leaf for leaf, bit in self._mirror.leaves() if bit & behind] if behind else []
@@ -101,7 +102,8 @@ class Misuse:
                 lost = [leaf for leaf in lost if id(leaf) in names.parameters]
             if lost or (cut.how in _BY_MISTAKE and cut.leaves & ~self._ever_reached):
                 names.look_for(lost)
-                starved += lost
+                why = f"cut by {_CUT_BY[cut.how].strip('`')}{self._sources.line(cut.site)}"
+                starved |= dict.fromkeys(lost, why)
                 notes[cut.site] = self._note("graph_cut", cut.site, _cut(cut, lost, names))
         return list(notes.values())[:_MOST_OF_A_KIND], starved
 
@@ -192,7 +194,7 @@ class Misuse:
             return None
         quoted = said.partition(": [")[0].partition(". ")[0].partition(" (")[0].rstrip(".")
         cause = cause.format(where=self._sources.line(self._write))
-        message = f"PyTorch stops{self._sources.line(site)}: “{quoted}”. {cause}"
+        message = f"PyTorch stops{self._sources.line(site)} with “{quoted}”. {cause}"
         return self._note("would_raise", self._write or site, message)
 
     def _keep(self, code: str, site: Site | None, message: str) -> None:
@@ -207,16 +209,15 @@ class Misuse:
 
 
 def _cut(cut: Cut, lost: list[Tensor], names: Names) -> str:
-    what = (_ON_PURPOSE | _BY_MISTAKE)[cut.how]
-    message = f"{what} takes a tracked value out of the graph, and the loss is computed from it."
-    if lost:
-        others = f" and {len(lost) - 1} more get" if lost[1:] else " gets"
-        message += f" So `{names.of(lost[0]) or 'a parameter'}`{others} no gradient at all."
-    else:
-        message += " No gradient flows back along that path."
+    shown = ", ".join(f"`{names.of(leaf) or 'a parameter'}`" for leaf in lost[:3])
+    more = f" and {len(lost) - 3} more" if lost[3:] else ""
+    effect = f"no gradient at all reaches {shown}{more}" if lost else "the gradients lack this part"
     if cut.how in _ON_PURPOSE:
-        return f"{message} Remove it, unless that part is meant not to learn."
-    return f"{message} Keep it a tensor: use torch's own functions, and `torch.stack` for a list."
+        cure = "Remove it, unless that part is meant not to learn."
+    else:
+        cure = "Keep it a tensor: use torch's own functions, and `torch.stack` for a list."
+    cause = f"The graph is cut here, by {_CUT_BY[cut.how]}"
+    return f"{cause}: the numbers go on to the loss as constants, so {effect}. {cure}"
 
 
 def _is_lost(grad_fn: Any, attribute: str) -> bool:

@@ -43,6 +43,8 @@ class Pass:
     """All of its nodes, oldest first."""
     names: Names
     notes: list[Note] = field(default_factory=list)
+    starved: dict[Tensor, str] = field(default_factory=dict)
+    """Why these leaves get no gradient."""
     sent: dict[Call, dict[Node, Value]] = field(default_factory=dict)
     theirs: dict[Node, Value] = field(default_factory=dict)
     """PyTorch's gradient for each input that it reached."""
@@ -139,7 +141,7 @@ class Passes:
             nodes += map(mirror.node, names.missing(starved))
         names.forget_variables()
         values = {node: node.value for node in nodes}
-        this = Pass(mirror.place, outputs, seeds, asked or None, values, names, notes)
+        this = Pass(mirror.place, outputs, seeds, asked or None, values, names, notes, starved)
         for node in nodes:
             if node.call and node.call.sent is not None:
                 node.call.sent = this.sent[node.call] = {}

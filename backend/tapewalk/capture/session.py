@@ -28,6 +28,7 @@ from tapewalk.limits import Limits
 from tapewalk.ops import FAMILIES
 from tapewalk.runs.flows import keeping
 from tapewalk.runs.names import node_names
+from tapewalk.runs.recorded import PyTorchRun
 from tapewalk.runs.run import Input, Origin, Run, RunError
 from tapewalk.schema.common import Note
 
@@ -47,6 +48,7 @@ class Session:
         self._wanted = backward_pass
         self._recorder = Recorder(self.sources, backward_pass, stops)
         self._failure: tuple[TapewalkError, Pass] | None = None
+        self._refusal: TapewalkError | None = None
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -57,7 +59,8 @@ class Session:
                 yield
         except Finished:
             pass
-        except TapewalkError:
+        except TapewalkError as error:
+            self._refusal = error
             raise
         except Exception as error:
             recorder.mirror.locate()
@@ -71,6 +74,8 @@ class Session:
     def run(self) -> Run:
         """Raises `RunError`, with the graph up to there, if the program failed before its pass."""
         passes = self._recorder.passes
+        if self._refusal:
+            raise self._refusal
         with np.errstate(all="ignore"):
             if self._failure and (passes.chosen is None or self._wanted == -1):
                 error, partial = self._failure
@@ -90,6 +95,9 @@ class Session:
                 site = Site(place.tb_frame.f_code, place.tb_lasti)
             place = place.tb_next
         misuse = self._recorder.misuse
+        if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
+            span = self.sources.whole_line(error.filename, error.lineno or 1)
+            return TapewalkError("syntax", f"SyntaxError: {error.msg}", None, span)
         said = traceback.format_exception_only(error)[-1].strip()
         note = misuse.explain(error, site)
         if note is None:
@@ -118,7 +126,7 @@ class Session:
         roots = [transcript.ids[node] for node in (*source.outputs, *inputs)]
         ids = transcript.prune(roots if output is None else [*roots, output])
 
-        run = Run(_rules_for(tape), tape=tape)
+        run = PyTorchRun(_rules_for(tape), tape=tape)
         run.notes = [*source.notes, *self._recorder.misuse.notes.values()]
         if output is not None:
             run.output_node, run.seed = ids[output], seed
@@ -126,8 +134,9 @@ class Session:
             entry.name = entry.name or "loss"
         self._add_origins(run, transcript)
         names = node_names(run)
-        for id in dict.fromkeys(transcript.ids[node] for node in inputs):
-            run.inputs[names[id]] = Input(tape.records[id].value, id, None)
+        for id, leaf in sorted({transcript.ids[node]: node.tensor for node in inputs}.items()):
+            why = source.starved.get(leaf)
+            run.inputs[names[id]] = Input(tape.records[id].value, id, None, why_no_gradient=why)
         if run.output_node is not None:
             run.output_name, run.value = names[run.output_node], tape.records[run.output_node].value
             only = [transcript.ids[node] for node in inputs] if source.asked else None

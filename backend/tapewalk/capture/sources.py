@@ -65,6 +65,12 @@ class Sources:
         span = self.span(site)
         return f" on line {span['line']}" if span else ""
 
+    def whole_line(self, filename: str, number: int) -> Span | None:
+        for line in self._lines_of(filename)[number - 1 : number]:
+            start, end = self._starts[line : line + 2]
+            return {"start": start, "end": end - 1, "line": line + 1, "column": 1}
+        return None
+
     def loops(self, code: CodeType, line: int) -> list[Loop]:
         """The `for` loops of this code that are running at this line, outermost first."""
         name = code.co_filename

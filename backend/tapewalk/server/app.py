@@ -1,6 +1,7 @@
 """Puts the routes, the pool and the page together."""
 
 import inspect
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import RedirectResponse
@@ -28,7 +29,7 @@ def create_app(settings: Settings, limits: Limits) -> FastAPI:
         openapi_url=None,
         redirect_slashes=False,
         lifespan=lambda _: pool.crew.running(),
-        exception_handlers={404: _file_or_not_found, 405: _wrong_method},
+        exception_handlers=ROUTE_ERRORS,
     )
 
     def add(path: str, endpoint: Endpoint, method: str = "GET") -> None:
@@ -80,3 +81,6 @@ async def _wrong_method(request: Request, refusal: HTTPException) -> Response:
     allowed = ", ".join(sorted((refusal.headers or {})["Allow"].split(", ")))
     error = TapewalkError("bad_request", f"This route takes {allowed}, not {request.method}.")
     return respond(error_reply(error, 405), {"allow": allowed})
+
+
+ROUTE_ERRORS: dict[Any, Any] = {404: _file_or_not_found, 405: _wrong_method}

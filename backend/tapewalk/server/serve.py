@@ -45,7 +45,7 @@ def serve(settings: Settings, limits: Limits) -> None:
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=int(longest_request) + 2,
     )
-    listener = _bind(settings.host, settings.port)
+    listener = bind(settings.host, settings.port)
     host = _LOOPBACK.get(listener.getsockname()[0], settings.host)
     host = f"[{host}]" if listener.family == socket.AF_INET6 else host
     server = _Server(config)
@@ -56,7 +56,7 @@ def serve(settings: Settings, limits: Limits) -> None:
     server.run([listener])
 
 
-def _bind(host: str, port: int) -> socket.socket:
+def bind(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family)

@@ -90,7 +90,7 @@ def _squashes_its_input(evidence: Evidence, node: int) -> bool:
         return "softplus" in map(evidence.op_name, negated)
     if name == "sigmoid":
         return "binary_cross_entropy" in map(evidence.op_name, users[node])
-    return name in ("cross_entropy", "log_softmax")
+    return name in ("cross_entropy", "log_softmax", "binary_cross_entropy_with_logits")
 
 
 def _source(evidence: Evidence, node: int) -> int:

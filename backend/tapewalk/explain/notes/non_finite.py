@@ -7,10 +7,13 @@ import numpy as np
 
 from tapewalk.engine.backward import Flow
 from tapewalk.engine.forward import Dual
+from tapewalk.engine.op import Op
 from tapewalk.engine.values import Value
 from tapewalk.explain.notes.evidence import Evidence, first_where, is_finite
+from tapewalk.runs.recorded import PyTorchRun
 from tapewalk.schema.common import Note
 
+_LARGEST = "float64 holds nothing above 1.8e308"
 _POSITIVE = "Keep its input above 0, for example with maximum(x, 1e-12)."
 _WITHIN_ONE = "Keep its input strictly between −1 and 1, for example with clip."
 _NONZERO = "Keep the denominator away from 0, for example by adding 1e-12."
@@ -59,8 +62,11 @@ def _value_note(evidence: Evidence, node: int) -> Note:
         return evidence.note("nan", node, f"{message} Check the numbers that it is made of.")
     is_nan = _has_nan(value)
     given = _given(evidence, node, np.isnan(value) if is_nan else ~np.isfinite(value))
-    if not is_nan and _overflows(partial(record.op, *inputs, **record.params)):
-        message = f"{who} overflowed{given}: float64 holds nothing above 1.8e308, so it became ∞."
+    again = partial(record.op, *inputs, **record.params)
+    in_pytorch = isinstance(evidence.run, PyTorchRun)
+    if not is_nan and (_overflows(again) or (in_pytorch and _fits_float64(record.op, again))):
+        most = "its dtype holds nothing that large" if in_pytorch else _LARGEST
+        message = f"{who} overflowed{given}: {most}, so it became ∞."
         return evidence.note("overflow", node, f"{message} {_stable_form(evidence, node)}")
     if not all(map(is_finite, inputs)):
         cause, cure = "∞ − ∞, ∞ / ∞ and 0 × ∞ have no value", "Remove the infinity that it reads."
@@ -73,7 +79,8 @@ def _value_note(evidence: Evidence, node: int) -> Note:
 def non_finite_derivatives(evidence: Evidence, notes: list[Note]) -> list[Note]:
     """`notes`, and those on derivatives. A better note on one node replaces the earlier one."""
     run = evidence.run
-    results = [run.tangent] if evidence.mode == "forward" else (run.gradients or {}).values()
+    gradients = run.gradients or {n: run.node_gradients.get(n) for n in evidence.input_nodes}
+    results = [run.tangent] if evidence.mode == "forward" else gradients.values()
     if all(result is None or is_finite(result) for result in results):
         return notes
     find = _in_tangents if evidence.mode == "forward" else _in_gradients
@@ -188,6 +195,11 @@ def _overflows(compute: Callable[[], object]) -> bool:
     with np.errstate(over="call", call=lambda *_: flags.append(True)):
         compute()
     return bool(flags)
+
+
+def _fits_float64(op: Op, compute: Callable[[], Value]) -> bool:
+    """Only our own operations can be asked: PyTorch's would round again."""
+    return op.family != "custom" and is_finite(compute())
 
 
 def _has_nan(value: Value) -> bool:

@@ -5,6 +5,7 @@ import numpy as np
 from tapewalk.engine.backward import dependents
 from tapewalk.engine.values import Value
 from tapewalk.explain.notes.evidence import MOST_OF_A_KIND, Evidence
+from tapewalk.runs.recorded import PyTorchRun
 from tapewalk.schema.common import Note
 
 _SMALLEST_TELLING_BATCH = 4
@@ -95,8 +96,9 @@ def _why_not(evidence: Evidence, node: int, blockers: dict[int, int]) -> Note:
         cause = f"{output} is not computed from it by any differentiable operation"
         if detached := evidence.run.detached:
             cause += f" (line {detached[0]['line']} takes a plain number off the tape)"
+    freeze = "requires_grad_(False)" if isinstance(evidence.run, PyTorchRun) else "const(…)"
     message = (
         f"{name} is not reached: {cause}. That is not the same as a gradient of 0. "
-        f"Use it in computing {output}, or mark it with const(…)."
+        f"Use it in computing {output}, or mark it with {freeze}."
     )
     return evidence.note("not_reached", node, message)
