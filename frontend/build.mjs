@@ -30,7 +30,7 @@ const { outputFiles, metafile } = await build({
   bundle: true,
   splitting: true,
   format: "esm",
-  target: "es2022",
+  target: ["chrome120", "firefox125", "safari17.2"], // as docs/page.md promises
   minify: true,
   loader: { ".woff2": "file", ".svg": "copy" },
   plugins: [woff2Only],

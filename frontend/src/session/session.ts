@@ -2,7 +2,7 @@ import { batch, signal } from "@preact/signals";
 import { isRecord, settings } from "../state/kept";
 import { opening, openingStep } from "../state/runner";
 import { type Options, options, practising, program, step, tab } from "../state/store";
-import { showingMore } from "../state/view";
+import { showingMore, view } from "../state/view";
 
 /** All that a share link or the autosave holds. Links made today must open for ever. */
 export interface Session {
@@ -45,7 +45,7 @@ export function restore(session: Session): void {
     exampleId.value = session.example;
     settings.value = isRecord(session.settings) ? session.settings : {};
     openings.value++;
-    showingMore.value = tab.value !== "tape";
+    showingMore.value = tab.value !== "tape" && view !== "embed";
   });
 }
 

@@ -7,6 +7,7 @@ import { TapeTable } from "../tape/TapeTable";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { TABS, type Tab } from "./registry";
 import "./tabs.css";
+import "./embedded.css";
 
 export function Tabs() {
   // Every other view would give away the gradient that the student is asked for.
