@@ -18,6 +18,7 @@ from tapewalk.jobs.jacobian import hessian, jacobian
 from tapewalk.jobs.ops import ops
 from tapewalk.jobs.paths import paths
 from tapewalk.jobs.problem import problem
+from tapewalk.jobs.review import review
 from tapewalk.jobs.surface import surface
 from tapewalk.jobs.trace import trace
 from tapewalk.jobs.train import train
@@ -58,6 +59,7 @@ ROUTES = [
     Route("POST", "trace", trace),
     Route("GET", "graph.svg", graph_svg, media_type=SVG),
     Route("POST", "check", check),
+    Route("POST", "review", review),
     Route("POST", "jacobian", jacobian),
     Route("POST", "hessian", hessian),
     Route("POST", "train", train, timeout="train_timeout_seconds", is_training=True),

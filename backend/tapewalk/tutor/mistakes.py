@@ -10,7 +10,6 @@ from tapewalk.engine.faults import FAULTS
 from tapewalk.engine.values import Value, ones_like, zeros_like
 from tapewalk.ops.array.products import dot, matmul
 from tapewalk.ops.core import multiply
-from tapewalk.ops.nn.activations import relu
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,18 @@ def _untransposed(edge: Edge, g: Value) -> Value:
     inputs = list(edge.inputs)
     inputs[1 - edge.position] = np.swapaxes(other, -1, -2)  # the rule transposes it back
     return apply_rule(replace(edge, inputs=inputs), g)
+
+
+def is_relu(edge: Edge) -> bool:
+    """However it is spelt: `relu(x)`, `maximum(0, x)`, `x * (x > 0)` or `x[x < 0] = 0`."""
+    x = edge.inputs[edge.position]
+    return (
+        np.isrealobj(x) and bool(np.any(x <= 0)) and np.array_equal(edge.result, np.maximum(x, 0))
+    )
+
+
+def _unmasked(edge: Edge, g: Value) -> Value:
+    return g if is_relu(edge) else apply_rule(edge, g)
 
 
 MISTAKES = [
@@ -105,10 +116,10 @@ MISTAKES = [
     ),
     Mistake(
         "relu_no_mask",
-        FAULTS["relu_no_mask"],
+        Parts(rule=_unmasked),
         "The gradient went through relu everywhere {where}. It stops where the input was not "
         "positive.",
-        lambda edge: edge.op is relu,
+        is_relu,
     ),
     Mistake(
         "wrong_order",

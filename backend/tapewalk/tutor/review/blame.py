@@ -1,0 +1,277 @@
+"""Decides which lines are wrong.
+
+It starts from the gradients that the pass ends with. If they are all right, no line is wrong,
+however odd the way there. From one that is not, it goes back along the flow of data to the lines
+that can explain it.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tapewalk.runs.gradient_names import bare
+from tapewalk.tutor.review.diagnosis import Diagnosis, Fault
+from tapewalk.tutor.review.graph import ancestors
+from tapewalk.tutor.review.lines import Line, Reading, behind
+from tapewalk.tutor.review.matching import multiple_of_true
+from tapewalk.tutor.review.reading import HandPass
+from tapewalk.tutor.review.shortfalls import Shortfalls
+
+
+class Blame:
+    def __init__(self, hand: HandPass, text: str) -> None:
+        self.hand, self._graph = hand, hand.graph
+        self._diagnosis = Diagnosis(hand)
+        self.results = [self._meant(line) for line in self._last_lines()]
+        """The gradients that no later line works on."""
+        self.meant = {r.line: r for r in behind(self.results)[::-1]} | {
+            r.line: r for r in self.results
+        }
+        """For each line, the reading that its users bear out."""
+        self._is_flipped = any(map(self._climbs, self.results))
+        self.accepted = {result for result in self.results if self._is_accepted(result)}
+        self.redeemed = self._redeemed()
+        """Readings that are no true gradients, and lead to one."""
+        self._shortfalls = Shortfalls(hand, self._diagnosis, self.results, text)
+        self._diagnosed: dict[Reading, Fault | None] = {}
+        found = (fault for r in self.results if r not in self.accepted for fault in self._faults(r))
+        by_line = {fault.line: fault for fault in found}
+        self.faults = self._without_conventions(
+            sorted(by_line.values(), key=lambda f: f.line.order)
+        )
+
+    def _last_lines(self) -> Iterator[Line]:
+        lines, graph = self.hand.lines, self._graph
+        carries_on: set[Line] = set()
+        replaced: set[Line] = set()
+        last = []
+        for line in reversed(lines):
+            flaws = {reading.flaw for reading in line.readings}
+            is_used = not carries_on.isdisjoint(line.users)
+            is_gradient = flaws - {"unmatched", "afterwork"} or (line.claim and line.claim.of)
+            is_cleared = (
+                line.previous and not line.sources and graph.is_zero(graph.values[line.node])
+            )
+            if "afterwork" in flaws or (is_cleared and not is_used):
+                continue
+            if is_used or is_gradient:
+                carries_on.add(line)
+            if line.previous and _targets(line) & _targets(line.previous):
+                replaced.add(line.previous)
+            if is_gradient and line.readings and not is_used and line not in replaced:
+                last.append(line)
+        return reversed(last)
+
+    def _meant(self, line: Line) -> Reading:
+        """`dh` may go on to hold the gradient of what `h` was made from, but of nothing else."""
+        graph, claim = self._graph, line.claim
+        named = [r for r in line.readings if claim and r.target in claim.of]
+        updated = {update.parameter for update in self.hand.updates if line.node in update.applied}
+        for reading in sorted(line.readings, key=lambda r: not r.is_complete(graph)):
+            if reading.flaw is None and (reading in named or not (claim and claim.is_sure)):
+                return reading
+            is_earlier = any(reading.target in ancestors(graph.records, r.target) for r in named)
+            if reading.flaw is None and (is_earlier or reading.target in updated):
+                return reading
+        return (named or line.readings)[0]
+
+    def _climbs(self, result: Reading) -> bool:
+        """`w += rate * delta`: the update undoes the sign of such a gradient."""
+        value = result.value(self._graph)
+        updates = (
+            u for u in self.hand.updates if u.parameter == result.target and value is not None
+        )
+        is_step = bool(result.line and result.line.is_step)
+        return not is_step and any(np.vdot(u.change(self._graph), value).real > 0 for u in updates)
+
+    def _is_accepted(self, result: Reading) -> bool:
+        graph, line = self._graph, result.line
+        assert line
+        if line.is_local:
+            return result.scale is not None
+        if result.value(graph) is None or self._is_left_unsummed(result):
+            return False
+        if not np.isfinite(graph.true[result.target]).all():
+            return True
+        if result.is_complete(graph):
+            return self._is_accepted_scale(result, result.scale or 1)
+        scale = None if result.scale else multiple_of_true(graph, line, result.target)
+        return bool(scale and self._is_accepted_scale(result, scale))
+
+    def _is_accepted_scale(self, result: Reading, scale: float) -> bool:
+        graph, line = self._graph, result.line
+        assert line
+        updates = [update for update in self.hand.updates if update.parameter == result.target]
+        if self._climbs(result) or (self._is_flipped and not updates):
+            scale = abs(scale)
+        if line.is_step or graph.same_ratio(scale, 1):
+            return True
+        for update in updates:
+            is_the_step = graph.ratio(update.change(graph), result.value(graph)) in (1, -1) or (
+                line.node == update.step
+            )
+            if (is_the_step and result.flaw) or ("delta" in bare(line.name).lower() and scale > 0):
+                return True
+            if any(graph.same_ratio(rate, scale) for rate in update.rates(graph, line.node)):
+                return scale > 1  # `w -= rate * dw / m` finishes the mean
+        return False
+
+    def _is_left_unsummed(self, result: Reading) -> bool:
+        graph, line = self._graph, result.line
+        assert line
+        if graph.values[line.node].size <= graph.values[result.target].size:
+            return False
+        later = (record for record in graph.records[line.node :] if line.node in record.inputs)
+        return all(record.value.shape == graph.values[line.node].shape for record in later)
+
+    def _redeemed(self) -> set[Reading]:
+        graph = self._graph
+        sound = [r for r in self.meant.values() if r.scale == 1 and r.line and not r.line.is_local]
+        waiting = [r for r in (*sound, *self.accepted) if not graph.is_zero(r.value(graph))]
+        found = set(self.accepted)
+        for reading in waiting:
+            added_nothing = reading.is_copy and reading.scale == 1
+            sources = [reading.paths[0].source] if added_nothing else reading.sources
+            fresh = [source for source in sources if source.scale != 1 and source not in found]
+            found.update(fresh)
+            waiting += fresh
+        return found
+
+    def _faults(self, result: Reading) -> list[Fault]:
+        if result.value(self._graph) is not None and self._is_left_unsummed(result):
+            assert result.line
+            is_named = result.line.claim and result.line.claim.is_sure
+            return [Fault(result.line, result)] if is_named and self._is_confirmed() else []
+        suspects = behind([result], lambda r: r.scale != 1 and r not in self.redeemed)
+        broken = [r for r in suspects if r.flaw in ("unmatched", "discards")]
+        if broken:
+            found = {r: fault for r in broken if (fault := self._fault_in(r))}
+            return [
+                fault
+                for r, fault in found.items()
+                if fault.mistake
+                or found.keys().isdisjoint(behind(r.sources, suspects.__contains__))
+            ]
+        if any(r.flaw == "afterwork" for r in suspects):
+            return []
+        if result.scale is None or not self._is_accepted_scale(result, result.scale):
+            return self._rescaling(result, suspects)
+        return self._shortfalls.behind(result)
+
+    def _fault_in(self, reading: Reading) -> Fault | None:
+        if reading not in self._diagnosed:
+            self._diagnosed[reading] = self._diagnose(reading)
+        return self._diagnosed[reading]
+
+    def _diagnose(self, reading: Reading) -> Fault | None:
+        graph, line = self._graph, reading.line
+        assert line
+        if old := reading.discarded:
+            links = [path.links[-1] for path in reading.paths if path.links]
+            expected = old.value(graph) + reading.value(graph)
+            link = links[0] if links else None
+            return Fault(line, reading, "overwrite", link, reading.paths, expected, other=old.line)
+        is_named = bool(line.claim and line.claim.of)
+        is_borne_out = any(
+            path.source is reading for user in line.users for r in user.readings for path in r.paths
+        )
+        if not (is_named or is_borne_out or line.claim):
+            return None
+        readings = [reading] if is_named or is_borne_out else line.readings
+        faults = [self._diagnosis.of_value(other) for other in readings]
+        fault = next((fault for fault in faults if fault.mistake or fault.other), faults[0])
+        if fault.other and fault.other.assignment.span == fault.span:
+            return self._shortfalls.run_twice(fault)
+        finished_by = [self.meant.get(user) for user in line.users if user.previous is line]
+        is_piece = any(reading and reading.flaw == "unmatched" for reading in finished_by)
+        if (is_piece or line.is_step) and not fault.mistake:
+            return None
+        if fault.mistake:
+            return (
+                fault
+                if line.sources or self._follows_a_use(reading) or self._is_confirmed()
+                else None
+            )
+        return fault if self._is_beyond_doubt(reading, is_borne_out) else None
+
+    def _is_beyond_doubt(self, reading: Reading, is_borne_out: bool) -> bool:
+        """For a line that no known mistake explains."""
+        graph, line = self._graph, reading.line
+        assert line
+        if is_borne_out or line.local is not None:
+            return self._is_confirmed() and (
+                line.local is None or bool(line.users) or not graph.values[line.node].shape
+            )
+        if not (line.claim and line.claim.of and self._follows_a_use(reading)):
+            return False
+        if graph.forward.isdisjoint(ancestors(graph.records, line.node)) and not line.sources:
+            return False
+        is_worked_on = any(user.node != line.node for user in line.users)
+        if self.hand.is_seed_guessed or (reading.value(graph) is None and is_worked_on):
+            return False
+        if line.claim.is_sure:
+            return self._is_confirmed() or graph.start.seed is None
+        is_step = any(line.node == update.step for update in self.hand.updates)
+        return reading.value(graph) is not None and not is_step and self._is_confirmed()
+
+    def _follows_a_use(self, reading: Reading) -> bool:
+        """A value has no gradient before anything is made from it."""
+        assert reading.line
+        uses = self._graph.uses[reading.target]
+        first = self.hand.names.first_use(use.node for use in uses)
+        return first <= reading.line.order
+
+    def _is_confirmed(self) -> bool:
+        """Whether some line follows the tape, so that this is a backward pass of this output."""
+        return any(map(self.hand.follows_the_tape, self.hand.lines))
+
+    def _rescaling(self, result: Reading, suspects: list[Reading]) -> list[Fault]:
+        """The line that brought the factor in or, if others rightly make up for it, the line that
+        fails to."""
+        named = [r for r in suspects if r.line and (r.line.claim or r is result)]
+        brought = [r for r in named if self._changes_scale(r)]
+        if not any(r.line and r.line.claim and r.line.claim.of for r in suspects):
+            return []
+        superseded = {r.line.previous for r in brought if r.line}
+        brought = [r for r in brought if r.line not in superseded]
+        if not brought:
+            shared = [r.line.assignment.span for r in self.redeemed if r.line]
+            brought = [r for r in named[:1] if r.line and r.line.assignment.span not in shared]
+        return [self._scale_fault(brought[0])] if brought else []
+
+    def _changes_scale(self, reading: Reading) -> bool:
+        if reading.flaw != "rescaled":
+            return False
+        before = next((source.scale for source in reading.sources if source.scale), 1)
+        is_flip = reading.scale and self._graph.same_ratio(reading.scale, -before)
+        return not (self._is_flipped and is_flip)
+
+    def _scale_fault(self, reading: Reading) -> Fault:
+        graph = self._graph
+        fault = self._diagnosis.of_value(reading)
+        if reading.scale and fault.mistake in (None, "factor", "sign"):
+            fault.factor = abs(reading.scale) if self._is_flipped else reading.scale
+            fault.mistake = "sign" if graph.same_ratio(fault.factor, -1) else "factor"
+            fault.expected = reading.value(graph) / fault.factor
+        return fault
+
+    def _without_conventions(self, faults: list[Fault]) -> list[Fault]:
+        """With no loss written, its scale is the student's to choose, and so is taking the mean
+        over a batch in each parameter's line."""
+        scaled = [
+            fault for fault in faults if fault.reading.flaw == "rescaled" and fault.reading.scale
+        ]
+        scaled = [
+            fault for fault in scaled if fault.mistake in ("factor", "mean_unbroadcast", "sign")
+        ]
+        if self._graph.start.seed is None:
+            return faults
+        if not self.hand.is_seed_guessed:
+            lines = {fault.span["start"] for fault in scaled}
+            if len(lines) < 2 or len({round(fault.reading.scale or 0, 9) for fault in scaled}) > 1:
+                return faults
+        return [fault for fault in faults if fault not in scaled]
+
+
+def _targets(line: Line) -> set[int]:
+    return {reading.target for reading in line.readings}

@@ -1,0 +1,146 @@
+"""The student's names for the forward values, and which value a gradient's name points to."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Final
+
+from tapewalk.runs.assignments import Assignment, Log
+from tapewalk.runs.gradient_names import (
+    GRADIENT_ATTRIBUTES,
+    VALUE_ATTRIBUTES,
+    bare,
+    hints,
+    is_backward_function,
+)
+
+_LOSS: Final = re.compile(r"[ljecf]|.*(loss|cost|err|objective|mse|nll|total).*", re.IGNORECASE)
+_STEM: Final = re.compile(r"([^\d\[]*)(.*)")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What an assignment's name says of it."""
+
+    of: tuple[int, ...] = ()
+    """The forward values whose gradient it may be. A loop gives one name to many."""
+    is_sure: bool = False
+    """They have exactly that name, where `dw` for `weights` is a guess."""
+    top: tuple[int, ...] = ()
+    """For a local derivative such as `dpdz`, the values named `p`."""
+    is_on_object: bool = False
+    """It is the `.grad` beside a `.data`."""
+
+
+def is_loss_name(name: str) -> bool:
+    return bool(_LOSS.fullmatch(bare(name)))
+
+
+class Names:
+    def __init__(self, log: Log, reached: Collection[int], output: int) -> None:
+        self._log, self._output = log, output
+        self._nodes: dict[str, dict[int, None]] = defaultdict(dict)
+        self._members: dict[int, dict[Hashable, int]] = defaultdict(dict)
+        self._claims: dict[tuple[str, int], Claim | None] = {}
+        self.first: dict[int, Assignment] = {}
+        """The assignment that gave each value its name."""
+        self._arguments: dict[int, list[int]] = defaultdict(list)
+        self._returned_by: dict[int, list[int]] = defaultdict(list)
+        self._newest = list(accumulate((a.node for a in log.assignments), max))
+        for assignment in log.assignments:
+            if assignment.node in reached:
+                self._enter(assignment)
+
+    def _enter(self, assignment: Assignment) -> None:
+        node = assignment.node
+        if assignment.kind == "return":
+            self._returned_by[node].append(assignment.call)
+            return
+        if assignment.kind == "argument":
+            self._arguments[assignment.call].append(node)
+        self._nodes[bare(assignment.name)][node] = None
+        self._members[assignment.holder].setdefault(assignment.key, node)
+        earlier = self.first.get(node)
+        if earlier is None or (earlier.call and not assignment.call and not hints(assignment.name)):
+            self.first[node] = assignment
+
+    def claim(self, assignment: Assignment) -> Claim | None:
+        """None if nothing in the name speaks of a gradient."""
+        if assignment.kind == "return":
+            function = self._log.calls[assignment.call].function
+            return Claim() if is_backward_function(function) else None
+        members = self._members.get(assignment.holder, {})
+        if assignment.key in GRADIENT_ATTRIBUTES and "." in assignment.name:
+            for key in VALUE_ATTRIBUTES:
+                if key in members:
+                    return Claim((members[key],), is_sure=True, is_on_object=True)
+        place = assignment.name, assignment.holder if members and "." in assignment.name else -1
+        if place not in self._claims:
+            self._claims[place] = self._by_name(assignment.name, members)
+        return self._claims[place]
+
+    def taken_by_twin(self, results: Collection[int]) -> tuple[int, ...]:
+        """The arguments of the forward calls that returned one of `results`."""
+        calls = (call for node in results for call in self._returned_by.get(node, ()))
+        taken = (node for call in calls for node in self._arguments[call] if node not in results)
+        return tuple(dict.fromkeys(taken))
+
+    def as_claimed(self, node: int, gradient: str) -> str:
+        """Of a value's names, the one that this gradient's name points to."""
+        found = (hint.of for hint in hints(gradient) if node in self._nodes.get(hint.of, ()))
+        return next(found, None) or (
+            self.first[node].name if node in self.first else bare(gradient)
+        )
+
+    def first_use(self, nodes: Iterable[int]) -> int:
+        """The position in the log by which the earliest of these nodes had been made."""
+        return bisect_left(self._newest, min(nodes, default=0))
+
+    def made_in(self, node: int) -> int:
+        """The innermost call that made it."""
+        calls = enumerate(self._log.calls)
+        return max((index for index, call in calls if call.first <= node < call.end), default=0)
+
+    def _by_name(self, name: str, siblings: dict[Hashable, int]) -> Claim | None:
+        readings = hints(name)
+        for is_sure in (True, False):
+            for hint in readings:
+                of = self._named(hint.of) if is_sure else tuple(self._named_like(hint.of))
+                if not of:
+                    continue
+                if "." in name and hint.of in siblings:
+                    of = (siblings[hint.of],)
+                top = self._named(hint.top) if hint.top else ()
+                if top and self._output not in top:
+                    return Claim(of, is_sure, top)
+                if top or not hint.top or is_loss_name(hint.top):
+                    return Claim(of, is_sure)
+        speaks = any(not hint.of or hint.top for hint in readings)
+        return Claim() if speaks or (readings and bare(name).startswith("d")) else None
+
+    def _named(self, name: str) -> tuple[int, ...]:
+        if name in self._nodes:
+            return tuple(self._nodes[name])
+        alike = (nodes for other, nodes in self._nodes.items() if _plain(other) == _plain(name))
+        return tuple(node for nodes in alike for node in nodes)
+
+    def _named_like(self, name: str) -> Iterator[int]:
+        """`w` may be short for `weights`, and `h` for one of `hs`."""
+        short, rest = _stem(name)
+        for other, nodes in self._nodes.items() if short else ():
+            long, its_rest = _stem(other)
+            if long.startswith(short) and (rest == its_rest or (not rest and "[" in its_rest)):
+                yield from nodes
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _stem(name: str) -> tuple[str, str]:
+    found = _STEM.fullmatch(_plain(name))
+    assert found
+    return found[1], found[2]

@@ -1,0 +1,286 @@
+"""Goes through the log in the order of running, and reads each line that may hold a gradient."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Final
+
+import numpy as np
+
+from tapewalk.engine.values import Value
+from tapewalk.runs.assignments import Assignment
+from tapewalk.runs.gradient_names import bare
+from tapewalk.runs.pacing import Clock
+from tapewalk.runs.replay import replay
+from tapewalk.runs.run import Run
+from tapewalk.tutor.review.graph import Graph, ancestors
+from tapewalk.tutor.review.lines import Line, Reading
+from tapewalk.tutor.review.locals import read_local
+from tapewalk.tutor.review.matching import Matcher
+from tapewalk.tutor.review.names import Claim, Names
+from tapewalk.tutor.review.updates import Update, updates_in
+
+_OVER: Final = frozenset({-1})  # in the place of sources: it comes from an updated parameter
+_MOST_SOURCES: Final = 64
+_MOST_NEAR: Final = 12
+_LARGEST_STEP: Final = 0.011  # of a finite difference
+
+
+class HandPass:
+    """A backward pass written by hand, read against the forward pass in `graph`."""
+
+    def __init__(self, graph: Graph, run: Run, clock: Clock) -> None:
+        assert run.log
+        self.graph, log = graph, run.log
+        self.log, self.spans = log, [origin.span for origin in run.origins]
+        self.labels = [origin.name for origin in run.origins]
+        self.names = Names(log, graph.true, graph.start.output)
+        self.matcher = Matcher(graph)
+        self.lines: list[Line] = []
+        self.updates: list[Update] = []
+        self._possible_updates = {update.node: update for update in updates_in(graph)}
+        self._applied_to = {n: u for u in self._possible_updates.values() for n in u.applied}
+        self._at_node: dict[int, list[Line]] = defaultdict(list)
+        self._in_variable: dict[Hashable, Line] = {}
+        seed = graph.start.seed
+        self._behind_seed = set() if seed is None else ancestors(graph.records, seed) - {seed}
+        self.is_seed_guessed = seed in graph.forward or not graph.forward.isdisjoint(
+            self._behind_seed
+        )
+        """The first gradient comes from a loss that is not written, so nothing can check it."""
+        self._behind_seed -= graph.forward
+        self._passed: dict[int, list[int]] = defaultdict(list)
+        self._feeds: list[frozenset[int]] = []
+        """For each node, the nearest nodes behind it that gradient lines hold."""
+        what, hint = "Reviewing this pass would take too long.", "Review a smaller version of it."
+        for order in clock.rounds(len(log.assignments), what, hint):
+            self._enter(log.assignments[order], order)
+
+    def follows_the_tape(self, line: Line) -> bool:
+        """Whether it passes a gradient along some edge, which is hard to do by chance."""
+        if line.node == self.graph.start.seed or self.graph.is_zero(self.graph.values[line.node]):
+            return False
+        matched = (r for r in line.readings if r.flaw not in ("unmatched", "afterwork"))
+        return any(not r.is_copy and r.target != self.graph.start.output for r in matched)
+
+    def lines_in(self, line: Line) -> list[Line]:
+        """The lines around it that ran in the same call, itself first."""
+        own = line.assignment
+        near = sorted(self.lines, key=lambda other: abs(other.order - line.order))[:_MOST_NEAR]
+        return [other for other in near if other.assignment.call == own.call]
+
+    def passed_as(self, source: Line, line: Line) -> str:
+        """What a gradient is called in the function where `line` is."""
+        own = (a for a in self.log.assignments[: line.order] if a.call == line.assignment.call)
+        names = [a.name for a in own if a.node == source.node and a.kind != "return"]
+        return source.name if source.name in names or not names else names[-1]
+
+    def _enter(self, assignment: Assignment, order: int) -> None:
+        node, claim = assignment.node, self.names.claim(assignment)
+        if assignment.kind == "argument":
+            self._passed[assignment.call].append(node)
+            if node in self._at_node:
+                return
+        for update in self._follow_up_to(node):
+            if self._is_meant_as(update, assignment, claim):
+                self._enter_update(update, assignment, order)
+        if self._feeds[node] is _OVER or node in self._behind_seed:
+            return None
+        if node != self.graph.start.seed and self._is_forward(assignment, claim):
+            return None
+        sources = self._sources(assignment, node)
+        is_plain = not sources and not claim and node != self.graph.start.seed
+        if is_plain and (node in self._at_node or not self.graph.records[node].op):
+            return None
+        if not sources and self._is_a_setting(node, claim):
+            return None
+        claim = self._completed(claim, assignment, sources)
+        if node == self.graph.start.seed and not sources:
+            claim = Claim(
+                (self.graph.start.output,), is_on_object=bool(claim and claim.is_on_object)
+            )
+        line = Line(assignment, order, claim, sources, self._in_variable.get(assignment.variable))
+        self._read(line)
+        if sources or claim or any(reading.flaw is None for reading in line.readings):
+            self._keep(line)
+        return None
+
+    def _is_forward(self, assignment: Assignment, claim: Claim | None) -> bool:
+        """`dx = x2 - x1` in a distance is no gradient, and `dpred = error` is one."""
+        if assignment.node not in self.graph.forward:
+            return False
+        first = self.names.first.get(assignment.node)
+        return (
+            not claim
+            or first is None
+            or first is assignment
+            or assignment.kind in ("argument", "return")
+        )
+
+    def _is_a_setting(self, node: int, claim: Claim | None) -> bool:
+        """A constant such as `dt = 0.1` or `D = 3`. Sums start from 0, and a pass from 1."""
+        graph = self.graph
+        if graph.records[node].op or node in graph.forward or node == graph.start.seed:
+            return False
+        if graph.is_zero(graph.values[node]):
+            return False
+        return node < graph.start.output or not (
+            claim and (claim.of or np.all(graph.values[node] == 1))
+        )
+
+    def _read(self, line: Line) -> None:
+        graph = self.graph
+        wrong = {source.node: source.local for source in line.sources if source.local is not None}
+        if wrong:
+            line.mended_value = replay(graph.records, wrong, [line.node], through_stops=True)[0]
+        if line.is_local:
+            read_local(graph, line)
+        elif line.claim or line.sources:
+            line.readings = self.matcher.read(line)
+        else:
+            line.readings = self.matcher.looked_up(line)
+        line.mended_value = None
+        for reading in line.readings:
+            if reading.flaw and self._is_afterwork(reading):
+                reading.flaw, reading.scale = "afterwork", None
+            elif (lost := self._discarded_by(reading)) is not None:
+                reading.flaw, reading.scale, reading.discarded = "discards", None, lost
+                reading.sources.append(lost)
+
+    def _is_afterwork(self, reading: Reading) -> bool:
+        """Clipping, weight decay, momentum and the learning rate all change a right gradient."""
+        graph, line = self.graph, reading.line
+        assert line
+        op = graph.records[line.node].op
+        if op and op.name in ("add", "subtract") and self._has_weight_decay(line, reading.target):
+            return True
+        if not reading.sources or not op:
+            return False
+        if op.name == "clip" or any(source.flaw == "afterwork" for source in reading.sources):
+            return True
+        if any(graph.links[source.target] for source in reading.sources):
+            return False
+        is_added = op.name in ("add", "subtract") and any(
+            source.target == reading.target and not source.is_complete(graph)
+            for source in reading.sources
+        )
+        is_named_otherwise = bool(line.claim and line.claim.is_sure) and all(
+            source.target != reading.target for source in reading.sources
+        )
+        is_averaged = reading.scale and any(source.scale != 1 for source in reading.sources)
+        return not (is_added or is_named_otherwise or (is_averaged and op.symbol == "/"))
+
+    def _has_weight_decay(self, line: Line, target: int) -> bool:
+        """It is often added to the gradient and left out of the loss that is printed."""
+        graph = self.graph
+        terms = [graph.values[x] for x in graph.records[line.node].inputs]
+        if graph.true[target].size < 2 or any(x.shape != graph.true[target].shape for x in terms):
+            return False
+        return any(
+            graph.ratio(one, graph.true[target]) and graph.ratio(other, graph.values[target])
+            for one, other in (terms, reversed(terms))
+        )
+
+    def _discarded_by(self, reading: Reading) -> Reading | None:
+        graph, line = self.graph, reading.line
+        assert line
+        previous = line.previous
+        if (
+            not previous
+            or previous.users
+            or previous in line.sources
+            or reading.flaw
+            or line.is_local
+        ):
+            return None
+        old = next((old for old in previous.readings if old.target == reading.target), None)
+        if old is None or old.value(graph) is None or graph.is_zero(old.value(graph)):
+            return None
+        is_reset = not line.sources and graph.is_zero(reading.value(graph))
+        if is_reset and (old.is_complete(graph) or not old.scale):
+            return None
+        return None if previous.node in self._applied_to or reading.is_complete(graph) else old
+
+    def _completed(
+        self, claim: Claim | None, assignment: Assignment, sources: list[Line]
+    ) -> Claim | None:
+        """Where the name does not say whose gradient it is, its use may."""
+        if claim and claim.of:
+            return claim
+        for source in sources:
+            if source.node == assignment.node and source.claim and source.claim.of:
+                return replace(source.claim, is_on_object=False)
+        if claim and assignment.kind == "return":
+            given = (
+                line for n in self._passed[assignment.call] for line in self._at_node.get(n, ())
+            )
+            results = {reading.target for line in given for reading in line.readings}
+            if taken := self.names.taken_by_twin(results):
+                return Claim(taken)
+        update = self._applied_to.get(assignment.node)
+        return Claim((update.parameter,)) if update else claim
+
+    def _keep(self, line: Line) -> None:
+        self.lines.append(line)
+        self._at_node[line.node].append(line)
+        self._in_variable[line.assignment.variable] = line
+        for source in line.sources:
+            source.users.append(line)
+
+    def _is_meant_as(self, update: Update, assignment: Assignment, claim: Claim | None) -> bool:
+        is_stored = assignment.node == update.node or not self.graph.records[assignment.node].op
+        if not is_stored or (claim and claim.of and assignment.kind != "return"):
+            return False
+        first = self.names.first.get(update.parameter)
+        has_its_name = first and bare(first.name) == bare(assignment.name)
+        is_in_place = assignment.kind == "update"
+        return bool(has_its_name or is_in_place or self._feeds[update.step])
+
+    def _enter_update(self, update: Update, assignment: Assignment, order: int) -> None:
+        """`w += x.T @ delta` holds a gradient that has no name of its own."""
+        if self._feeds[update.node] is _OVER:
+            return
+        self._feeds[update.node] = _OVER
+        self.updates.append(update)
+        if not any(node in self._at_node for node in update.applied):
+            step = replace(assignment, node=update.step, holder=-1, key=update.node)
+            sources = self._sources(assignment, update.step)
+            line = Line(step, order, Claim((update.parameter,)), sources, None, is_step=True)
+            self._read(line)
+            if any(reading.flaw != "afterwork" for reading in line.readings):
+                self._keep(line)
+
+    def _follow_up_to(self, last: int) -> list[Update]:
+        """Extends `_feeds` over the new nodes, and gives those that look like updates."""
+        graph, feeds = self.graph, self._feeds
+        new = range(len(feeds), last + 1)
+        for node in new:
+            found: frozenset[int] = frozenset()
+            for x in () if node in graph.forward else graph.records[node].inputs:
+                behind = frozenset({x}) if x in self._at_node else feeds[x]
+                found = _OVER if _OVER in (found, behind) else found | behind if found else behind
+            is_lost = len(found) > _MOST_SOURCES or self._is_finite_difference(node)
+            feeds.append(_OVER if is_lost else found)
+        return [self._possible_updates[node] for node in new if node in self._possible_updates]
+
+    def _is_finite_difference(self, node: int) -> bool:
+        records = self.graph.records
+        op = records[node].op
+        if node in self.graph.forward or not op or op.symbol != "/":
+            return False
+        top, bottom = records[node].inputs
+        step: Value = self.graph.values[bottom]
+        is_difference = (inner := records[top].op) is not None and inner.name == "subtract"
+        is_small = not step.shape and abs(step) <= 2 * _LARGEST_STEP
+        return is_difference and is_small and bottom not in self.graph.forward
+
+    def _sources(self, assignment: Assignment, node: int) -> list[Line]:
+        """One node can have several names. The statement means those that it spells out."""
+        spelt = {(bare(read.text).partition("[")[0], read.node) for read in assignment.reads}
+        found: list[Line] = []
+        for behind in sorted({node} if node in self._at_node else self._feeds[node]):
+            lines = self._at_node[behind]
+            meant = [line for line in lines if (bare(line.name).partition("[")[0], behind) in spelt]
+            if meant or behind not in self.graph.forward:
+                found += {line.name: line for line in meant}.values() or lines[-1:]
+        return found

@@ -1,0 +1,27 @@
+"""Finds, among a trace's steps, the edge that a wrong line stands for."""
+
+import numpy as np
+
+from tapewalk.engine.values import concrete
+from tapewalk.runs.run import Run
+from tapewalk.tutor.review.diagnosis import Fault
+from tapewalk.tutor.review.reading import HandPass
+
+
+def step_of(fault: Fault, hand: HandPass, traced: Run) -> int | None:
+    """The trace has a tape of its own, so a node is known by its place in the text and its value.
+    An edge to a constant has no step, and then the nearest before it on the line's path will do."""
+    graph = hand.graph
+    assert traced.tape
+    on_path = [link for path in fault.paths[:1] for link in reversed(path.links)]
+    for link in [*filter(None, [fault.link]), *on_path, *graph.uses[fault.reading.target]]:
+        for index, flow in enumerate(traced.flows):
+            edge = flow.edge
+            if (
+                edge.position == link.position
+                and traced.origins[edge.node].span == hand.spans[link.node]
+                and edge.op.name == graph.edge(link).op.name
+                and np.array_equal(concrete(edge.result), graph.values[link.node], equal_nan=True)
+            ):
+                return len(traced.tape.records) + 1 + index  # after the forward steps and the seed
+    return None
