@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { build } from "esbuild";
 import { notices } from "./notices.mjs";
+import { walkTemplate } from "./walk.mjs";
 
 const here = import.meta.dirname;
 const folder = path.resolve(process.argv[2] ?? `${here}/../backend/tapewalk/server/static`);
@@ -57,6 +58,7 @@ await mkdir(assets, { recursive: true });
 await Promise.all(outputFiles.map((file) => writeFile(file.path, file.contents)));
 await writeFile(`${folder}/index.html`, html.replace("<!-- assets -->", head.join("\n    ")));
 await writeFile(`${folder}/third-party-notices.txt`, await notices(metafile, here));
+await writeFile(`${folder}/walk.txt`, await walkTemplate(here, html));
 const current = new Set(outputFiles.map((file) => path.basename(file.path)));
 for (const name of await readdir(assets)) {
   if (!current.has(name)) await rm(path.join(assets, name), { force: true });

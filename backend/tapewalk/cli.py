@@ -28,7 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Not every terminal can show × or π.
-    options = _parser().parse_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    own = words.index("--") if words[:1] == ["open"] and "--" in words else len(words)
+    options = _parser().parse_args(words[:own], argparse.Namespace(arguments=words[own + 1 :]))
     try:
         status: int = options.command(options, limits_from_environment())
     except ValidationError as error:
@@ -76,6 +78,20 @@ def _parser() -> argparse.ArgumentParser:
             metavar="N",
             help="which of the program's own backward passes, from 1; -1 is the last",
         )
+
+    opening = commands.add_parser(
+        "open",
+        help="run a PyTorch script or notebook, and step through it",
+        epilog="Whatever follows -- is passed to the script.",
+    )
+    opening.add_argument("file", metavar="FILE", type=Path, help="a .py or an .ipynb")
+    opening.add_argument(
+        "--backward-pass", type=int, default=1, metavar="N", help="default 1; -1 is the last"
+    )
+    opening.add_argument("-o", "--output", type=Path, help="write the walk as one HTML file")
+    opening.add_argument("--port", type=int, default=0, help="any free port by default")
+    opening.add_argument("--no-browser", action="store_true", help="only print the address")
+    opening.set_defaults(command=_open)
     return parser
 
 
@@ -85,6 +101,18 @@ def _serve(options: argparse.Namespace, limits: Limits) -> int:
     flags = {name: getattr(options, name) for name in ("host", "port", "workers")}
     serve(Settings(**{name: flag for name, flag in flags.items() if flag is not None}), limits)
     return 0
+
+
+def _open(options: argparse.Namespace, limits: Limits) -> int:
+    from tapewalk.opening import child, command  # `serve` must never load what runs Python.
+
+    order = child.Order(options.file, options.arguments, options.backward_pass, limits)
+    command.check(order)
+    if options.output is None:
+        command.show(order, options.port, not options.no_browser)
+        return 0
+    reply, text = command.write(order, options.output)
+    return 0 if reply.status == 200 else _fail(reply, options, text)
 
 
 def _grad(options: argparse.Namespace, limits: Limits) -> int:

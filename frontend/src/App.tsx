@@ -6,8 +6,10 @@ import { Graph } from "./graph/Graph";
 import { isRedrawing, redrawFailed } from "./graph/shown";
 import { Header } from "./header/Header";
 import { Practice } from "./practice/Practice";
+import { FilePanel } from "./program/FilePanel";
 import { ProgramPanel } from "./program/ProgramPanel";
 import { withoutNumbers } from "./state/edits";
+import { fileState, readOnly } from "./state/home";
 import { settled } from "./state/runner";
 import { error, mode, practising, stale, tab, trace, tracedText } from "./state/store";
 import { showingMore } from "./state/view";
@@ -32,7 +34,7 @@ export function App() {
     <div class="app" data-more={showingMore.value} data-alone={graphAlone.value}>
       <Header />
       <main data-long-lines={hasLongLines.value}>
-        <ProgramPanel />
+        {readOnly ? <FilePanel /> : <ProgramPanel />}
         <Splitter after="program" />
         <div
           class="stage"
@@ -66,7 +68,8 @@ export function App() {
 }
 
 function GraphStatus() {
-  if (!settled.value) return <p class="graph-status running">Running…</p>;
+  if (!settled.value || fileState.value === "running")
+    return <p class="graph-status running">Running…</p>;
   if (isRedrawing.value) return <p class="graph-status running">Drawing…</p>;
   if (redrawFailed.value) return <p class="graph-status">The server did not draw it again</p>;
   if (!error.value || !trace.value) return null;

@@ -19,12 +19,10 @@ from torch.utils.weak import WeakIdKeyDictionary
 from tapewalk.capture.graph import Call, Node, Place
 from tapewalk.capture.sources import Sources
 from tapewalk.capture.stack import Stack
-from tapewalk.capture.tensors import Like, Tensor, is_same, numbers_of
+from tapewalk.capture.tensors import MAX_NUMBERS, Like, Tensor, is_same, numbers_of
 from tapewalk.capture.views import Window
 from tapewalk.engine.values import Value
 
-MAX_NODES = 20_000
-MAX_NUMBERS = 30_000_000
 _ROOM = 2 * MAX_NUMBERS  # for the pass, and for whatever else the program computes beside it
 _NUMBERS_A_NODE = 500  # roughly what the records of a node weigh
 

@@ -10,10 +10,10 @@ from typing import Any
 import torch
 
 from tapewalk.capture.graph import Call, Node, Place, Site, ancestors, found
-from tapewalk.capture.mirror import MAX_NODES, MAX_NUMBERS, Mirror
+from tapewalk.capture.mirror import Mirror
 from tapewalk.capture.misuse import Misuse
 from tapewalk.capture.naming import Names
-from tapewalk.capture.tensors import Tensor, numbers_of
+from tapewalk.capture.tensors import MAX_NODES, MAX_NUMBERS, Tensor, numbers_of
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.schema.common import Note

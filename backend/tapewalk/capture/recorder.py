@@ -124,7 +124,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
             call = self._call(name, func, args, kwargs)
         call.setting = setting if setting.matters() else None
         new = [(i, t) for i, t in enumerate(results) if is_new(t)]
-        if call.is_users and len(new) == 1 and hasattr(new[0][1].grad_fn, "_forward_cls"):
+        if type(func) is _Apply and len(new) == 1 and hasattr(new[0][1].grad_fn, "_forward_cls"):
             mirror.watch(call, new[0][1].grad_fn)
         self.latest = [mirror.computed(tensor, call, result) for result, tensor in new]
         for view, before in bases:
@@ -134,7 +134,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
     def _call(self, name: str, func: Any, args: Any, kwargs: Any) -> Call:
         args, kwargs = replaced((args, kwargs), torch.Tensor, self.mirror.node)
         args, kwargs = replaced((args, kwargs), _CHANGING, _as_it_is_now)
-        is_users = type(func) is _Apply
+        is_users = type(func) is _Apply and not func.owner.__module__.startswith("torch.")
         call = Call(name if is_users else name.strip("_"), func, args, kwargs, is_users=is_users)
         self.misuse.use(call)
         return call

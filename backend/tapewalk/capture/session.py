@@ -11,11 +11,11 @@ import torch
 from tapewalk.capture.agreement import Difference, differences
 from tapewalk.capture.graph import Site
 from tapewalk.capture.groups import groups_of
-from tapewalk.capture.mirror import MAX_NODES, MAX_NUMBERS
 from tapewalk.capture.passes import Finished, Pass, too_large
 from tapewalk.capture.recorder import Recorder
 from tapewalk.capture.sources import Sources, is_users
 from tapewalk.capture.stack import CHECKPOINT
+from tapewalk.capture.tensors import MAX_NODES, MAX_NUMBERS
 from tapewalk.capture.transcript import Transcript
 from tapewalk.digits import digits
 from tapewalk.engine.backward import backward

@@ -11,6 +11,9 @@ from tapewalk.engine.values import Shape, Value
 
 Tensor: TypeAlias = Any
 
+MAX_NODES = 20_000
+MAX_NUMBERS = 30_000_000
+
 
 class Like(NamedTuple):
     """All that PyTorch knows of a tensor but its numbers."""
@@ -25,8 +28,8 @@ class Like(NamedTuple):
     @classmethod
     def of(cls, tensor: Tensor) -> "Like":
         is_sparse = tensor.layout is not torch.strided
-        plain = is_sparse or tensor.is_contiguous()
-        strides = None if plain else torch.empty_like(tensor, device="meta").stride()
+        plain = is_sparse or tensor.is_contiguous() or tensor.numel() > MAX_NUMBERS
+        strides = None if plain else torch.empty_like(tensor).stride()
         return cls(tensor.dtype, tensor.device, tuple(tensor.shape), strides, is_sparse)
 
     @property

@@ -1,3 +1,4 @@
+import { readOnly } from "../state/home";
 import { retrySoon } from "./retries";
 import type { Span, Trace } from "./types";
 
@@ -44,13 +45,24 @@ const offline = () =>
   new ApiError({
     code: "offline",
     message: "The server cannot be reached.",
-    hint: "Your program is still here.",
+    hint: readOnly ? null : "Your program is still here.",
   });
+
+let ask = (route: string, init: RequestInit): Promise<Response> =>
+  // A relative URL, so that the page works under any path prefix.
+  fetch(`api/v1/${route}`, init);
+
+/** Where there is no server: `reply` gives the body of the answer to each request's body. */
+export function answerWith<Request>(reply: (request: Request) => object): void {
+  ask = async (_, { body }) => {
+    const answer = reply(JSON.parse(body as string));
+    return new Response(JSON.stringify(answer), { status: "error" in answer ? 422 : 200 });
+  };
+}
 
 async function call<Reply>(route: string, init: RequestInit): Promise<Reply> {
   for (let attempt = 0; ; attempt++) {
-    // A relative URL, so that the page works under any path prefix.
-    const response = await fetch(`api/v1/${route}`, init).catch(() => null);
+    const response = await ask(route, init).catch(() => null);
     const body = await response?.json().catch(() => null);
     init.signal?.throwIfAborted();
     if (response?.ok && body) return body;

@@ -1,4 +1,5 @@
 import type { Step } from "../api/types";
+import { hasServer } from "../state/home";
 import { NOTATIONS, notation } from "../state/notation";
 import { mode } from "../state/store";
 import { calledName } from "../ui/format";
@@ -30,7 +31,7 @@ export function Footer(card: CardProps) {
           </p>
         </>
       )}
-      {(kind === "backward" || kind === "seed") && <NotationSwitch />}
+      {hasServer && (kind === "backward" || kind === "seed") && <NotationSwitch />}
     </div>
   );
 }

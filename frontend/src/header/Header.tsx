@@ -1,5 +1,6 @@
 import type { Mode } from "../api/types";
 import { togglePractice } from "../practice/questions";
+import { canRerun, hasServer, readOnly } from "../state/home";
 import { options, practising, setOptions } from "../state/store";
 import { showingMore, view } from "../state/view";
 import { BreakMenu } from "./BreakMenu";
@@ -29,7 +30,7 @@ export function Header() {
   return (
     <header>
       <h1>Tapewalk</h1>
-      {view === "embed" ? (
+      {readOnly ? null : view === "embed" ? (
         <button type="button" class="link" onClick={openFullPage}>
           Open in a new tab
         </button>
@@ -44,28 +45,36 @@ export function Header() {
       >
         {showingMore.value ? "Less" : "More"}
       </button>
-      <fieldset class="modes extra" aria-label="Method">
-        {MODES.map(([mode, title, meaning]) => (
-          <button
-            key={mode}
-            type="button"
-            title={meaning}
-            aria-pressed={(options.value.mode ?? "reverse") === mode}
-            onClick={() => chooseMode(mode)}
-          >
-            {title}
-          </button>
-        ))}
-      </fieldset>
+      {canRerun.value && <Modes />}
       <Notice />
       <div class="tools extra">
-        <button type="button" aria-pressed={practising.value} onClick={togglePractice}>
-          Practice
-        </button>
-        <BreakMenu />
-        <ExportMenu />
-        <ShareMenu />
+        {!readOnly && (
+          <button type="button" aria-pressed={practising.value} onClick={togglePractice}>
+            Practice
+          </button>
+        )}
+        {canRerun.value && <BreakMenu />}
+        {hasServer && <ExportMenu />}
+        {!readOnly && <ShareMenu />}
       </div>
     </header>
+  );
+}
+
+function Modes() {
+  return (
+    <fieldset class="modes extra" aria-label="Method">
+      {MODES.map(([mode, title, meaning]) => (
+        <button
+          key={mode}
+          type="button"
+          title={meaning}
+          aria-pressed={(options.value.mode ?? "reverse") === mode}
+          onClick={() => chooseMode(mode)}
+        >
+          {title}
+        </button>
+      ))}
+    </fieldset>
   );
 }

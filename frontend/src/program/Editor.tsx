@@ -1,6 +1,8 @@
 import { defaultKeymap } from "@codemirror/commands";
+import { EditorState } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { readOnly } from "../state/home";
 import { program } from "../state/store";
 import { language } from "./language";
 import { followStore, marks } from "./marks";
@@ -15,6 +17,8 @@ export function Editor() {
       extensions: [
         lineNumbers(),
         editing,
+        EditorState.readOnly.of(readOnly),
+        EditorView.editable.of(!readOnly),
         language,
         marks,
         keymap.of([

@@ -1,6 +1,7 @@
 import type { ApiError } from "../api/client";
 import type { Note } from "../api/types";
 import { spanToRange } from "../state/edits";
+import { hasServer, readOnly } from "../state/home";
 import {
   error,
   failedText,
@@ -19,6 +20,7 @@ import { NoteCallout } from "../ui/NoteCallout";
 export function ProgramError() {
   const failure = error.value;
   if (!failure) return null;
+  if (readOnly) return <ErrorMessage error={failure} />;
   const lines = failure.code === "missing_input" ? failure.names.map((name) => `${name} = 1`) : [];
   return (
     <ErrorMessage error={{ ...failure, hint: hintOf(failure), transient: failure.transient }}>
@@ -139,7 +141,7 @@ function NoteLinks({ code, node }: Note) {
           Show {trace.value?.nodes[node]?.name}
         </button>
       )}{" "}
-      {(code === "vanishing" || code === "exploding") && (
+      {hasServer && (code === "vanishing" || code === "exploding") && (
         <button type="button" class="link" onClick={() => showTab("sizes")}>
           Plot the sizes
         </button>

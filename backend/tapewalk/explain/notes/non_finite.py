@@ -79,8 +79,8 @@ def _value_note(evidence: Evidence, node: int) -> Note:
 def non_finite_derivatives(evidence: Evidence, notes: list[Note]) -> list[Note]:
     """`notes`, and those on derivatives. A better note on one node replaces the earlier one."""
     run = evidence.run
-    gradients = run.gradients or {n: run.node_gradients.get(n) for n in evidence.input_nodes}
-    results = [run.tangent] if evidence.mode == "forward" else gradients.values()
+    gradients = (run.gradients or {}).values() or map(run.node_gradients.get, evidence.input_nodes)
+    results = [run.tangent] if evidence.mode == "forward" else gradients
     if all(result is None or is_finite(result) for result in results):
         return notes
     find = _in_tangents if evidence.mode == "forward" else _in_gradients
