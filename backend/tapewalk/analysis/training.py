@@ -52,7 +52,7 @@ class Training:
         return self.lowest[0] + 1 if risen else None
 
     def evaluate(self, values: dict[str, Value]) -> Run:
-        options = replace(self.options, inputs={**self.options.inputs, **values})
+        options = replace(self.options, moved=values)
         if options.mode == "forward":  # the passes start from a tape, so as to share its values
             options = replace(options, mode="reverse", tangents=None, parts=CORRECT)
         return self.source.run(options)

@@ -7,6 +7,7 @@ added to the input's running gradient.
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 from tapewalk.engine.basics import add, real_part, sum_to
 from tapewalk.engine.op import Op, Params
@@ -42,14 +43,14 @@ class Flow:
 def newest_first(records: Sequence[Record], output: int) -> Iterator[tuple[int, int]]:
     """Each edge as (node, position). A node's users all come after it on the tape, so by the
     time it is reached, its gradient is complete."""
-    waiting, node = {output}, output
+    waiting, seen = [-output], {output}  # a heap gives its smallest item, so the ids are negated
     while waiting:
-        if node in waiting:
-            waiting.remove(node)
-            for position in records[node].live:
-                waiting.add(records[node].inputs[position])
-                yield node, position
-        node -= 1
+        node = -heappop(waiting)
+        for position in records[node].live:
+            if (target := records[node].inputs[position]) not in seen:
+                seen.add(target)
+                heappush(waiting, -target)
+            yield node, position
 
 
 def apply_rule(edge: Edge, g: Value) -> Value:

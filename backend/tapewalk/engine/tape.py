@@ -36,7 +36,7 @@ class Tape(Handler):
         self.meter = Meter(node_limit)
 
     def leaf(self, value: Value, requires_grad: bool = False) -> Taped:
-        return self._append(Record(None, (), {}, as_value(value), (), requires_grad))
+        return self.append(Record(None, (), {}, as_value(value), (), requires_grad))
 
     def handle(self, op: Op, args: Sequence[Value], params: Params) -> Taped:
         inputs, values, live = [], [], []
@@ -48,12 +48,12 @@ class Tape(Handler):
             if self.records[arg.id].requires_grad and position not in op.blocked and not self.muted:
                 live.append(position)
         value = dispatch(op, values, params)
-        return self._append(Record(op, tuple(inputs), params, value, tuple(live), bool(live)))
+        return self.append(Record(op, tuple(inputs), params, value, tuple(live), bool(live)))
 
     def box(self, id: int) -> Taped:
         return Taped(self, id, self.records[id].value)
 
-    def _append(self, record: Record) -> Taped:
+    def append(self, record: Record) -> Taped:
         self.meter.count(record.value)
         self.records.append(record)
         return Taped(self, len(self.records) - 1, record.value)

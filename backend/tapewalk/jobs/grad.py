@@ -1,5 +1,6 @@
 """The output of a program and its derivatives."""
 
+import math
 from dataclasses import replace
 from time import monotonic
 
@@ -25,6 +26,7 @@ def grad(request: ProgramRequest, limits: Limits) -> GradReply:
     """The output and its derivatives, in full, with no drawing."""
     deadline = monotonic() + limits.timeout_seconds
     source, options = read(request.program, limits), options_for(request, limits)
+    options = replace(options, seconds_after_pass=math.inf)
     monitor = None if options.mode == "reverse" else Monitor()
     result = source.run(replace(options, observer=monitor))
     require_reply_fits(numbers_in_grad_reply(result), limits)

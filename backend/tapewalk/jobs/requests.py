@@ -68,4 +68,7 @@ class TraceRequest(ProgramRequest):
     open: list[int | NodeRange] = Field(
         [], description='Folds to draw open: the id of a group, or nodes such as "40-59".'
     )
+    preview: bool = Field(
+        False, description="With `backward_pass`: answer without waiting for the later rounds."
+    )
     whole: list[int] = Field([], description="Ids of nodes whose arrays are sent uncut.")

@@ -57,7 +57,7 @@ def surface(request: SurfaceRequest, limits: Limits) -> SurfaceReply:
 
     def loss_at(x: float, y: float) -> float | None:
         try:
-            value = source.run(replace(options, inputs={**options.inputs, across: x, up: y})).value
+            value = source.run(replace(options, moved={across: x, up: y})).value
         except TapewalkError:
             return None
         with np.errstate(all="ignore"):

@@ -1,6 +1,7 @@
 """A run with every node, every step and the drawing."""
 
 import logging
+import math
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -29,6 +30,8 @@ from tapewalk.tutor.faults import correct_steps, why_harmless, without_effect
 
 logger = logging.getLogger(__name__)
 
+PREVIEW_SECONDS = 0.05  # most programs end by then, and need no second request
+
 _NO_DRAWING: Note = {
     "code": "no_drawing",
     "message": "This tape could not be drawn. Its table and its steps are complete.",
@@ -45,7 +48,8 @@ class PartialTraceError(TapewalkError):
 
 def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     """The output and its derivatives, with every node, every step and the drawing."""
-    options = tracing_options(request, limits)
+    seconds = PREVIEW_SECONDS if request.preview else math.inf
+    options = replace(tracing_options(request, limits), seconds_after_pass=seconds)
     source = read(request.program, limits)
     try:
         result = source.run(options)
@@ -91,6 +95,8 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         "svg": svg,
         "dot": dot,
     }
+    if result.is_unfinished:
+        reply["unfinished"] = True
     if right and request.fault:
         reply["first_wrong_step"] = correct_steps(steps, result, right, excerpts)
         reply["correct_gradients"] = by_name(right.gradients or {})

@@ -62,6 +62,9 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
     if options.mode == "forward":
         source.run(options)  # so that an error is the one that forward mode gives
     first = training.evaluate({})
+    if request.state and request.state.step and options.backward_pass not in (None, 1):
+        # These are the last reply's `inputs`, and so the pass's own and not the program's first.
+        first = training.evaluate({n: x for n, x in options.inputs.items() if n in first.inputs})
     for name in sorted(set(training.fixed) - set(first.inputs)):
         message = f"`fixed` names `{name[:80]}`, which is not a differentiated input."
         raise TapewalkError("bad_request", message)

@@ -5,6 +5,7 @@ when the program asks for `.grad` or `grad(y, x)`.
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -18,12 +19,14 @@ from tapewalk.engine.values import Box, Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language import garbage
 from tapewalk.language.compiler import Code
+from tapewalk.language.compiler.logged import names_with_gradients
 from tapewalk.language.compiler.names import free_names
 from tapewalk.language.output import choose_output, seed_for
 from tapewalk.language.reader import Source
 from tapewalk.language.runtime import inputs
 from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.leaves import Leaf, Leaves
+from tapewalk.language.runtime.logbook import Logbook
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.recorder import Recorder, Site, UniqueNames
@@ -44,6 +47,7 @@ class Attempt:
         hints: Hints,
         rules: RuleSet,
         budget: Budget,
+        tape: Tape | None = None,
     ) -> None:
         self._source, self._options, self._result = source, options, Run(rules)
         self._watch = keeping(self._result.flows, options.limits) if options.watch else None
@@ -53,11 +57,14 @@ class Attempt:
         elif options.mode == "effects":
             self._handler = Effects(options.parts, self._watch)
         taped = options.mode == "reverse" or options.record or survey.needs_tape
-        self._tape = Tape(options.node_limit) if taped else None
+        self._tape = tape or (Tape(options.node_limit) if taped else None)
         self._recorder = Recorder(self._tape, options.record)
         leaves = Leaves(options, self._recorder, self._handler)
         leaves.first_input = hints.first_input
         self._machine = Machine(survey, options, hints, rules, budget, self._recorder, leaves)
+        if options.log:
+            self._machine.logbook = Logbook(self._machine, names_with_gradients(source.tree))
+            self._result.log = self._machine.logbook.log
 
     def run(self, code: Code) -> Run | Hints:
         """The result, or better hints to start over with."""
@@ -118,9 +125,10 @@ class Attempt:
                 result.output_node, value = box.id, box.value
                 self._recorder.fill(output.span)
         self._require_best_hints(output.value.sources)
-        self._refuse_unused_names()
+        self.refuse_unused_names(self._options.inputs)
         result.value, result.seed = concrete(value), seed_for(machine, output)
         result.output_name = output.name or UniqueNames(machine.variables).take("out")
+        result.output_span = output.span
         return value, result.seed
 
     def _supply_free_names(self) -> None:
@@ -142,9 +150,9 @@ class Attempt:
         if better != hints:
             raise StartOver(better)
 
-    def _refuse_unused_names(self) -> None:
+    def refuse_unused_names(self, names: Iterable[str]) -> None:
         machine, leaves = self._machine, self._machine.leaves
-        for name in self._options.inputs:
+        for name in names:
             root = re.split(r"[\[#.]", name)[0]
             not_run = root in machine.survey.assigned and root not in machine.variables
             if name not in leaves.replaced and not not_run:

@@ -4,8 +4,9 @@ import ast
 from collections.abc import Mapping
 
 from tapewalk.engine.values import Value
+from tapewalk.language.passes.runner import PassRunner, notes_on_default_output
 from tapewalk.language.reader import read
-from tapewalk.language.run import run
+from tapewalk.language.run import session_for
 from tapewalk.limits import Limits
 from tapewalk.runs.run import Options, Run
 
@@ -14,9 +15,16 @@ class TypedProgram:
     def __init__(self, text: str, limits: Limits) -> None:
         self.text = text
         self._source, self._limits = read(text, limits), limits
+        self._passes = PassRunner()
 
     def run(self, options: Options) -> Run:
-        return run(self._source, options)
+        with session_for(self._source, options) as session:
+            if options.backward_pass is not None or options.log:
+                return self._passes.run(session, options)
+            result = session.run(options)
+            if options.output is None and options.seconds_after_pass:
+                result.notes += notes_on_default_output(session, options, result)
+            return result
 
     def with_text(self, text: str) -> "TypedProgram":
         return TypedProgram(text, self._limits)

@@ -1,11 +1,12 @@
 """Runs a program that has been read."""
 
+import re
 import sys
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from typing import Final
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache, partial
+from typing import Final, TypeVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from tapewalk.engine.rules import RuleSet, using_rules
 from tapewalk.errors import TapewalkError
 from tapewalk.language.attempt import Attempt
 from tapewalk.language.compiler import Code, Context, block
+from tapewalk.language.passes.regions import Regions
 from tapewalk.language.reader import Source
 from tapewalk.language.runtime.budget import SHARE_OF_TIMEOUT, Budget
 from tapewalk.language.runtime.roles import Hints
@@ -26,14 +28,26 @@ from tapewalk.runs.run import Observer, Options, Run
 
 _FRAMES: Final = 12_000  # Python's own, for the deepest calls and expressions that are allowed
 _ALWAYS_LOADED: Final = ("core", "array")
+_MAY_DIFFERENTIATE: Final = re.compile(r"backward|grad|jac|hess|[jv][jv]p|[hv][hv]p")
+
+_A = TypeVar("_A", bound=Attempt)
 
 
-@dataclass(frozen=True)
-class _Program:
+@dataclass
+class Compiled:
+    source: Source
     survey: Survey
     code: Code
-    hints: dict[str | None, Hints] = field(default_factory=dict)
-    """For each output. `check` and `train` run one program many times, with the same inputs."""
+    hints: dict[Hashable, Hints] = field(default_factory=dict)
+    """For each kind of run. `check` and `train` run one program many times."""
+
+    @cached_property
+    def regions(self) -> Regions:
+        return Regions(self.source.tree)
+
+    @cached_property
+    def may_have_passes(self) -> bool:
+        return bool(_MAY_DIFFERENTIATE.search(self.source.text) or self.regions.starting_at)
 
 
 class _Observed(RuleSet):
@@ -45,34 +59,54 @@ class _Observed(RuleSet):
         return rule and self._watched(op, rule)
 
 
-def run(source: Source, options: Options) -> Run:
-    """Raises `RunError` if the program fails once it has started."""
-    limits = options.limits
-    deadline = monotonic() + SHARE_OF_TIMEOUT * limits.timeout_seconds
+class Session:
+    """The attempts that one run takes. They share its time."""
+
+    def __init__(self, program: Compiled, options: Options) -> None:
+        self.program, self._options = program, options
+        self._deadline = monotonic() + SHARE_OF_TIMEOUT * options.limits.timeout_seconds
+
+    def budget(self) -> Budget:
+        return Budget(self._options.limits, self._deadline)
+
+    def using(self, rules: RuleSet) -> AbstractContextManager[object]:
+        observer = self._options.observer
+        return using_rules(_Observed(rules, observer) if observer else rules)
+
+    def attempt(
+        self, kind: Hashable, start: Callable[[Hints, RuleSet, Budget], _A]
+    ) -> tuple[_A, Run]:
+        """Starts over for as long as an attempt finds better hints."""
+        hints = self.program.hints
+        while True:
+            rules = loaded_rules(self._options.families)
+            attempt = start(hints.get(kind, Hints()), rules, self.budget())
+            with self.using(rules):
+                outcome = attempt.run(self.program.code)
+            if isinstance(outcome, Run):
+                return attempt, outcome
+            hints[kind] = outcome
+
+    def run(self, options: Options) -> Run:
+        """The whole program on one tape. Raises `RunError` if it fails once it has started."""
+        options = replace(options, inputs={**options.inputs, **options.moved})
+        start = partial(Attempt, self.program.source, self.program.survey, options)
+        return self.attempt(("output", options.output), start)[1]
+
+
+@contextmanager
+def session_for(source: Source, options: Options) -> Iterator[Session]:
     observer, floats = options.observer, np.errstate(all="ignore")
     if observer:
         floats = np.errstate(all="call", under="ignore", call=observer.on_float_error)
-    with _deep_stack(), within(limits), floats:
-        program = _prepared(source)
-        while True:
-            hints, rules = (
-                program.hints.get(options.output, Hints()),
-                loaded_rules(options.families),
-            )
-            attempt = Attempt(
-                source, program.survey, options, hints, rules, Budget(limits, deadline)
-            )
-            with using_rules(_Observed(rules, observer) if observer else rules):
-                outcome = attempt.run(program.code)
-            if isinstance(outcome, Run):
-                return outcome
-            program.hints[options.output] = outcome
+    with _deep_stack(), within(options.limits), floats:
+        yield Session(_compiled(source), options)
 
 
 @lru_cache(maxsize=1)
-def _prepared(source: Source) -> _Program:
+def _compiled(source: Source) -> Compiled:
     facts = survey(source)
-    return _Program(facts, block(source.tree.body, Context(source, facts)))
+    return Compiled(source, facts, block(source.tree.body, Context(source, facts)))
 
 
 def loaded_rules(families: Collection[str] | None) -> RuleSet:

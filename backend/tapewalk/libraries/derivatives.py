@@ -14,6 +14,7 @@ from tapewalk.engine.trees import Tree, leaves, tree_map
 from tapewalk.engine.values import Box, Value, as_value, concrete, is_complex, ones_like, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import bare, torch, transforms
+from tapewalk.language.passes.transforms import TransformCall
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.arrays import joined
 from tapewalk.language.runtime.calls import call
@@ -29,7 +30,7 @@ _DISPUTED: Final = {"abs", "clip", "leaky_relu", "norm", "hypot", "std", "maximu
 
 
 @contextmanager
-def differentiating(label: str) -> Iterator[None]:
+def differentiating(label: str, seed: Tree = None, is_pass: bool = True) -> Iterator[None]:
     """Around any use of the engine's transforms. The nodes that are made after the program's own
     function has returned are a recorded backward pass."""
     machine = current()
@@ -46,6 +47,25 @@ def differentiating(label: str) -> Iterator[None]:
     _note_kinks(machine, range(first, len(recorder.origins)))
     recorder.place_derivative(span, label, range(first, len(recorder.origins)))
     uses.mark()
+    if is_pass and (outermost := take_call()):
+        outermost.finish(span, range(first, len(recorder.origins)), seed)
+
+
+def _outermost_call(machine: Machine) -> TransformCall | None:
+    """The call of a transform that is under way, if the program's passes are being counted."""
+    if not machine.passes or machine.autograd.closed_over:
+        return None
+    if not (machine.autograd.deriving or machine.autograd.transform):
+        machine.autograd.transform = TransformCall(machine.passes)
+    return machine.autograd.transform
+
+
+def take_call() -> TransformCall | None:
+    autograd = current().autograd
+    if autograd.deriving or autograd.closed_over:
+        return None
+    found, autograd.transform = autograd.transform, None
+    return found
 
 
 def _note_kinks(machine: Machine, nodes: Iterable[int]) -> None:
@@ -77,6 +97,9 @@ def arguments(value: Any, like: Tensor) -> Tree:
 
     tree = tree_map(on_tape, convert.to_tree(value))
     machine.recorder.place(machine.site, [value])
+    if not machine.autograd.deriving and (outermost := _outermost_call(machine)):
+        tree = tree_map(outermost.stand_in, tree)
+        machine.recorder.place(machine.site)
     if like.library is JAX and any(map(is_complex, leaves(tree))):
         message = "Complex gradients follow PyTorch's convention. JAX's are their conjugates."
         machine.note("complex_gradient", message)
@@ -88,12 +111,17 @@ def on_trees(function: Any, like: Tensor, has_aux: bool = False) -> Callable[...
     _require_function(function)
 
     def on_engine_values(*args: Any, **kwargs: Any) -> Tree:
+        autograd = current().autograd
+        if outermost := autograd.transform:
+            outermost.before(function, args)
         result = call(function, *(_from_engine(arg, like) for arg in args), **kwargs)
         if has_aux and isinstance(result, tuple | list) and len(result) == 2:
             tree = _result(result[0]), convert.to_tree(result[1])
         else:
             tree = _result(result)
         current().recorder.place(current().site)
+        if outermost and autograd.deriving == 1:
+            outermost.after(function, tree)
         return tree
 
     return on_engine_values
@@ -190,14 +218,16 @@ def jvp(f: Any, x: Any, v: Any) -> Any:
 def vjp(f: Any, x: Any, u: Any) -> Any:
     like = derived(OWN, x, u)
     function, at, seed = on_trees(f, like), arguments(x, like), _result(u)
-    with differentiating("vjp"):
+    with differentiating("vjp", seed):
         result = engine.vjp(function, at, seed)
     return convert.from_tree(result, like)
 
 
-def gradient_of(y: Any, x: Any, seed: Any = None, keep: bool | None = None) -> Any:
+def gradient_of(
+    y: Any, x: Any, seed: Any = None, keep: bool | None = None, stays: bool = True
+) -> Any:
     """dy/dx for a tensor `x`, or a list or dict of them. The pass lands on the tape.
-    Only PyTorch gives `keep`, which is its `retain_graph`."""
+    Only PyTorch gives `keep`, which is its `retain_graph`, and `stays`, its `create_graph`."""
     machine = current()
     output, sources = _live(convert.array(y)), tree_map(_live, convert.to_tree(x))
     start = ones_like(output) if seed is None else convert.array(seed)
@@ -205,8 +235,12 @@ def gradient_of(y: Any, x: Any, seed: Any = None, keep: bool | None = None) -> A
     like = derived(OWN, y, x, seed)
     machine.roles.differentiated |= like.sources
     machine.recorder.place(machine.site)
+    passes = None if machine.autograd.deriving or machine.autograd.closed_over else machine.passes
+    if passes:
+        passes.before_backward()
     for source in leaves(sources):
         _require_same_tape(output, source)
+    first = len(machine.recorder.records)
     if not isinstance(output, Taped) or not isinstance(tape := output.handler, Tape):
         return convert.from_tree(tree_map(zeros_like, sources), like)
     wanted = [source.id for source in leaves(sources) if tape.owns(source)]
@@ -221,6 +255,11 @@ def gradient_of(y: Any, x: Any, seed: Any = None, keep: bool | None = None) -> A
             machine.misuse.cuts.trained(leaf.name)
     machine.recorder.place_derivative(machine.site.span, "grad", nodes)
     uses.mark()
+    if passes:
+        made = range(first, len(tape.records) if stays else 0)
+        passes.after_backward(
+            convert.as_tensor(y), output, None if seed is None else start, found, made
+        )
 
     def gradient(source: Value) -> Value:
         return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)

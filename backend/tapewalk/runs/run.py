@@ -32,6 +32,11 @@ class Options:
     output: str | None = None
     backward_pass: int | None = None
     """Which of the program's own passes the run is about, from 1. The last is -1."""
+    seconds_after_pass: float = 0
+    """How long the program may go on once that pass is complete, to print and to count."""
+    moved: Mapping[str, Value] = field(default_factory=dict)
+    """Other values for the run's own inputs. In a later pass they replace what the program had
+    made of them by then, where `inputs` replace what it starts from."""
     seed: Value | None = None
     mode: Literal["reverse", "forward", "effects", "evaluate"] = "reverse"
     tangents: Mapping[str, Value] | None = None
@@ -99,6 +104,7 @@ class Run:
     rules: RuleSet
     """The rules that were loaded, the program's own included."""
     output_name: str = ""
+    output_span: Span | None = None
     value: Value = None
     seed: Value = None
     inputs: dict[str, Input] = field(default_factory=dict)
@@ -109,6 +115,10 @@ class Run:
     statements: int = 0
     backward_passes: BackwardPasses | None = None
     """If one of them was asked for."""
+    by_hand: bool = False
+    """The program works this pass out itself."""
+    is_unfinished: bool = False
+    """It was stopped after the pass, so it may print more and have more passes."""
     detached: list[Span] = field(default_factory=list)
     """Where a differentiated value left the tape with no node to show it, as by `.item()`."""
 

@@ -220,5 +220,7 @@ class TraceReply(GradReply):
     passes: Passes
     svg: str
     dot: str
+    unfinished: NotRequired[bool]
+    """A `preview` stopped the program, so `printed`, `notes` and `backward_passes` are partial."""
     first_wrong_step: NotRequired[int | None]
     correct_gradients: NotRequired[dict[str, Numbers]]

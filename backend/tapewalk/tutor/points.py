@@ -32,9 +32,9 @@ def _runs(program: Program, options: Options, own: Run, time: TimeShare) -> Iter
     for signs, spread in zip(_SIGNS, _SPREADS, strict=True):
         if not time.spend(cost):
             return
-        inputs = {**options.inputs, **_moved(free, signs, spread, draws)}
+        moved = _moved(free, signs, spread, draws)
         with suppress(TapewalkError):
-            run = program.run(replace(options, inputs=inputs))
+            run = program.run(replace(options, moved=moved))
             if _is_like(run, own):
                 yield run
 

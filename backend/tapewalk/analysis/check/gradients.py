@@ -90,9 +90,8 @@ class Comparison:
         )
 
     def _run_with(self, values: dict[str, Value]) -> Run | None:
-        inputs = {**self._options.inputs, **values}
         try:
-            return self._source.run(replace(self._options, inputs=inputs))
+            return self._source.run(replace(self._options, moved=values))
         except TapewalkError:
             return None
 

@@ -12,8 +12,9 @@ from tapewalk.language.compiler import (  # noqa: F401  (each registers its kind
     imports,
     loops,
     names,
+    statements,
 )
+from tapewalk.language.compiler.blocks import block
 from tapewalk.language.compiler.context import Code, Context
-from tapewalk.language.compiler.statements import block
 
 __all__ = ["Code", "Context", "block"]

@@ -4,10 +4,10 @@ import ast
 from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language.compiler.blocks import block
 from tapewalk.language.compiler.context import Code, Context, expression, statement
 from tapewalk.language.compiler.functions import decorating
 from tapewalk.language.compiler.places import bind
-from tapewalk.language.compiler.statements import block
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, bound
 from tapewalk.language.runtime.machine import Scope

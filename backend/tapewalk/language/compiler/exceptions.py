@@ -6,9 +6,9 @@ from typing import Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.assignments import storing
+from tapewalk.language.compiler.blocks import block
 from tapewalk.language.compiler.context import Code, Context, expression, statement
 from tapewalk.language.compiler.expressions import condition
-from tapewalk.language.compiler.statements import block
 from tapewalk.language.runtime import convert, objects, text
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.classes import Class, Instance, is_instance

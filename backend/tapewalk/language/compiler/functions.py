@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tapewalk.errors import TapewalkError
+from tapewalk.language.compiler.blocks import block
 from tapewalk.language.compiler.context import Code, Context, expression, located, statement
 from tapewalk.language.compiler.places import bind
-from tapewalk.language.compiler.statements import block
 from tapewalk.language.reader.trees import children
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.machine import Scope

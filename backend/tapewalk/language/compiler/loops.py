@@ -8,6 +8,7 @@ from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.assignments import storing
+from tapewalk.language.compiler.blocks import block
 from tapewalk.language.compiler.context import (
     BREAK,
     CONTINUE,
@@ -18,7 +19,6 @@ from tapewalk.language.compiler.context import (
     statement,
 )
 from tapewalk.language.compiler.expressions import condition
-from tapewalk.language.compiler.statements import block
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.operators import key_of

@@ -1,17 +1,15 @@
 """Blocks, branches and the small statements."""
 
 import ast
-from collections.abc import Sequence
 from typing import Any
 
-from tapewalk.errors import TapewalkError
+from tapewalk.language.compiler.blocks import block
 from tapewalk.language.compiler.context import (
     BREAK,
     CONTINUE,
     Code,
     Context,
     expression,
-    located,
     statement,
 )
 from tapewalk.language.compiler.expressions import condition
@@ -20,23 +18,6 @@ from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.parts import Candidate
 from tapewalk.language.runtime.values import is_callable
-
-
-def block(nodes: Sequence[ast.stmt], context: Context) -> Code:
-    lines = [(statement(node, context), context.span(node)) for node in nodes]
-
-    def run(scope: Scope) -> Any:
-        step = scope.machine.budget.step
-        for code, span in lines:
-            try:
-                step()
-                if (leave := code(scope)) is not None:
-                    return leave
-            except TapewalkError as error:
-                raise located(error, span) from None
-        return None
-
-    return run
 
 
 @statement.register

@@ -21,6 +21,8 @@ class Budget:
         self.statements = 0
         self.depth = 0
         self.held_bytes = 0
+        self.foresees = True
+        """False while a loop that cannot finish may still hold the pass that is wanted."""
         self._most_rounds: float = 0
 
     def step(self, statements: int = 1) -> None:
@@ -34,7 +36,7 @@ class Budget:
 
     def foresee(self, rounds: float, span: Span) -> None:
         """Call before a loop that is sure to run this many rounds."""
-        if rounds > self.limits.max_statements:
+        if rounds > self.limits.max_statements and self.foresees:
             what = "The program would run too many statements."
             error = self.limits.exceeded("max_statements", what)
             self.blame_loop(error, span, rounds)

@@ -132,7 +132,12 @@ def _call_function(
     group = machine.recorder.open("call", label, site.span)
     budget.depth += 1
     try:
-        returned = function.body(Scope(machine, names, function.scope))
+        scope, book = Scope(machine, names, function.scope), machine.logbook
+        if book and book.is_open:
+            with book.calling(function.name, site.span, names):
+                returned = function.body(scope)
+        else:
+            returned = function.body(scope)
     except TapewalkError as error:
         _add_calling_line(error, function, site)
         raise

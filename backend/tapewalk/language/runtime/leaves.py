@@ -82,6 +82,8 @@ class Leaves:
         self.replaced: set[str] = set()
         self.lists: dict[int, InputList] = {}
         """By the `id` of the list."""
+        self.keeps_versions = True
+        """If not, a leaf keeps only its first and its latest."""
         self.made = 0
         self.just_made = False
         """Whether the value that is being assigned may hold leaves that wait for a name."""
@@ -169,6 +171,8 @@ class Leaves:
             recorder.fill(span)
             recorder.origins[-1].name = leaf.name or None
             self.at_node[value.id] = leaf
+        if not self.keeps_versions:
+            del leaf.versions[1:]
         leaf.versions.append(value)
         tensor.value, tensor.requires_grad = value, leaf.differentiated
         tensor.sources |= leaf.source

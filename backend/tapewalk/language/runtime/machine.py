@@ -18,6 +18,9 @@ from tapewalk.runs.run import Options
 from tapewalk.schema.common import Note, Span
 
 if TYPE_CHECKING:
+    from tapewalk.language.passes.by_hand import ByHand
+    from tapewalk.language.passes.tracker import Tracker
+    from tapewalk.language.runtime.logbook import Logbook
     from tapewalk.language.survey import Survey
 
 _machine: ContextVar[Machine] = ContextVar("machine")
@@ -51,7 +54,11 @@ class Machine:
         self.roles, self.autograd, self.outputs = Roles(hints), Autograd(), Outputs()
         self.printer, self.streams = Printer(budget.limits), Streams()
         self.misuse = Misuse()
+        self.passes: Tracker | None = None
+        """Only when one of the program's own backward passes is asked for, as is the next."""
+        self.by_hand: ByHand | None = None
         self.objects = Objects()
+        self.logbook: Logbook | None = None
 
         self.variables: dict[str, Any] = {}
         self.imported: dict[str, Any] = {}

@@ -165,8 +165,13 @@ def run_backward(output: Any, seed: Any = None, record: bool = False, keep: Any 
     machine.outputs.last_backward = Candidate(tensor.copy(), tensor.name, machine.site.span, given)
     machine.autograd.passes += 1
     machine.roles.differentiated |= tensor.sources
+    passes, first = machine.passes, len(recorder.records)
+    if passes:
+        passes.before_backward()
     if recorder.tape is None or (node := recorder.node_of(value)) is None:
         machine.misuse.after_backward(machine, tensor, seed is not None, (), True)
+        if passes:
+            passes.after_backward(tensor, value, given, (), range(0))
         return
     start = ones_like(value) if given is None else given
     if record:
@@ -193,6 +198,9 @@ def run_backward(output: Any, seed: Any = None, record: bool = False, keep: Any 
                 machine.note("differs", _SENT_AGAIN)
             kept[node] = _added(kept.get(node), gradient, library)
     recorder.place(machine.site)
+    if passes:
+        made = range(first, len(recorder.records) if record else 0)
+        passes.after_backward(tensor, value, given, gradients, made)
 
 
 def _added(total: Tensor | None, gradient: Value, library: Library) -> Tensor:

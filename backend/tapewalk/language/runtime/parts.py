@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from tapewalk.language.runtime.tensor import Library, Tensor
 from tapewalk.language.runtime.values import NUMBERS, LibraryObject
 from tapewalk.limits import Limits
 from tapewalk.schema.common import Span
+
+if TYPE_CHECKING:
+    from tapewalk.language.passes.transforms import TransformCall
 
 _CONTAINERS: Final = (list, tuple, dict)
 
@@ -124,6 +127,8 @@ class Autograd:
     """How many of the program's own derivatives are under way."""
     closed_over: Callable[[Tensor], Value] | None = None
     """Inside an `@op`: gives the value of a tensor, which may come from outside it."""
+    transform: "TransformCall | None" = None
+    """The outermost of them, while the program's passes are being counted."""
     passes: int = 0
     node_grads: dict[int, Tensor] = field(default_factory=dict)
     """The `.grad` of the nodes that are no leaves."""

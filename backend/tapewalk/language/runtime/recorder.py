@@ -36,7 +36,7 @@ class Recorder:
         self.groups: list[Group] = []
         self.paused = False
         """Inside an `@op`, whose nodes belong to the line that uses it."""
-        self._group: int | None = None
+        self.group: int | None = None
         self._named_at_depth: dict[int, int] = {}
 
     def node_of(self, value: Value) -> int | None:
@@ -53,7 +53,7 @@ class Recorder:
         if not new or self.paused:
             return
         if new == 1:
-            self.origins.append(Origin(site.span, None, self._group))
+            self.origins.append(Origin(site.span, None, self.group))
             return
         self.fill(site.span)
         if self.shown:
@@ -61,7 +61,7 @@ class Recorder:
 
     def fill(self, span: Span | None, derivative: int = 0) -> None:
         missing = range(len(self.records) - len(self.origins))
-        self.origins += [Origin(span, None, self._group, derivative) for _ in missing]
+        self.origins += [Origin(span, None, self.group, derivative) for _ in missing]
 
     def _constants(
         self, values: Sequence[Any], sites: Sequence[Site]
@@ -111,15 +111,23 @@ class Recorder:
             return None
         id, first = len(self.groups), len(self.origins)
         group = Group(
-            id=id, kind=kind, label=label, parent=self._group, first=first, last=first, span=span
+            id=id, kind=kind, label=label, parent=self.group, first=first, last=first, span=span
         )
         self.groups.append(group)
-        self._group = id
+        self.group = id
         return group
+
+    def lineage(self, group: int | None) -> list[int]:
+        """The group, and those around it."""
+        found = []
+        while group is not None:
+            found.append(group)
+            group = self.groups[group]["parent"]
+        return found
 
     def close(self, group: Group | None) -> None:
         if group:
-            self._group, group["last"] = group["parent"], len(self.origins) - 1
+            self.group, group["last"] = group["parent"], len(self.origins) - 1
             if group["last"] < group["first"]:
                 self.groups.pop()
 

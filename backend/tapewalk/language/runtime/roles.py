@@ -14,6 +14,10 @@ class Hints:
     """Numbers that served as counts and nothing else."""
     lists: frozenset[str] = frozenset()
     """Bracket lists that grow or shrink, so they cannot be arrays."""
+    needs_tape: bool = False
+    """A library walks the tape, so no round of a loop may run without one."""
+    keeps_tape: bool = False
+    """A backward pass goes far back, so the tape may forget nothing."""
     only_input: str | None = None
     """It looks like a running total, but the program has no other input."""
     first_input: str | None = None

@@ -51,13 +51,15 @@ def linearize(library: Library, fun: Any, *primals: Any) -> tuple[Any, Builtin]:
 def vjp(library: Library, fun: Any, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     like = derivatives.derived(library, primals)
     function, at = derivatives.on_trees(fun, like, has_aux), derivatives.arguments(primals, like)
-    with derivatives.differentiating("vjp"):
+    with derivatives.differentiating("vjp", is_pass=False):
         found, pull = engine.pullback(lambda args: function(*args), at)
     value, *aux = found if has_aux else [found]
+    outermost = derivatives.take_call()
 
     def pull_back(cotangent: Any) -> Any:
         seed = tree_map(as_value, convert.to_tree(cotangent))
-        with derivatives.differentiating("vjp"):
+        current().autograd.transform = current().autograd.transform or outermost
+        with derivatives.differentiating("vjp", seed):
             gradients = pull((seed, *tree_map(lambda _: None, aux)) if has_aux else seed)
         return convert.from_tree(gradients, derivatives.derived(library, like, cotangent))
 

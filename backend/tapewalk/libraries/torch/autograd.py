@@ -55,7 +55,7 @@ def grad(
 ) -> Any:
     keep = create_graph if retain_graph is None else convert.truth(retain_graph)
     passes = [
-        convert.to_tree(derivatives.gradient_of(end, _each(inputs), seed, keep))
+        convert.to_tree(derivatives.gradient_of(end, _each(inputs), seed, keep, create_graph))
         for end, seed in _seeded(outputs, grad_outputs)
     ]
     total = tree_map(lambda *parts: add_up(parts), *passes)

@@ -1,0 +1,99 @@
+"""Follows the regions of the text that may be backward passes written by hand, as they run."""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from tapewalk.language.passes.holders import holders_in, node_in
+from tapewalk.language.passes.loss import Evidence, HandWrittenPass, updates_in
+from tapewalk.language.passes.regions import Region, Regions, receiver_of
+from tapewalk.language.passes.tracker import Tracker
+from tapewalk.language.runtime.machine import Scope
+from tapewalk.schema.common import Span
+
+Code = Callable[[Scope], Any]
+
+
+class ByHand:
+    def __init__(self, tracker: Tracker, regions: Regions, span_of: Callable[[ast.AST], Span]):
+        self._tracker, self.regions, self._span_of = tracker, regions, span_of
+        self._is_pass: dict[Region, bool] = {}
+        """What the tape showed when each first ran."""
+        self._is_in_region = self._has_update = self._has_gradient = False
+        self._line = 0
+        self._evidence: Evidence | None = None
+        self._is_watching = False
+        self._updated: set[int] = set()
+
+    def run_region(self, region: Region, code: Code, scope: Scope) -> Any:
+        tracker, is_pass = self._tracker, self._is_pass.get(region)
+        if self._is_in_region or is_pass is False or scope.machine.autograd.deriving:
+            return code(scope)
+        is_skimmed = is_pass and not tracker.chosen and not tracker.may_choose(ahead=1)
+        if is_skimmed:
+            tracker.record(False)
+        self._is_watching = not (is_skimmed or tracker.chosen)
+        self._is_in_region, self._has_update, self._has_gradient = True, False, False
+        self._line, self._evidence, library_passes = 0, None, tracker.library_passes
+        try:
+            leave = code(scope)
+        finally:
+            self._is_in_region = self._is_watching = False
+            if is_skimmed and not tracker.chosen:
+                tracker.record(True)
+        only_updates = region.is_round and tracker.library_passes == library_passes
+        if self._has_gradient or (self._has_update and only_updates):
+            self._complete(region, scope)
+        elif self._evidence:
+            self._remember(self._evidence)
+        return leave
+
+    def _complete(self, region: Region, scope: Scope) -> None:
+        tracker, seen, found = self._tracker, self._evidence, None
+        if seen and tracker.logbook and not tracker.chosen:
+            if tracker.may_choose() or region not in self._is_pass:
+                tracker.machine.recorder.fill(seen.span)
+                log, marks = tracker.logbook.log, self.regions.marks
+                found = HandWrittenPass(tracker.machine, log, marks, seen, self._updated).find()
+                self._is_pass.setdefault(region, found is not None)
+                if not found:
+                    return
+            self._remember(seen)
+        tracker.complete(self._line, found, scope)
+
+    def _remember(self, seen: Evidence) -> None:
+        """A new set, since a pass that has been found still refers to the old one."""
+        new = [update.whole[1] if update.whole else update.new for update in seen.updates]
+        self._updated = {*new, *(n for n in self._updated if n >= self._tracker.tape.floor)}
+
+    def run_mark(self, statement: ast.stmt, line: int, code: Code, scope: Scope) -> Any:
+        """A statement that works out a gradient, or updates a parameter, or both."""
+        tracker, marks = self._tracker, self.regions.marks
+        if not self._is_in_region or scope.machine.autograd.deriving:
+            return code(scope)
+        seen = self._watch(statement, scope) if self._is_watching else None
+        first, library_passes = len(tracker.tape.records), tracker.library_passes
+        self._line = self._line or line
+        leave = code(scope)
+        if tracker.library_passes != library_passes:  # it was the library's `.backward()`
+            return leave
+        is_update = statement in marks.updates
+        self._has_update |= is_update
+        self._has_gradient |= statement in marks.gradients
+        if seen:
+            made = range(first, len(tracker.tape.records))
+            tracker.machine.recorder.fill(self._span_of(statement))
+            spans = [self._span_of(node) for node in marks.updates.get(statement, ())]
+            seen.updates += updates_in(tracker.machine, made, spans) if is_update else ()
+            seen.made.update(made)
+        return leave
+
+    def _watch(self, statement: ast.stmt, scope: Scope) -> Evidence:
+        tracker = self._tracker
+        if not self._evidence:
+            holders = holders_in(scope)
+            span = self._span_of(statement)
+            self._evidence = Evidence(span, tracker.start, tracker.first_entry, holders)
+            if isinstance(receiver := receiver_of(statement), ast.Name):
+                self._evidence.receiver = node_in(scope, receiver.id)
+        return self._evidence

@@ -1,0 +1,395 @@
+"""Finds the loss and the inputs of a backward pass that was written by hand.
+
+The names only suggest. The tape says what the hand-made gradients were computed from, which of
+those values are parameters, and what else was computed from the parameters alone.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Final
+
+from tapewalk.engine.values import concrete
+from tapewalk.language.passes import words
+from tapewalk.language.passes.cut import Pass, PassInput, add_input, ancestors, language_input
+from tapewalk.language.passes.holders import Holder
+from tapewalk.language.passes.marks import Marks
+from tapewalk.language.runtime.machine import Machine
+from tapewalk.runs.assignments import Assignment, Log
+from tapewalk.runs.gradient_names import bare, hints, is_any_gradient
+from tapewalk.schema.common import Note, Span
+
+_SUMS: Final = ("add", "subtract")
+_MEASURES_ONLY: Final = {"abs", "max", "min", "round", "sqrt"}  # of a residual: a figure to print
+_WRITE_ONE: Final = "To see the gradient of a loss, compute one before the backward lines."
+
+
+@dataclass
+class Evidence:
+    """What the tracker saw while one region ran."""
+
+    span: Span
+    """Its first marked statement."""
+    start: int
+    """The tape's length when the pass before it ended."""
+    first_entry: int
+    """The log's length then."""
+    holders: Mapping[int, Holder]
+    receiver: int | None = None
+    made: set[int] = field(default_factory=set)
+    """The nodes that the marked statements made."""
+    updates: list["Update"] = field(default_factory=list)
+
+
+@dataclass
+class Update:
+    old: int
+    step: int
+    new: int
+    whole: tuple[int, int] | None = None
+    """The array before and after, if only a part of it moved."""
+
+
+def updates_in(machine: Machine, nodes: range, spans: Collection[Span]) -> Iterator[Update]:
+    """Those among the `nodes` of one statement, whose `+` or `-` stand at `spans`."""
+    records, origins = machine.recorder.records, machine.recorder.origins
+    for node in nodes:
+        record = records[node]
+        if record.op and record.op.name in _SUMS and origins[node].span in spans:
+            update = Update(record.inputs[0], record.inputs[1], node)
+            for later in range(node + 1, min(node + 3, nodes.stop)):
+                if (op := records[later].op) and op.name == "index_assign":
+                    update.whole = records[later].inputs[0], later
+            yield update
+
+
+class HandWrittenPass:
+    def __init__(
+        self, machine: Machine, log: Log, marks: Marks, seen: Evidence, updated: Collection[int]
+    ) -> None:
+        """`updated` has what earlier passes made of the parameters."""
+        self._machine, self._seen, self._records = machine, seen, machine.recorder.records
+        self._log, self._marks, self._updated = log, marks, updated
+        self._names: dict[int, list[Assignment]] = defaultdict(list)
+        for entry in log.assignments:
+            self._names[entry.node].append(entry)
+        self._moved = {update.new: update.old for update in seen.updates}
+        self._moved |= {u.whole[1]: u.whole[0] for u in seen.updates if u.whole}
+        self._gradients = [
+            entry
+            for entry in log.assignments[seen.first_entry :]
+            if entry.kind != "argument" and self._is_gradient(entry)
+        ]
+        made = {entry.node for entry in self._gradients} & seen.made
+        made |= {update.step for update in seen.updates}
+        ends = made | {entry.node for entry in self._gradients}
+        self._used = ancestors(self._records, ends, updated)
+        self._parameters = self._find_parameters()
+        self._depends: dict[int, int] = {}
+        """For each forward node, the parameters that it depends on, with a bit for each."""
+        self._late: set[int] = set()
+        self._sharing: set[int] = set()
+        self._follow(made)
+
+    def find(self) -> Pass | None:
+        """None if the flow of data shows that this is no backward pass."""
+        seen = self._seen
+        output = seen.receiver if seen.receiver is not None else self._named_loss()
+        if output is not None:
+            return self._pass(output)
+        if not self._parameters:
+            return None
+        if supplied := self._supplied_seed():
+            return self._pass(*supplied)
+        if (output := self._other_loss()) is not None:
+            return self._pass(output)
+        if residual := self._residual():
+            return self._pass(*residual)
+        if (output := self._last_forward_value()) is not None:
+            return self._pass(output, is_loss=not self._records[output].value.shape)
+        feedback = [update.old for update in seen.updates if update.old in self._used]
+        return self._pass(feedback[0], is_loss=False) if feedback else None
+
+    def _is_gradient(self, entry: Assignment) -> bool:
+        if any(words.loss_rank(other.name) > 1 for other in self._names[entry.node]):
+            return False
+        name = entry.name
+        if entry.kind == "return":
+            return name.removesuffix("()") in self._marks.backward_functions
+        parts = (bare(name), name)
+        return any(part.partition("[")[0] in self._marks.gradient_names for part in parts) or (
+            bare(name).rstrip("0123456789") in self._marks.gradient_names
+        )
+
+    def _namesakes(self) -> set[str]:
+        return {hint.of.lower() for entry in self._gradients for hint in hints(entry.name)}
+
+    def _find_parameters(self) -> list[int]:
+        moved = [u.whole[0] if u.whole else u.old for u in self._seen.updates]
+        if moved := [node for node in moved if node not in self._moved]:
+            return list(dict.fromkeys(moved))
+        namesakes, starts = self._namesakes(), self._starts()
+        named = [
+            node
+            for node in starts
+            if any(bare(entry.name).lower() in namesakes for entry in self._names[node])
+        ]
+        return named or [node for node in starts if node in self._used]
+
+    def _starts(self) -> list[int]:
+        """The values with a name that the forward pass starts from."""
+        return [
+            node
+            for node, entries in self._names.items()
+            if entries and (not self._records[node].op or node in self._updated)
+            if not self._is_seed(entries[0].name)
+        ]
+
+    def _is_seed(self, name: str) -> bool:
+        return is_any_gradient(name) or bare(name) in self._marks.gradient_names
+
+    def _follow(self, made: set[int]) -> None:
+        records, origins, depends = self._records, self._machine.recorder.origins, self._depends
+        depends |= {node: 1 << i for i, node in enumerate(self._parameters)}
+        earlier = {e.node for e in self._log.assignments[: self._seen.first_entry]}
+        tainted = made | {node for node in earlier if self._is_seed(self._names[node][0].name)}
+        tainted -= {node for node in tainted if not records[node].op} | depends.keys()
+        first = min((n for n in self._used if records[n].op), default=self._seen.start)
+        for node in range(min(first, self._seen.start), len(origins)):
+            operands = records[node].inputs
+            if node in self._moved:
+                depends[node] = depends.get(self._moved[node], 0)
+                self._late.add(node)
+            elif node in depends or node in self._updated:
+                continue
+            elif node in tainted or origins[node].derivative or not tainted.isdisjoint(operands):
+                tainted.add(node)
+            elif any(map(depends.get, operands)):
+                depends[node] = 0
+                for operand in operands:
+                    depends[node] |= depends.get(operand, 0)
+                if node in self._used or not self._sharing.isdisjoint(operands):
+                    self._sharing.add(node)
+                if not self._late.isdisjoint(operands):
+                    self._late.add(node)
+
+    def _forward(self) -> list[int]:
+        """What was computed from the parameters, and from no gradient."""
+        own = {*self._parameters, *self._moved}
+        return [node for node, bits in self._depends.items() if bits and node not in own]
+
+    def _merit(self, node: int, rank: int = 0) -> tuple[int, ...]:
+        first_gradient = min((entry.node for entry in self._gradients), default=node + 1)
+        is_early = node <= first_gradient or node in self._sharing
+        return (
+            self._depends[node].bit_count(),
+            node in self._sharing,
+            rank,
+            node not in self._late,
+            node if is_early else -node,
+        )
+
+    def _named_loss(self) -> int | None:
+        tops = {hint.top for entry in self._gradients for hint in hints(entry.name)[:1]}
+        ranks: dict[int, int] = {}
+        for node in self._forward():
+            is_number = self._records[node].value.size == 1
+            for name in self._spellings(node):
+                rank = max(words.loss_rank(name), 2 * (bare(name) in tops and is_number))
+                if node in self._used and (words.is_error(name) or not is_number):
+                    rank = 0  # a residual
+                if rank:
+                    ranks[node] = max(ranks.get(node, 0), 2 * rank + is_number)
+        last = max(ranks, key=lambda node: self._merit(node, ranks[node]), default=None)
+        if last is None or (ranks[last] < 4 and self._only_measures(last)):
+            return None
+        return self._without_running_total(last)
+
+    def _spellings(self, node: int) -> list[str]:
+        """Its names, and those of the number that `float` or `.item()` took from it."""
+        entries = self._names.get(node, [])
+        names = [entry.name.removesuffix("()") for entry in entries if entry.kind != "argument"]
+        for entry in self._names.get(node + 1, ()) if node + 1 < len(self._records) else ():
+            taken, source = self._records[node + 1], self._records[node]
+            is_number = source.value.size == taken.value.size == 1
+            if is_number and not taken.op and taken.value == source.value:
+                names.append(entry.name)
+        return names
+
+    def _without_running_total(self, node: int) -> int:
+        record = self._records[node]
+        if record.op and record.op.name == "add":
+            total, term = record.inputs
+            is_old = total < self._seen.start and bool(self._records[total].op)
+            is_start = not self._records[total].op and bool(self._names.get(term))
+            if not self._depends.get(total) and self._depends.get(term) and (is_old or is_start):
+                return term
+        return node
+
+    def _only_measures(self, node: int) -> bool:
+        """Whether it is only a figure for the log, as the mean of a residual's sizes is."""
+        own = ancestors(self._records, [node], self._used) - self._used
+        ops = {op.name for each in own if (op := self._records[each].op)}
+        used = {op.name for each in self._used if (op := self._records[each].op)}
+        return bool(ops & _MEASURES_ONLY) and "sign" not in used
+
+    def _other_loss(self) -> int | None:
+        """A single number that is the end of a forward computation, whatever it is called."""
+        forward = self._forward()
+        operands = {operand for node in forward for operand in self._records[node].inputs}
+        reduced = any(self._records[node].value.size > 1 for node in self._used)
+        everything = max((self._depends[node].bit_count() for node in forward), default=0)
+        ends = [
+            node
+            for node in forward
+            if self._records[node].value.size == 1 and node not in self._used
+            if self._depends[node].bit_count() == everything
+            if self._spellings(node) or node not in operands
+            if not reduced or self._is_penalty(node)
+        ]
+        last = max(ends, key=lambda n: self._merit(n, bool(self._spellings(n))), default=None)
+        if last is None or not self._is_confirmed():
+            return None
+        return self._without_running_total(last)
+
+    def _is_penalty(self, node: int) -> bool:
+        """Among arrays, a number that is picked out or only measures is no loss."""
+        op = self._records[node].op
+        return bool(op) and op.name != "index" and not self._only_measures(node)  # type: ignore[union-attr]
+
+    def _is_confirmed(self) -> bool:
+        """Whether anything but a lucky name says that gradients were worked out."""
+        named = {bare(e.name).lower() for node in self._depends for e in self._names.get(node, ())}
+        says_so = any(
+            entry.kind == "return" or words.says_gradient(entry.name) for entry in self._gradients
+        )
+        feeds_back = any(update.old in self._used for update in self._seen.updates)
+        return says_so or feeds_back or bool(named & self._namesakes())
+
+    def _supplied_seed(self) -> tuple[int, Assignment] | None:
+        """An upstream gradient such as `dout`, and the value that it belongs to."""
+        forward = [node for node in self._forward() if self._names.get(node)]
+        for seed in sorted(self._used - self._depends.keys()):
+            entries = self._names.get(seed, [])
+            given = [e for e in entries if self._is_seed(e.name) or self._has_namesake(e, forward)]
+            if not given or self._records[seed].inputs:
+                continue
+            alike = [n for n in forward if self._records[n].value.shape == self._shape(seed)]
+            named = [n for n in alike if any(self._has_namesake(entry, [n]) for entry in given)]
+            if found := named or [n for n in alike if n < self._first_gradient()]:
+                return found[-1], given[0]
+        return None
+
+    def _shape(self, node: int) -> tuple[int, ...]:
+        shape: tuple[int, ...] = self._records[node].value.shape
+        return shape
+
+    def _has_namesake(self, entry: Assignment, nodes: list[int]) -> bool:
+        wanted = {hint.of for hint in hints(entry.name)}
+        return any(bare(other.name) in wanted for node in nodes for other in self._names[node])
+
+    def _first_gradient(self) -> int:
+        made = [entry.node for entry in self._gradients if entry.node not in self._depends]
+        made = [node for node in made if self._records[node].op]
+        return min([*made, *(update.step for update in self._seen.updates)], default=0)
+
+    def _residual(self) -> tuple[int, Assignment | None, bool] | None:
+        """The prediction that the backward lines compare with a target, and their difference."""
+        for node in sorted(self._used):
+            record = self._records[node]
+            if not (record.op and record.op.name == "subtract"):
+                continue
+            target, guess = sorted(record.inputs, key=lambda each: bool(self._depends.get(each)))
+            is_literal = not self._records[target].op and not self._names.get(target)
+            has_all = self._depends.get(guess, 0).bit_count() == len(self._parameters)
+            if has_all and not self._depends.get(target) and not is_literal:
+                names = self._names.get(node, []) if self._shape(node) == self._shape(guess) else []
+                if self._records[guess].op and guess not in self._parameters:
+                    return guess, names[0] if names else None, False
+        return None
+
+    def _last_forward_value(self) -> int | None:
+        first_gradient, calls = self._first_gradient(), self._log.calls
+
+        def is_forward(entry: Assignment) -> bool:
+            is_local = words.says_gradient(calls[entry.call].function) and entry.kind != "update"
+            says_slope = words.says_gradient(entry.name) or words.is_error(entry.name)
+            return entry.kind != "argument" and not says_slope and not (is_local and has_plain)
+
+        named = [
+            node
+            for node in self._forward()
+            if node not in self._late and (node < first_gradient or not first_gradient)
+            if self._names.get(node)
+        ]
+        has_plain = any(
+            not words.says_gradient(calls[self._names[node][0].call].function) for node in named
+        )
+        found = [node for node in named if any(map(is_forward, self._names[node]))]
+        return max(found, key=self._merit) if found and self._is_confirmed() else None
+
+    def _pass(self, output: int, seed: Assignment | None = None, is_loss: bool = True) -> Pass:
+        seen, origins = self._seen, self._machine.recorder.origins
+        same_as = self._moved if output in self._late else {}
+        stops = {*self._updated, *self._parameters, *same_as}
+        behind = ancestors(self._records, [output], stops)
+        behind |= ancestors(self._records, [same_as[n] for n in behind if n in same_as], stops)
+        for node in behind:
+            if (holder := seen.holders.get(node)) and holder.is_object:
+                origins[node].name = holder.path
+        name = self._name_of(output)
+        found = Pass(output, name, origins[output].span or seen.span, {}, seen.start, by_hand=True)
+        found.inputs, found.constants, found.updated_from = (
+            self._inputs(behind),
+            self._updated,
+            same_as,
+        )
+        what = f"`{name}`" if name else f"the value on line {found.span['line']}"
+        if seed:
+            found.seed = concrete(self._records[seed.node].value)
+            message = f"The program's own `{seed.name}` is taken as the gradient of {what}."
+            found.notes.append(Note(code="seed", message=message, span=seed.span))
+        if not is_loss:
+            message = f"No loss is written, so the output is {what}. {_WRITE_ONE}"
+            found.notes.append(Note(code="output", message=message, span=found.span))
+        return found
+
+    def _name_of(self, node: int) -> str | None:
+        holder = self._seen.holders.get(node)
+        if holder and holder.is_object:
+            return holder.path
+        entries = [e for e in self._names.get(node, ()) if e.kind not in ("return", "argument")]
+        names = [e.name for e in sorted(entries, key=lambda e: e.call != 0)] or [
+            name for name in self._spellings(node) if name.isidentifier()
+        ]
+        return max(names, key=lambda name: words.loss_rank(name) > 0, default=None)
+
+    def _inputs(self, behind: set[int]) -> dict[str, PassInput]:
+        machine, holders = self._machine, self._seen.holders
+        namesakes, has_updates = self._namesakes(), bool(self._seen.updates)
+        starts = [
+            node
+            for node in sorted(behind - self._moved.keys())
+            if not self._records[node].op or node in self._updated or node in self._parameters
+        ]
+
+        def is_input(node: int) -> bool:
+            if (leaf := machine.leaves.at_node.get(node)) and leaf.differentiated:
+                return True
+            if node in holders and holders[node].is_object:
+                return True
+            names = {bare(entry.name).lower() for entry in self._names.get(node, ())}
+            return (has_updates and node in self._parameters) or bool(names & namesakes)
+
+        chosen = list(filter(is_input, starts)) or [n for n in starts if self._names.get(n)]
+        inputs: dict[str, PassInput] = {}
+        for node in chosen:
+            leaf, entries = machine.leaves.at_node.get(node), self._names.get(node)
+            if leaf and leaf.name and machine.leaves.named.get(leaf.name) is leaf:
+                name, input = leaf.name, language_input(machine, node)
+            else:
+                logged = entries[0].name if entries else machine.recorder.origins[node].name
+                name = holders[node].path if node in holders else logged or "param"
+                input = PassInput([node])
+            add_input(inputs, name, input)
+        return inputs
