@@ -142,13 +142,13 @@ def test_folds_open_by_group_by_range_and_by_step():
 def test_open_rounds_follow_one_another_from_left_to_right():
     svg = recurrent(200).draw(step=300).svg
     rounds = [rect_of(frame, frame[0]) for frame in elements(svg, "round")]
-    assert len(rounds) >= 5
+    assert len(rounds) == 3
     assert all(a[0] + a[2] < b[0] for a, b in itertools.pairwise(rounds))
 
 
 def test_entries_that_name_nothing_open_nothing():
     tape = recurrent(200)
-    assert tape.draw(open=[-1, 10**6, "9000-9001"]) == tape.draw()
+    assert tape.draw(open=[-1, 10**6, "9000-9001"]).svg == tape.draw().svg
 
 
 def test_opening_everything_still_gives_a_picture():

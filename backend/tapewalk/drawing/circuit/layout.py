@@ -185,7 +185,7 @@ class Planner:
     def _columns(self, spans: list[tuple[int, int]], width: float) -> list[Column]:
         """Spare width lengthens the wires, though not all: the page can also enlarge the text."""
         spare = min(
-            (_STRETCHED_SHARE * width - self._row_width(start, stop)) / (stop - start) / 1.25
+            (_STRETCHED_SHARE * width - self._row_width(start, stop)) / (1.25 * (stop - start) or 1)
             for start, stop in spans
         )
         stretch = int(min(max(spare, 0), _MOST_STRETCH))
