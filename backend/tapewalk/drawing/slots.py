@@ -125,7 +125,7 @@ class Slot:
 
 def _picture_template(placed: Placed) -> str:
     mosaic, x, y = placed
-    kind = "squares" if mosaic.has_squares else "heat"
+    kind = "hinton" if mosaic.has_squares else "heat"
     return (
         f'<g class="picture {kind}%s" transform="translate({x:g} {y:g})"%s>'
         f'<path class="backdrop" d="{mosaic.backdrop}"/>'

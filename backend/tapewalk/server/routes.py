@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from tapewalk.jobs.check import check
 from tapewalk.jobs.cost import cost
+from tapewalk.jobs.drawing import drawing
 from tapewalk.jobs.examples import examples
 from tapewalk.jobs.export import export
 from tapewalk.jobs.grad import grad
@@ -57,6 +58,7 @@ def limits_in_force(limits: Limits) -> Limits:
 ROUTES = [
     Route("POST", "grad", grad),
     Route("POST", "trace", trace),
+    Route("POST", "drawing", drawing),
     Route("GET", "graph.svg", graph_svg, media_type=SVG),
     Route("POST", "check", check),
     Route("POST", "review", review),

@@ -76,7 +76,7 @@ function Folds() {
 
 function Legend() {
   const has = (selector: string) => Boolean(shownPicture.value?.svg.querySelector(selector));
-  const [squares, heat] = [has(".squares"), has(".heat")];
+  const [squares, heat] = [has(".hinton"), has(".heat")];
   return (
     <p class="graph-legend">
       {(squares || heat) && [

@@ -75,7 +75,7 @@ const drawnIn = new WeakMap<Element, ArrayPicture | undefined>();
 function draw(picture: Element, drawn: ArrayPicture | undefined, what: string): void {
   if (drawnIn.has(picture) && drawnIn.get(picture) === drawn) return;
   drawnIn.set(picture, drawn);
-  const cells = drawn ? marks(drawn[0], picture.matches(".squares")) : "";
+  const cells = drawn ? marks(drawn[0], picture.matches(".hinton")) : "";
   (picture.querySelector(".marks") as Element).innerHTML = cells;
   if (drawn) {
     picture.setAttribute("role", "img");

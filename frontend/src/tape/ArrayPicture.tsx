@@ -28,7 +28,7 @@ export function ArrayPicture({ cells, kind, sentence }: Props) {
       viewBox={`0 0 ${columns} ${rows}`}
       preserveAspectRatio="none"
     >
-      <g class={`${kind === "value" ? "value" : "grad"} ${hasSquares ? "squares" : "heat"}`}>
+      <g class={`${kind === "value" ? "value" : "grad"} ${hasSquares ? "hinton" : "heat"}`}>
         <rect class="backdrop" width={columns} height={rows} />
         <g class="marks" dangerouslySetInnerHTML={{ __html: marks(cells, hasSquares) }} />
       </g>
