@@ -26,6 +26,9 @@ PYTHON = [
     "xs = [[1., 2.], [3., 4.]]; row = xs[0]; row.append(5); print(xs, np.sum(xs[1]))",
     "xs = [1., 2.]; a = np.array(xs); xs[0] = 5; print(a, np.array(xs), xs == 2, xs < [5, 3])",
     "n = 3; print(n ** 40, n ** 40 % 7, n ** 40 + 1 - n ** 40, n ** 40 + 1 > n ** 40, n ** -1)",
+    "rows = [[0.] * 2] * 2; rows[0][1] = 5.; print(rows)",
+    "x = 1.5; print(round(x), (3 ** 40 + round(x)) % 1000)",
+    "a = np.ones(2); b = np.array(a, copy=False); a += 1; print(b)",
     "n = 12345678901234567891; print(n, -n, n // 10, n & 6)",
 ]
 
@@ -64,3 +67,20 @@ def test_an_unchanged_list_is_one_leaf():
 
 def test_a_large_power_keeps_its_gradient():
     assert gradients("x = 3; x ** 40")["x"] == pytest.approx(40 * 3**39)
+
+
+@pytest.mark.parametrize(
+    ("program", "printed"),
+    [
+        ("p = nn.Parameter(t); p.data += 1; print(t); t[0] = 5; print(p)", "[2. 2.] [5. 2.]"),
+        ("p = t[1:].detach().requires_grad_(); t *= 3; print(p)", "[3.]"),
+        ("p = param(t); p.data += 1; print(t)", "[1. 1.]"),
+        (
+            "a = np.ones(2); t = torch.from_numpy(a); u = t.float(); a += 1; print(t, u)",
+            "[2. 2.] [1. 1.]",
+        ),
+        ("p = nn.Parameter(t); h = p * 2; h.zero_(); h.sum().backward(); print(p.grad)", "[0. 0.]"),
+    ],
+)
+def test_tensors_share_memory_as_in_pytorch(program, printed):
+    assert ran("t = torch.ones(2)\n" + program).printed.split() == printed.split()

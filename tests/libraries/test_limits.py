@@ -5,6 +5,8 @@ import tracemalloc
 import pytest
 
 from tapewalk.errors import TapewalkError
+from tapewalk.limits import Limits
+from tests.asking import refusal
 from tests.language.running import ran
 
 PRELUDE = "from micrograd.nn import MLP\nN = 10**9\nv = ones(5000)\nc = v[:, None]\n"
@@ -64,3 +66,17 @@ def test_is_refused_before_the_memory_is_spent(call):
         tracemalloc.stop()
     assert caught.value.code == "limit"
     assert peak < 20_000_000
+
+
+@pytest.mark.parametrize(
+    ("program", "words"),
+    [
+        ("x = 1.5\nsum(stack([x for _ in range(20_000)]))", "too many operands"),
+        (f"{'a' * 2000} = 1.5\nfor i in range(1200): {'a' * 2000} *= 1.0001", "names"),
+        ("svd(ones((1000, 1000))).S", "svd would take"),
+        ("('a' * 900_000).strip('b' * 900_000 + 'a')", "too many statements"),
+    ],
+    ids=["operands", "names", "svd", "strip"],
+)
+def test_slow_work_is_refused_before_it_starts(program, words):
+    assert words in refusal("trace", program, limits=Limits(timeout_seconds=9)).message

@@ -9,6 +9,7 @@ from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 
+FEW_OPERANDS = 3
 MAX_AXES = 32  # parts of NumPy stop here
 _MULTIPLICATIONS_A_SECOND = 2e8  # without BLAS, on a modest core
 
@@ -47,13 +48,21 @@ def reserve_work(name: str, multiplications: int) -> None:
 class Meter:
     """Counts the values that one handler keeps for its backward pass."""
 
-    __slots__ = ("bytes_left", "limits", "node_limit", "nodes_left")
+    __slots__ = ("bytes_left", "limits", "node_limit", "nodes_left", "operands_left")
 
     def __init__(self, node_limit: str = "max_nodes") -> None:
         self.limits = _limits.get()
         self.node_limit = node_limit
         self.nodes_left = getattr(self.limits, node_limit, math.inf)
+        self.operands_left = FEW_OPERANDS * self.nodes_left
         self.bytes_left = self.limits.max_tape_bytes if self.limits else math.inf
+
+    def count_operands(self, operands: int) -> None:
+        """Call before an operation with more than a few. Each is a step of the backward pass."""
+        self.operands_left -= operands
+        if self.limits and self.operands_left < 0:
+            what = "The program's operations have too many operands."
+            raise self.limits.exceeded(self.node_limit, what, "Use arrays in place of long lists.")
 
     def count(self, value: Value) -> None:
         if self.limits is None:

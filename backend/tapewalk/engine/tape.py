@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tapewalk.engine.budget import Meter
+from tapewalk.engine.budget import FEW_OPERANDS, Meter
 from tapewalk.engine.dispatch import Handler, dispatch
 from tapewalk.engine.op import Op, Params
 from tapewalk.engine.values import Box, Value, as_value
@@ -39,6 +39,8 @@ class Tape(Handler):
         return self.append(Record(None, (), {}, as_value(value), (), requires_grad))
 
     def handle(self, op: Op, args: Sequence[Value], params: Params) -> Taped:
+        if len(args) > FEW_OPERANDS:
+            self.meter.count_operands(len(args))
         inputs, values, live = [], [], []
         for position, arg in enumerate(args):
             if type(arg) is not Taped or arg.handler is not self:

@@ -1,6 +1,7 @@
 """The drawing of a trace without the rest of it, for another style, room or fold."""
 
 from tapewalk.explain.walkthrough import Walkthrough
+from tapewalk.jobs.replies import require_steps_fit
 from tapewalk.jobs.requests import TraceRequest
 from tapewalk.jobs.sources import read
 from tapewalk.jobs.trace import drawn, telling_for, tracing_options, with_what_ran
@@ -16,5 +17,6 @@ def drawing(request: TraceRequest, limits: Limits) -> DrawingReply:
         result = read(request.program, limits).run(options)
     except RunError as error:
         raise with_what_ran(error, options, request) from None
+    require_steps_fit(result, limits)
     walk = Walkthrough(result, options.mode, options.parts, telling_for(request))
     return {"svg": drawn(walk, request).svg}

@@ -11,6 +11,7 @@ from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.export import SCRIPTS, SOLUTIONS
 from tapewalk.export.solution import Sheet
 from tapewalk.jobs.options import options_for
+from tapewalk.jobs.replies import require_steps_fit
 from tapewalk.jobs.requests import GradientNotation, ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
@@ -62,5 +63,6 @@ def _require_meaning(request: ExportRequest) -> None:
 
 
 def _dot(result: Run, options: Options) -> str:
+    require_steps_fit(result, options.limits)
     nodes, steps = Walkthrough(result, options.mode, options.parts).for_drawing()
     return draw(nodes, steps, result.groups, result.output_node).dot

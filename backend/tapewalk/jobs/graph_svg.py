@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tapewalk.drawing import View, draw
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.walkthrough import Walkthrough
+from tapewalk.jobs.replies import require_steps_fit
 from tapewalk.jobs.requests import BackwardPass, DrawingStyle, Fault, Mode, ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.jobs.trace import tracing_options
@@ -31,6 +32,7 @@ def graph_svg(request: GraphRequest, limits: Limits) -> str:
         ProgramRequest(**request.model_dump(exclude={"step", "style"})), limits
     )
     result = read(request.program, limits).run(options)
+    require_steps_fit(result, limits)
     nodes, steps = Walkthrough(result, options.mode, options.parts).for_drawing()
     if request.step is not None and request.step >= len(steps):
         message = f"There is no step {request.step}: this program's last is {len(steps) - 1}."

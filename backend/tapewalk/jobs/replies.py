@@ -42,6 +42,16 @@ def require_reply_fits(count: int, limits: Limits) -> None:
         raise limits.exceeded("max_reply_numbers", what, hint)
 
 
+def require_steps_fit(result: Run, limits: Limits) -> None:
+    """Call before telling a run. Each edge is a step, which spells out the names at its ends."""
+    records = result.tape.records if result.tape else []
+    lengths = [len(origin.name or "") for origin in result.origins]
+    letters = (lengths[node] for record in records for node in record.inputs)
+    if sum(lengths) + sum(letters) > limits.max_reply_numbers // 2:
+        what = "The names in the steps would have too many characters."
+        raise limits.exceeded("max_reply_numbers", what, "Use shorter names.")
+
+
 def numbers_in(values: Iterable[Value | None]) -> int:
     return sum(map(count_numbers, values))
 

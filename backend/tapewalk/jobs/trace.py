@@ -19,6 +19,7 @@ from tapewalk.jobs.replies import (
     numbers_in,
     numbers_in_grad_reply,
     require_reply_fits,
+    require_steps_fit,
 )
 from tapewalk.jobs.requests import ProgramRequest, TraceRequest
 from tapewalk.jobs.sources import read
@@ -56,6 +57,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     except RunError as error:
         raise with_what_ran(error, options, request) from None
     assert result.output_node is not None
+    require_steps_fit(result, limits)
     right = None
     if request.fault:
         is_right = without_effect(request.fault, options.mode)
@@ -152,8 +154,9 @@ def _svg_and_dot(walk: Walkthrough, request: TraceRequest) -> tuple[str, str]:
 
 def with_what_ran(error: RunError, options: Options, request: TraceRequest) -> TapewalkError:
     partial = error.run
-    walk = Walkthrough(partial, options.mode, options.parts, telling_for(request))
     try:
+        require_steps_fit(partial, options.limits)
+        walk = Walkthrough(partial, options.mode, options.parts, telling_for(request))
         excerpts = _largest_excerpts(walk, (), 0, options.limits)
     except TapewalkError:
         return error

@@ -4,14 +4,14 @@ from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language import namespaces
-from tapewalk.language.advice import BEYOND_A_FIRST_COURSE, advice
+from tapewalk.language.advice import BEYOND_A_FIRST_COURSE, REAL_PYTORCH, advice
 from tapewalk.language.runtime import convert, objects, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.classes import Bound, Class, Descriptor, Instance, Super
 from tapewalk.language.runtime.exceptions import raised
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.tensor import NUMPY, Tensor
+from tapewalk.language.runtime.tensor import NUMPY, TORCH, Tensor
 from tapewalk.language.runtime.values import (
     MISSING,
     NUMBERS,
@@ -26,16 +26,8 @@ from tapewalk.language.runtime.writes import replace_data
 from tapewalk.language.spelling import did_you_mean
 
 _LIST_ONLY: Final = {
-    "append",
-    "extend",
-    "insert",
-    "pop",
-    "remove",
-    "clear",
-    "reverse",
-    "sort",
-    "index",
-    "count",
+    *("append", "extend", "insert", "pop", "remove"),
+    *("clear", "reverse", "sort", "index", "count"),
 }
 _TABLES: Final[dict[type, tuple[Namespace, ...]]] = {
     dict: (namespaces.dict_methods,),
@@ -131,6 +123,8 @@ def no_attribute(machine: Machine, owner: Any, name: str) -> TapewalkError:
         known = known.union(*(table.names() for table in _tables(machine, owner)))
         otherwise = "`.grad` is None until `.backward()` has run." if owner is None else ""
     hint = did_you_mean(name, known) or otherwise or None
+    if getattr(owner, "library", None) is TORCH and hint != BEYOND_A_FIRST_COURSE:
+        hint = f"{hint} {REAL_PYTORCH}" if hint else BEYOND_A_FIRST_COURSE
     if owner is None or type(owner) in NUMBERS:
         return raised("AttributeError", "unknown_name", message, hint)
     return TapewalkError("unknown_name", message, hint)

@@ -166,6 +166,8 @@ def _on_text(method: Callable[..., Any]) -> None:
     def call(words: str, *args: Any) -> Any:
         settings = [arg if type(arg) is str else convert.count(arg) for arg in args]
         current().budget.text(max([len(words), *(n for n in settings if type(n) is int)]))
+        if method.__name__.endswith("strip") and args and type(args[0]) is str:
+            current().budget.step(len(words) * len(args[0]) // 1000)  # each against each
         return method(words, *settings)
 
 

@@ -9,9 +9,10 @@ from tapewalk.engine.basics import broadcast_to
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Box, Value, as_value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import common
+from tapewalk.language.namespaces import common, numpy
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.arrays import joined, result
+from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY, Library, Tensor
 from tapewalk.language.runtime.values import Builtin, Setting
@@ -23,8 +24,16 @@ common.add(pi=math.pi, e=math.e, inf=math.inf, nan=math.nan, newaxis=None)
 
 
 @common.define("array", "copy", least=BOOL)
-@common.define("asarray", least=BOOL, view=True)
 def array(object: Any, dtype: Any = None, *, copy: Setting = True) -> Value:
+    if not convert.truth(copy) and type(object) is Tensor:
+        return call(numpy.find("asarray"), object, dtype)
+    return typed(convert.array(object), dtype)
+
+
+@common.define(least=BOOL, view=True)
+def asarray(object: Any, dtype: Any = None, *, copy: bool = False) -> Value:
+    if convert.truth(copy):
+        return call(numpy.find("array"), object, dtype)
     return typed(convert.array(object), dtype)
 
 

@@ -224,10 +224,16 @@ def vjp(f: Any, x: Any, u: Any) -> Any:
 
 
 def gradient_of(
-    y: Any, x: Any, seed: Any = None, keep: bool | None = None, stays: bool = True
+    y: Any,
+    x: Any,
+    seed: Any = None,
+    keep: bool | None = None,
+    stays: bool = True,
+    reached: set[int] | None = None,
 ) -> Any:
     """dy/dx for a tensor `x`, or a list or dict of them. The pass lands on the tape.
-    Only PyTorch gives `keep`, which is its `retain_graph`, and `stays`, its `create_graph`."""
+    Only PyTorch gives `keep`, which is its `retain_graph`, and `stays`, its `create_graph`.
+    `reached` gains the positions of the tensors that get a gradient."""
     machine = current()
     output, sources = _live(convert.array(y)), tree_map(_live, convert.to_tree(x))
     start = ones_like(output) if seed is None else convert.array(seed)
@@ -252,7 +258,7 @@ def gradient_of(
     if keep is not None and tape is machine.recorder.tape:
         machine.misuse.after_backward(machine, convert.as_tensor(y), seed is not None, found, keep)
         for leaf in filter(None, map(machine.leaves.at_node.get, found)):
-            machine.misuse.cuts.trained(leaf.name)
+            leaf.trained = True
     machine.recorder.place_derivative(machine.site.span, "grad", nodes)
     uses.mark()
     if passes:
@@ -260,6 +266,9 @@ def gradient_of(
         passes.after_backward(
             convert.as_tensor(y), output, None if seed is None else start, found, made
         )
+
+    if reached is not None:
+        reached |= {i for i, x in enumerate(leaves(sources)) if tape.owns(x) and x.id in found}
 
     def gradient(source: Value) -> Value:
         return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)

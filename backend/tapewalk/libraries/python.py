@@ -16,7 +16,7 @@ from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.skipped import is_skipped
 from tapewalk.language.runtime.tensor import FLOAT, INT, MICROGRAD, PYTHON, TORCH, Tensor
-from tapewalk.language.runtime.values import NUMBERS, Items, Setting, describe
+from tapewalk.language.runtime.values import NUMBERS, Cast, Items, Setting, describe
 from tapewalk.libraries.operations import OPERATIONS
 from tapewalk.ops import core
 
@@ -268,7 +268,12 @@ def round_(x: Any, decimals: Setting = None, *, ndigits: Setting = None) -> Any:
     if type(x) in (int, float) and math.isfinite(x):
         digits = None if decimals is None else convert.integer("round", "decimals", decimals)
         return operators.in_range(round(x, digits and max(-400, min(digits, 400))))
-    return OPERATIONS["round"](x, 0 if decimals is None else decimals)
+    rounded = OPERATIONS["round"](x, 0 if decimals is None else decimals)
+    return Cast(rounded, "int") if decimals is None and _is_finite_number(rounded) else rounded
+
+
+def _is_finite_number(value: Value) -> bool:
+    return not value.shape and not is_complex(value) and math.isfinite(concrete(value))
 
 
 @bare.define()

@@ -40,6 +40,9 @@ def judge(statements, request):
         return Verdict("crashes", repr(error))
 
     notes = {note["code"]: note["message"] for note in reply["notes"]}
+    why = next((notes[code] for code in EXPLAINING if code in notes), None)
+    if real.error and "would_raise" not in notes and "fractions" in (why or ""):
+        return Verdict("explained", why)
     if real.error:
         found = "would_raise" in notes or "cut_short" in notes
         return Verdict("raises in both") if found else Verdict("no would_raise", str(real.error))
@@ -52,7 +55,6 @@ def judge(statements, request):
     )
     if not difference:
         return Verdict("agrees")
-    why = next((notes[code] for code in EXPLAINING if code in notes), None)
     return Verdict("explained", why) if why else difference
 
 

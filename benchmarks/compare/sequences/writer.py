@@ -37,6 +37,8 @@ def is_tame(value):
         grad = value.grad if value.is_leaf else None
         return is_tame(value.detach().numpy()) and is_tame(grad)
     if isinstance(value, np.ndarray):
+        if value.dtype == np.float16:  # as the sine of a mask is
+            return False
         return 0 < value.size <= LONGEST and np.abs(value).max() < LARGEST
     if isinstance(value, list | dict):
         items = value.values() if isinstance(value, dict) else value

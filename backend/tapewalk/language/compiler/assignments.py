@@ -13,6 +13,7 @@ from tapewalk.language.runtime import convert, inputs, lists, object_inputs, obj
 from tapewalk.language.runtime.arrays import is_mutable, share
 from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import Machine, Scope
+from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.parts import Candidate
 from tapewalk.language.runtime.skipped import is_skipped
 from tapewalk.language.runtime.tensor import NUMPY, Tensor
@@ -237,7 +238,7 @@ def _in_place(machine: Machine, combine: Combine, old: Any, operand: Any) -> Any
         return old
     if type(old) is not Tensor or type(new) is not Tensor or not is_mutable(old):
         return new
-    if new.value.shape != old.value.shape or new.library > max(old.library, NUMPY):
+    if new.library > max(old.library, NUMPY) or not refusals.fits_in_place(machine, old, new):
         return new
     machine.misuse.saved.spare(machine, old, new)
     write(old, new)

@@ -20,7 +20,7 @@ from tapewalk.language.runtime.misuse.refusals import is_tracked
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.tensor import TORCH, Tensor
 from tapewalk.language.runtime.values import MISSING, Method, is_callable
-from tapewalk.language.runtime.writes import is_parameter, write
+from tapewalk.language.runtime.writes import WHOLE, is_parameter, write
 
 _GROWING: Final = ("append", "extend", "insert", "pop")
 
@@ -141,7 +141,9 @@ def _in_place(
                 refusals.leaf_changed(machine, receiver, through_view=False)
             machine.misuse.saved.spare(machine, receiver, changed)
             if updates or convert.shape_of(changed) == receiver.value.shape:
-                write(receiver, changed, tracked=not updates)
+                # PyTorch keeps the graph of what is overwritten, and sends it zeros.
+                over = name in in_place_methods.members and is_tracked(machine, receiver)
+                write(receiver, changed, ... if over else WHOLE, tracked=not updates)
             else:  # as by `unsqueeze_`, which changes only how the memory is seen
                 receiver.take(changed)
                 receiver.view = changed.view

@@ -9,6 +9,7 @@ import numpy as np
 
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
+from tapewalk.language.advice import REAL_PYTORCH
 from tapewalk.language.runtime import convert, parameters, skipped
 from tapewalk.language.runtime.arrays import joined, share
 from tapewalk.language.runtime.classes import OBJECT, Bound, Class, Instance, bound
@@ -308,7 +309,10 @@ def _wrong_arguments(
         if keyword in positional[: len(args)]:
             return _given_twice(name, keyword)
         if keyword not in names and inspect.Parameter.VAR_KEYWORD not in kinds:
-            return _no_such_argument(name, keyword, names)
+            error = _no_such_argument(name, keyword, names)
+            if builtin.library is TORCH:
+                error.hint = f"{error.hint} {REAL_PYTORCH}"
+            return error
     for parameter in named:
         given = parameter.name in kwargs or parameter.name in positional[: len(args)]
         if not given and parameter.default is parameter.empty:

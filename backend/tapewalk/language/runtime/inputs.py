@@ -94,6 +94,8 @@ class Definer:
     ) -> Any:
         machine = self._machine
         if is_fresh(value) or convert.only_numbers(value, self._is_element):
+            if machine.survey.is_python and lists.repeats_a_row(value):
+                return value
             tensor, is_list = _own_tensor(machine, value), type(value) is list
             stays_list = is_list and (machine.survey.is_python or name in machine.roles.hints.lists)
             if is_list and not stays_list:

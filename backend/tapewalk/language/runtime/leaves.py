@@ -44,6 +44,8 @@ class Leaf:
     """Its bit in a tensor's `sources`, if it is whole and so could serve as a count."""
     versions: list[Value] = field(default_factory=list)
     grad: Tensor | None = None
+    trained: bool = False
+    """One of the program's own backward passes has reached it."""
     cleared_after: int = 0
     """How many backward passes had run when `.grad` was last set to None."""
 
@@ -89,7 +91,8 @@ class Leaves:
         """Whether the value that is being assigned may hold leaves that wait for a name."""
 
     def inputs(self) -> Iterator[tuple[str, Leaf]]:
-        return ((name, leaf) for name, leaf in self.named.items() if leaf.differentiated)
+        """A parameter that is frozen after its backward pass is still one."""
+        return ((n, leaf) for n, leaf in self.named.items() if leaf.differentiated or leaf.trained)
 
     def new_source(self) -> int:
         """A bit of `Tensor.sources`."""
@@ -138,6 +141,7 @@ class Leaves:
             else:
                 tensor.kind = FLOAT
         self._add_version(tensor, leaf, tensor.value, leaf.span)
+        tensor.publish()
 
     def place_at_first_use(self, tensor: Tensor, leaf: Leaf) -> None:
         self.place(leaf, tensor.name, listed=leaf.marked)

@@ -39,6 +39,12 @@ def as_list(machine: Machine, array: Tensor, typed: Any) -> list[Any]:
     return found
 
 
+def repeats_a_row(value: Any) -> bool:
+    """As `[[0] * 2] * 2` does. One leaf could not show that its rows are the same list."""
+    rows = [row for row in value if type(row) is list] if type(value) is list else []
+    return len(set(map(id, rows))) < len(rows) or any(map(repeats_a_row, rows))
+
+
 def _part(array: Tensor, key: Any) -> Tensor:
     """`array[key]`, with no node yet."""
     part, view = array.copy(), array.shared()

@@ -27,6 +27,7 @@ from tapewalk.language.runtime.tensor import (
     Tensor,
 )
 from tapewalk.language.runtime.values import describe
+from tapewalk.language.runtime.writes import link
 
 _SENT_AGAIN: Final = (
     "An earlier `.backward()` went through these values too. Each pass adds its own gradient here. "
@@ -35,9 +36,13 @@ _SENT_AGAIN: Final = (
 
 
 def new_leaf(
-    value: Any, differentiated: bool, marked: bool = True, library: Library | None = None
+    value: Any,
+    differentiated: bool,
+    marked: bool = True,
+    library: Library | None = None,
+    shares: bool = False,
 ) -> Tensor:
-    """A leaf from any value, cut off from whatever computed it."""
+    """A leaf from any value, cut off from whatever computed it. It is a copy unless it `shares`."""
     machine = current()
     source = as_tensor(value)
     machine.recorder.place(machine.site)
@@ -50,14 +55,18 @@ def new_leaf(
     tensor.kind, tensor.library = source.kind, library or max(source.library, OWN)
     leaf = Leaf(differentiated, machine.site.span, marked=marked and differentiated)
     machine.misuse.cuts.add(machine, [source], tensor, "a new leaf")
-    return _expect(machine, tensor, leaf)
+    _expect(machine, tensor, leaf)
+    if shares and source.library is TORCH and (source.name or source.view):
+        link(tensor, source.shared())
+    return tensor
 
 
 def _expect(machine: Machine, tensor: Tensor, leaf: Leaf) -> Tensor:
     if leaf.marked:
         refusals.check_mark(machine, tensor)
-    sources = tensor.sources
+    sources, memory = tensor.sources, tensor.view
     machine.leaves.expect(tensor, leaf)
+    link(tensor, memory)
     machine.misuse.cuts.carry_into_leaf(machine, sources, tensor)
     return tensor
 
@@ -69,6 +78,9 @@ def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
     if wanted and tensor.leaf:
         refusals.check_mark(machine, tensor)
     if (leaf := tensor.leaf) is None:
+        if not wanted and refusals.is_tracked(machine, tensor):
+            quote = "you can only change requires_grad flags of leaf variables"
+            refusals.would_raise(machine, quote, "Write `x = x.detach()`.")
         if wanted != tensor.requires_grad:
             read(machine, tensor)
             _expect(machine, tensor, Leaf(wanted, machine.site.span, marked=wanted))
@@ -192,7 +204,7 @@ def run_backward(output: Any, seed: Any = None, record: bool = False, keep: Any 
                 used_on = machine.misuse.stale.used_on(leaf)
                 leaf.grad = _added(leaf.grad, gradient, library)
                 machine.misuse.stale.added(machine, leaf, used_on)
-                machine.misuse.cuts.trained(leaf.name)
+                leaf.trained = True
         elif keeps_all or node in machine.autograd.retained:
             if library is MICROGRAD and node in kept and node != value.id:
                 machine.note("differs", _SENT_AGAIN)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import IntEnum
 from typing import TYPE_CHECKING, Final, NamedTuple
+from weakref import ref
 
 from tapewalk.engine.values import Value
 
@@ -112,10 +113,20 @@ class Tensor:
 class Storage:
     """The memory that views share. Each write gives it new contents and a new version."""
 
-    __slots__ = ("contents", "version")
+    __slots__ = ("__weakref__", "contents", "links", "version")
 
     def __init__(self, contents: Tensor) -> None:
         self.contents, self.version = contents, 0
+        self.links: list[Link] = []
+
+
+class Link(NamedTuple):
+    """A leaf made of other memory has its own graph, so it has its own storage. The part of one
+    that `steps` give is then kept equal to the part of the `other` that `other_steps` give."""
+
+    steps: tuple[Step, ...]
+    other: ref[Storage]
+    other_steps: tuple[Step, ...]
 
 
 class View:

@@ -2,6 +2,7 @@
 contents, and each other view of it is derived again when it is next read."""
 
 from typing import Any, Final
+from weakref import ref
 
 import numpy as np
 
@@ -13,10 +14,22 @@ from tapewalk.language.runtime.arrays import joined, peek, read, recording, resu
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.misuse.refusals import is_tracked
-from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, JAX, NUMPY, TORCH, Tensor, View
+from tapewalk.language.runtime.tensor import (
+    BOOL,
+    FLOAT,
+    INT,
+    JAX,
+    NUMPY,
+    TORCH,
+    Link,
+    Storage,
+    Tensor,
+    View,
+)
 from tapewalk.ops import getitem, setitem
 
 WHOLE: Final = object()
+_MOST_LINKS: Final = 1000
 
 
 def is_parameter(value: Any) -> bool:
@@ -34,6 +47,8 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
     elif tracked and base.leaf and is_tracked(machine, base) and not (view and view.detached):
         refusals.leaf_changed(machine, base, key is not WHOLE or bool(view and view.steps))
         tracked = base.leaf.grad is None  # after a backward pass, it is meant as an update
+    elif tracked and base.library is NUMPY and is_tracked(machine, new) and new.value.shape:
+        refusals.given_to_numpy(machine)
     elif tensor.library is JAX and key is not WHOLE:
         refusals.jax_array_changed(machine)
     machine.misuse.saved.spoil(machine, tensor, new if key is WHOLE else None)
@@ -64,6 +79,27 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
             tensor.view = None
         elif not view.steps:
             read(machine, tensor)
+        _pass_on(machine, view.storage)
+
+
+def link(tensor: Tensor, memory: View | None) -> None:
+    """`tensor` has the numbers of `memory`, and from now on a write to either shows in both."""
+    if memory and (own := tensor.shared().storage) is not memory.storage:
+        own.links.append(Link((), ref(memory.storage), memory.steps))
+        living = [link for link in memory.storage.links[-_MOST_LINKS:] if link.other()]
+        memory.storage.links = [*living, Link(memory.steps, ref(own), ())]
+
+
+def _pass_on(machine: Machine, storage: Storage) -> None:
+    for steps, reference, other_steps in storage.links:
+        if other := reference():
+            machine.budget.step()
+            new = View(storage, steps, 0, True).derive(concrete(storage.contents.value))
+            part = View(other, other_steps, other.version, True)
+            twin = Tensor(part.derive(concrete(other.contents.value)), other.contents.library)
+            if not np.array_equal(new, twin.value, equal_nan=True):
+                twin.view, part.counter = part, object()
+                write(twin, new, tracked=False)
 
 
 def _written(machine: Machine, base: Tensor, new: Any, key: Any, tracked: bool) -> Tensor:
@@ -108,9 +144,8 @@ def replace_data(tensor: Tensor, new: Any) -> None:
         return  # the second half of `tensor.data += …`
     read(current(), tensor)
     current().misuse.saved.spoil(current(), tensor, noticed=False)
-    tensor.savings, tensor.view, tensor.kind = (
-        [],
-        None,
-        FLOAT if tensor.leaf else joined([new]).kind,
-    )
+    tensor.savings, tensor.view = [], None
+    tensor.kind = FLOAT if tensor.leaf else joined([new]).kind
     write(tensor, new, tracked=False)
+    if type(new) is Tensor and new.library is TORCH and (new.name or new.view):
+        link(tensor, new.shared())

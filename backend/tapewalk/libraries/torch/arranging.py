@@ -11,7 +11,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import torch, torch_methods
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.tensor import BOOL
+from tapewalk.language.runtime.tensor import BOOL, TORCH, Tensor
 from tapewalk.language.runtime.values import Plain, Setting
 from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.numpy import arranging
@@ -39,11 +39,14 @@ def permute(input: Array, *order: Whole, dims: Whole = None) -> Value:
 
 
 @_viewing
-def flatten(input: Array, start_dim: Whole = 0, end_dim: Whole = -1) -> Value:
-    shape = input.shape or (1,)
-    first, last = (one_axis("flatten", dim, shape) for dim in (start_dim, end_dim))
+def flatten(input: Any, start_dim: Whole = 0, end_dim: Whole = -1) -> Any:
+    """With nothing to merge, it is the tensor itself."""
+    shape = convert.shape_of(input)
+    first, last = (one_axis("flatten", dim, shape or (1,)) for dim in (start_dim, end_dim))
+    if shape and first == last and type(input) is Tensor and input.library is TORCH:
+        return input
     merged = math.prod(shape[first : last + 1])
-    return xp.reshape(input, (*shape[:first], merged, *shape[last + 1 :]))
+    return xp.reshape(convert.array(input), (*shape[:first], merged, *shape[last + 1 :]))
 
 
 @_viewing

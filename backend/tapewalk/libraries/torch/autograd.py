@@ -10,6 +10,7 @@ from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.arrays import result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.misuse.refusals import would_raise
 from tapewalk.language.runtime.tensor import TORCH, Tensor
 from tapewalk.language.runtime.values import Builtin
 from tapewalk.libraries import derivatives
@@ -51,16 +52,23 @@ def grad(
     retain_graph: Any = None,
     create_graph: bool = False,
     *,
-    allow_unused: Any = False,
+    allow_unused: bool = False,
 ) -> Any:
     keep = create_graph if retain_graph is None else convert.truth(retain_graph)
+    reached: set[int] = set()
     passes = [
-        convert.to_tree(derivatives.gradient_of(end, _each(inputs), seed, keep, create_graph))
+        convert.to_tree(
+            derivatives.gradient_of(end, _each(inputs), seed, keep, create_graph, reached)
+        )
         for end, seed in _seeded(outputs, grad_outputs)
     ]
     total = tree_map(lambda *parts: add_up(parts), *passes)
     like = derivatives.derived(TORCH, outputs, inputs, grad_outputs)
-    return _kept(convert.from_tree(total, like), create_graph)
+    found = _kept(convert.from_tree(total, like), create_graph)
+    if len(reached) < len(found) and not allow_unused:
+        why = "The output is not computed from this input. Zeros stand in for its gradient here."
+        would_raise(current(), "appears to not have been used in the graph", why)
+    return tuple(g if i in reached or not allow_unused else None for i, g in enumerate(found))
 
 
 @define(torch_autograd)
@@ -73,7 +81,7 @@ def backward(
 
 @define(torch_autograd, names="Variable")
 def variable(data: Any, requires_grad: bool = False) -> Tensor:
-    return parameters.new_leaf(data, requires_grad, library=TORCH)
+    return parameters.new_leaf(data, requires_grad, library=TORCH, shares=True)
 
 
 def _positions(inputs: Any) -> Any:

@@ -53,7 +53,7 @@ torch.define("Size")(lambda lengths: tuple(convert.count(lengths)))
 
 @define(torch_nn, names="Parameter")
 def parameter(data: Any, requires_grad: bool = True) -> Tensor:
-    made = parameters.new_leaf(data, requires_grad, library=TORCH)
+    made = parameters.new_leaf(data, requires_grad, library=TORCH, shares=True)
     assert made.leaf
     made.leaf.registered = True
     return made
@@ -192,9 +192,11 @@ def grad_fn(x: Any) -> Any:
 # Types and devices. There is one of each.
 
 _DEVICES: Final = ("cpu", "cuda", "cuda:0", "mps")
-torch_methods.define("long", "int", least=INT)(as_whole)
+torch_methods.define("long", "int", least=INT)(
+    lambda x: x if type(x) is Tensor and x.library is TORCH and x.kind is INT else as_whole(x)
+)
 torch_methods.define("bool")(lambda x: convert.plain(x) != 0)
-torch_methods.define("cpu", "contiguous")(lambda x: x)
+torch_methods.define("cpu")(lambda x: x)
 torch_methods.define("device", is_property=True)(lambda x: "cpu")
 torch.define("device")(lambda type: "cpu")
 torch.define("set_default_dtype")(lambda d: None)
@@ -207,10 +209,24 @@ def as_numpy(x: Any) -> Tensor:
     return parameters.data_of(convert.as_tensor(x), NUMPY)
 
 
-@torch_methods.define("float", "double", "half")
+@torch_methods.define()
+def contiguous(x: Any) -> Any:
+    is_view = type(x) is Tensor and x.view and x.view.steps
+    return convert.array(x) if is_view and not convert.plain(x).flags.c_contiguous else x
+
+
+@torch_methods.define("double", "half")
 def _as_float(x: Any) -> Any:
     """PyTorch returns the tensor itself when there is nothing to change."""
-    return x if type(x) is Tensor and x.leaf and x.leaf.marked else as_value(convert.array(x))
+    same = type(x) is Tensor and x.library is TORCH and x.kind is FLOAT
+    return x if same else as_value(convert.array(x))
+
+
+@torch_methods.define("float")
+def _as_single(x: Any) -> Any:
+    """Memory that NumPy made holds doubles, so it is copied."""
+    doubles = type(x) is Tensor and x.view and x.view.storage.contents.library is NUMPY
+    return as_value(convert.array(x)) if doubles else _as_float(x)
 
 
 @define(torch_methods, names="type")
@@ -225,7 +241,10 @@ def to(x: Any, *targets: Any, dtype: Any = None) -> Any:
     ]
     if not kinds:
         return x
-    return _as_float(x) if convert.kind_of(kinds[0]) is FLOAT else astype(x, kinds[0])
+    if convert.kind_of(kinds[0]) is not FLOAT:
+        return astype(x, kinds[0])
+    name = getattr(kinds[0], "name", kinds[0])
+    return _as_single(x) if name in ("float", "float32") else _as_float(x)
 
 
 torch_methods.define("type_as")(lambda x, tensor: to(x, dtype(tensor)))

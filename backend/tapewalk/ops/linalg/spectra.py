@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tapewalk.engine.budget import reserve
+from tapewalk.engine.budget import reserve, reserve_work
 from tapewalk.engine.op import Kink, Op
 from tapewalk.engine.values import Value, is_complex
 from tapewalk.ops.arguments import Array, choice, flag, given, public
@@ -131,6 +131,8 @@ def _check_svd(a: Value, result: str, full_matrices: bool = False) -> None:
     require_matrix("svd", a)
     if full_matrices:
         reserve("svd", a.shape[:-2] + (max(a.shape[-2:]),) * 2)
+    if result != "S":
+        reserve_work("svd", 2 * a.size * min(a.shape[-2:]))
     require_finite("svd", a)
 
 

@@ -16,6 +16,7 @@ from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.schema.common import Span
 
 if TYPE_CHECKING:
+    from tapewalk.language.runtime.leaves import Leaf
     from tapewalk.language.runtime.machine import Machine
 
 _KEEP_THE_TENSOR: Final = "Compute the loss with the tensor itself, and with `torch` functions."
@@ -37,7 +38,7 @@ class Cut:
     by: str
     span: Span
     bit: int
-    parameters: list[str]
+    parameters: list[Leaf]
     """Those that the value came from."""
     on_purpose: bool
     """It may well be meant, so it counts only if a parameter gets no gradient at all."""
@@ -54,7 +55,6 @@ class Cut:
 class Cuts:
     _cuts: dict[tuple[int, int], Cut] = field(default_factory=dict)
     _bits: int = 0
-    _trained: set[str | None] = field(default_factory=set)
     why_no_gradient: dict[str, str] = field(default_factory=dict)
     """For each parameter that a cut has left with none."""
 
@@ -100,16 +100,10 @@ class Cuts:
             cut.feeds_loss = True
         return cuts[0] if cuts else None
 
-    def trained(self, name: str | None) -> None:
-        self._trained.add(name)
-
     def finish(self, machine: Machine) -> None:
         for cut in (cut for cut in self._cuts.values() if cut.feeds_loss):
-            starved = [
-                name
-                for name in cut.parameters
-                if name not in self._trained and name not in self.why_no_gradient
-            ]
+            untrained = (leaf.name or "" for leaf in cut.parameters if not leaf.trained)
+            starved = [name for name in untrained if name not in self.why_no_gradient]
             for name in starved:
                 self.why_no_gradient[name] = (
                     f"cut by {cut.by.strip('`')} on line {cut.span['line']}"
@@ -117,7 +111,8 @@ class Cuts:
             if starved:
                 effect = f"no gradient at all reaches {_listed(starved)}"
             elif cut.parameters and not cut.on_purpose:
-                effect = f"the gradient of {_listed(cut.parameters)} lacks this part"
+                names = [leaf.name or "" for leaf in cut.parameters]
+                effect = f"the gradient of {_listed(names)} lacks this part"
             else:
                 continue
             cause = (
@@ -131,7 +126,7 @@ class Cuts:
         return [cut for cut in self._cuts.values() if cut.bit & sources]
 
 
-def _parameters_behind(machine: Machine, nodes: list[int]) -> Iterator[str]:
+def _parameters_behind(machine: Machine, nodes: list[int]) -> Iterator[Leaf]:
     records, seen = machine.recorder.records, set[int]()
     for last in nodes:
         if last not in seen:
@@ -139,7 +134,7 @@ def _parameters_behind(machine: Machine, nodes: list[int]) -> Iterator[str]:
             seen |= {last, *(records[node].inputs[position] for node, position in edges)}
     for node in sorted(seen):
         if (leaf := machine.leaves.at_node.get(node)) and leaf.marked and leaf.name:
-            yield leaf.name
+            yield leaf
 
 
 def _listed(names: list[str]) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime.exceptions import raised
-from tapewalk.language.runtime.tensor import FLOAT, TORCH, Tensor
+from tapewalk.language.runtime.tensor import FLOAT, NUMPY, TORCH, Tensor
 from tapewalk.schema.common import Note, Span
 
 if TYPE_CHECKING:
@@ -61,6 +61,24 @@ def leaf_changed(machine: Machine, leaf: Tensor, through_view: bool) -> None:
     quote = "a leaf Variable that requires grad is being used in an in-place operation"
     why = f"Put this change of {called(leaf, 'a parameter')} under `with torch.no_grad():`."
     would_raise(machine, f"a view of {quote}" if through_view else quote, why)
+
+
+def fits_in_place(machine: Machine, old: Tensor, new: Tensor) -> bool:
+    """Whether `old += …` can store `new`. If not, the name goes to `new` and `old` stays."""
+    shapes, in_torch = (old.value.shape, new.value.shape), old.library is TORCH
+    if old.library >= NUMPY and shapes[0] != shapes[1]:
+        quote = "doesn't match the broadcast shape"
+        why = (
+            f"An array of shape {shapes[0]} cannot hold a result of shape {shapes[1]}. "
+            "If this is an update, sum the gradient over the axes that were broadcast."
+        )
+    elif old.library >= NUMPY and old.kind < new.kind is FLOAT:
+        quote = "can't be cast to the desired output type" if in_torch else "Cannot cast ufunc"
+        why = "This array was made of whole numbers, and cannot hold fractions. Make it with `1.0`."
+    else:
+        return bool(shapes[0] == shapes[1])
+    would_raise(machine, quote, why, library="PyTorch" if in_torch else "NumPy")
+    return False
 
 
 def given_to_numpy(machine: Machine) -> None:
