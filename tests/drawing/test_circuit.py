@@ -171,7 +171,9 @@ def test_a_cut_edge_is_drawn_as_cut_and_its_parameter_says_why(style, cut):
 
 def test_only_the_values_that_a_rule_reads_are_marked_as_saved():
     svg = circuit("x = 2\ns = x + 1\ny = sin(s) + 1")
-    marked = [box for box in elements(svg, "box") if box.find("{*}path[@class='saved']") is not None]
+    marked = [
+        box for box in elements(svg, "box") if box.find("{*}path[@class='saved']") is not None
+    ]
     assert [box.get("id") for box in marked] == ["n2"]
 
 

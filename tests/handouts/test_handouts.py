@@ -13,6 +13,7 @@ from tests.handouts.printing import differences
 HERE = Path(__file__).parent
 PRINTED = json.loads((HERE / "printed.json").read_text())
 OTHER_DRAWS = {"jax_09_random_keys", "torch_14_random_weights"}
+DRAWS_OVERWRITTEN = {"torch_20_module_classes"}
 SAME = sorted(PRINTED.keys() - OTHER_DRAWS)
 FLOAT32 = 2e-5  # PyTorch and JAX compute in it, and a training loop adds its errors up
 
@@ -30,8 +31,9 @@ def test_each_handout_has_its_answer():
 def test_prints_the_same_numbers(name):
     reply = reply_to(name)
     rtol = FLOAT32 if name.startswith(("torch", "jax")) else 1e-9
+    unused = {"random"} if name in DRAWS_OVERWRITTEN else set()
     assert not differences(reply["printed"], PRINTED[name], rtol)
-    assert not {"differs", "random"} & {note["code"] for note in reply["notes"]}
+    assert not {"differs", "random"} & ({note["code"] for note in reply["notes"]} - unused)
 
 
 @pytest.mark.parametrize("name", sorted(OTHER_DRAWS))

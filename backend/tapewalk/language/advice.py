@@ -29,7 +29,6 @@ _BY_NAMES: Final = {
     "MultiheadAttention": "Write `softmax(q @ k.mT / sqrt(d)) @ v`.",
     "multinomial categorical": "Write `np.random.choice(len(p), p=p)`.",
     "set_grad_enabled enable_grad": "Put `with torch.no_grad():` above the lines that need none.",
-    "cuda": "Leave it out: everything runs on the CPU.",
     "eig eigvals": "For a symmetric matrix, use `eigh` or `eigvalsh`.",
     "minimize optimize": "Write the descent out: `for _ in range(100): x = x - 0.1 * grad(f)(x)`.",
     "load loadtxt genfromtxt read_csv": "There are no files here. Type the numbers as a list.",

@@ -10,6 +10,7 @@ from tapewalk.language.runtime.skipped import SKIPPED, skipped
 from tapewalk.language.runtime.tensor import NUMPY
 from tapewalk.language.runtime.values import Namespace
 from tapewalk.libraries.python import print_, range_
+from tapewalk.libraries.torch.modules import MODULE
 
 _PLOTS: Final = skipped("plots")
 _CHORES: Final = skipped("housekeeping")
@@ -25,7 +26,7 @@ for _name in [
     "torchviz",
 ]:
     ns.LIBRARIES[_name] = _PLOTS
-for _name in ["IPython", "logging", "warnings", "gc", "pdb", "torchsummary", "torchinfo"]:
+for _name in ["IPython", "logging", "warnings", "gc", "pdb", "torchsummary", "wandb", "torchinfo"]:
     ns.LIBRARIES[_name] = _CHORES
 
 
@@ -34,11 +35,11 @@ def _pass_over(space: Namespace, names: str, standing_in: Instance = _CHORES) ->
 
 
 _pass_over(ns.bare, "plt", _PLOTS)
-_pass_over(ns.bare, "display get_ipython help")
+_pass_over(ns.bare, "display get_ipython help __file__")
 _pass_over(ns.library("time"), "time perf_counter process_time monotonic sleep")
 _pass_over(ns.library("datetime"), "datetime")
 _pass_over(ns.library("timeit"), "default_timer")
-_pass_over(ns.library("os"), "environ pathsep makedirs mkdir")
+_pass_over(ns.library("os"), "environ getcwd makedirs mkdir path pathsep")
 _pass_over(ns.library("sys"), "path version version_info stderr setrecursionlimit")
 _pass_over(ns.numpy, "__version__ version seterr errstate save savez savetxt")
 _pass_over(ns.torch, "__version__ version save set_num_threads set_default_device")
@@ -53,6 +54,22 @@ _pass_over(ns.jax, "__version__ devices device_count default_backend make_jaxpr"
 _pass_over(ns.torch_autograd, "gradcheck gradgradcheck", _CHECKS)
 _pass_over(ns.autograd.child("test_util"), "check_grads", _CHECKS)
 _pass_over(ns.jax.child("test_util"), "check_grads", _CHECKS)
+
+
+@ns.array_methods.define("_prev", "_op", "label", is_property=True)
+def _for_a_drawing(value: Any) -> Instance:
+    """What `draw_dot` asks of micrograd's `Value`."""
+    current().pass_over("plots")
+    return _PLOTS
+
+
+@ns.torch_methods.define()
+@MODULE.method()
+def cuda(x: Any, device: Any = None) -> Any:
+    current().pass_over("housekeeping")
+    return x
+
+
 _stdout = ns.LIBRARIES["sys"].child("stdout")
 _stdout.define("write")(lambda words: print_(words, end=""))
 _stdout.define("flush")(lambda: None)

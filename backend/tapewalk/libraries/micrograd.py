@@ -4,9 +4,11 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Final
 
+from tapewalk.language.attributes import set_attribute
 from tapewalk.language.namespaces import common, micrograd
 from tapewalk.language.runtime import convert, operators
 from tapewalk.language.runtime.calls import call
+from tapewalk.language.runtime.classes import OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.parameters import set_grad
 from tapewalk.language.runtime.tensor import Tensor
@@ -18,6 +20,14 @@ from tapewalk.ops.arguments import Whole, whole, wholes
 _STATEMENTS_A_WEIGHT: Final = 30
 
 nn = micrograd.child("nn")
+nn.add(Module=(_MODULE := Class("Module", OBJECT)))
+_MODULE.method("parameters")(lambda self: [])
+
+
+@_MODULE.method("zero_grad")
+def _clear(self: Instance) -> None:
+    for weight in convert.listed(self.special("parameters")):
+        set_attribute(weight, "grad", 0.0)
 
 
 def _module(

@@ -1,5 +1,6 @@
 """Python's built-in names for classes, types, attributes and iterators."""
 
+import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Final
@@ -30,7 +31,7 @@ from tapewalk.language.runtime.tensor import (
     TORCH,
     Tensor,
 )
-from tapewalk.language.runtime.values import MISSING, Builtin, describe, is_callable
+from tapewalk.language.runtime.values import MISSING, NUMBERS, Builtin, describe, is_callable
 
 bare = ns.bare
 bare.add(object=OBJECT, NotImplemented=NOT_IMPLEMENTED, Ellipsis=..., **EXCEPTIONS)
@@ -67,7 +68,18 @@ bare.define("setattr")(lambda owner, name, value: attributes.set_attribute(owner
 bare.define("hasattr")(lambda owner, name: getattr_(owner, name, MISSING) is not MISSING)
 
 
-@bare.define("id", "hash")
+@bare.define()
+def hash_(value: Any) -> int:
+    """Python's own for text differs from run to run."""
+    if type(key := operators.key_of(value)) is tuple:
+        return hash(tuple(map(hash_, key)))
+    if type(key) is str:
+        current().budget.text(len(key))
+        return zlib.crc32(key.encode())
+    return hash(key) if type(key) in NUMBERS or type(key) is Instance else id_(key)
+
+
+@bare.define()
 def id_(value: Any) -> int:
     """No address, so that it is the same in each run."""
     if type(value) is Instance:

@@ -15,6 +15,7 @@ from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.skipped import is_skipped
+from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.tensor import FLOAT, INT, MICROGRAD, PYTHON, TORCH, Tensor
 from tapewalk.language.runtime.values import NUMBERS, Cast, Items, Setting, describe
 from tapewalk.libraries.operations import OPERATIONS
@@ -49,6 +50,8 @@ def set_printoptions(precision: Any = None, *, suppress: Any = None, **others: A
 
 
 bare.define("str")(lambda object="": text.formatted(object, ""))
+bare.define("chr")(lambda code: chr(convert.integer("chr", "a code", code)).encode().decode())
+bare.define("ord")(lambda character: ord(character))
 bare.define("repr")(lambda object: text.represent(object))
 bare.define("format")(lambda value, spec="": text.formatted(value, text.show(spec)))
 bare.define("list")(lambda items=(): convert.listed(items))
@@ -62,8 +65,8 @@ bare.define("set", "frozenset")(lambda items=(): set(map(operators.key_of, conve
 @bare.define()
 def dict_(pairs: Any = (), /, **named: Any) -> dict[Any, Any]:
     items = convert.listed(pairs)
-    if isinstance(pairs, dict):
-        return pairs | named
+    if isinstance(pairs, dict) or (type(pairs) is Instance and pairs.cls.stands_for == "dict"):
+        return {key: get_item(current(), pairs, key) for key in items} | named
     return {operators.key_of(key): value for key, value in map(convert.listed, items)} | named
 
 
@@ -125,7 +128,7 @@ def len_(items: Any) -> Any:
     return convert.length(items if type(items) in (dict, set) else convert.sequence(items))
 
 
-@bare.define()
+@bare.define("range", "xrange")
 def range_(*bounds: Any) -> range:
     numbers = [convert.integer("range", "each argument", bound) for bound in bounds]
     if not 1 <= len(numbers) <= 3 or numbers[2:] == [0]:

@@ -7,9 +7,10 @@ from tapewalk.language.runtime import convert, objects, text
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import NOT_IMPLEMENTED, OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import Scope, current
-from tapewalk.language.runtime.operators import key_of, same
+from tapewalk.language.runtime.operators import same
 from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.values import MISSING, Builtin, Function, LibraryObject
+from tapewalk.libraries.objects import hash_
 
 _FIELD: Final = "a field"
 _RECORD: Final = Class("record", OBJECT)
@@ -33,7 +34,7 @@ def _equal(self: Instance, other: Any) -> Any:
     return same(_values(self), _values(other)) if alike else NOT_IMPLEMENTED
 
 
-_RECORD.method("__hash__")(lambda self: hash(key_of(_values(self))) % 2**53)
+_RECORD.method("__hash__")(lambda self: hash_(_values(self)))
 NAMED_TUPLE.method("__iter__")(_values)
 NAMED_TUPLE.method("__len__")(lambda self: len(self.cls.fields))
 NAMED_TUPLE.method("__getitem__")(lambda self, key: get_item(current(), _values(self), key))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import typing as typing_module
 from typing import Any
 
 from tapewalk.language import attributes
@@ -34,13 +35,17 @@ typing.add(NamedTuple=NAMED_TUPLE, TYPE_CHECKING=False)
 typing.add(
     **dict.fromkeys(("Generic", "Protocol"), LibraryObject("a type", {}, None, lambda _: OBJECT))
 )
-typing.add(**dict.fromkeys(("Any", "Callable", "Dict", "Iterable", "Iterator", "List"), _hint))
-typing.add(**dict.fromkeys(("Literal", "Optional", "Sequence", "Set", "Tuple", "Union"), _hint))
+typing.add(
+    **dict.fromkeys(set(typing_module.__all__) - {*typing.members, "TypeVar", "NewType"}, _hint)
+)
 typing.define("TypeVar", "NewType")(lambda *args, **kwargs: _hint)
 
 operator = library("operator")
 operator.add(
     **{name: array_methods.find(f"__{name}__") for name in ("add", "sub", "mul", "truediv")}
+)
+operator.define("itemgetter")(
+    lambda key: Builtin("itemgetter", lambda items: get_item(current(), items, key))
 )
 
 functools = library("functools")

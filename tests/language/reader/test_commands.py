@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.language.running import failure, gradients, typed
+from tests.language.running import failure, gradients, ran, typed
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,8 @@ def test_an_error_below_a_command_keeps_its_place():
 def test_a_python_program_may_leave_out_the_space_after_a_comma():
     assert gradients("import numpy as np\nsize = 1,2\nx = np.ones(size)\nx * x") == {"x": [[2, 2]]}
     assert "0.01" in failure("import numpy\nrate = 0,01").hint
+
+
+def test_the_print_and_the_range_of_python_2_are_read():
+    result = ran("import math\nfor i in xrange(2):\n    print 'round', i\nx = 1")
+    assert (result.printed, result.notes[0]["code"]) == ("round 0\nround 1\n", "read_as")

@@ -230,8 +230,9 @@ def _in_place(machine: Machine, combine: Combine, old: Any, operand: Any) -> Any
         return array
     new = combine(machine, old, operand)
     if type(old) in (set, dict) and type(new) is type(old):
-        old.clear()
-        old.update(new)
+        if type(old) is set:
+            old -= old - new
+        old |= new
         return old
     if type(old) is list and type(new) is list:
         old[:] = new

@@ -12,6 +12,7 @@ from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, bound
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.values import Function, describe
+from tapewalk.limits import Limits
 
 _ON_ITS_OWN: Final = "Do that in `__init__`, or run the file with `tapewalk open`."
 _OUT_OF_REACH: Final = {
@@ -35,6 +36,7 @@ def _class(node: ast.ClassDef, context: Context) -> Code:
     def define(scope: Scope) -> None:
         machine, base = scope.machine, _only_base([code(scope) for code in bases])
         machine.budget.items(len(base.fields))
+        _require_few_bases(base, machine.budget.limits)
         all_fields = tuple(dict.fromkeys([*base.fields, *fields]))
         cls = Class(node.name, base, {}, all_fields, False, base.stands_for)
         outer = scope.parent if context.in_class else scope
@@ -71,3 +73,10 @@ def _only_base(given: list[Any]) -> Class:
         raise TapewalkError("unsupported", "A class has only one base here.", hint)
     found: Class = bases[0] if bases else OBJECT
     return found
+
+
+def _require_few_bases(base: Class | None, limits: Limits) -> None:
+    for _ in range(limits.max_bracket_depth):
+        base = base and base.base
+    if base:
+        raise limits.exceeded("max_bracket_depth", "This class has too long a line of bases.")

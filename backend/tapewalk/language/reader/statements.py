@@ -1,4 +1,4 @@
-"""Habits that concern a whole statement: `;`, `f(x) = …` and the decimal comma."""
+"""Habits that concern a whole statement: `;`, `f(x) = …`, `print x` and the decimal comma."""
 
 import re
 from dataclasses import replace
@@ -22,8 +22,9 @@ def plain_statements(lines: list[Line], levels: list[int], is_python: bool) -> l
     statements = []
     call: list[Token] = []
     for line, level in zip(lines, levels, strict=True):
-        for tokens in _split_at_semicolons(line.tokens):
-            _refuse_decimal_comma(tokens, is_python)
+        for typed in _split_at_semicolons(line.tokens):
+            _refuse_decimal_comma(typed, is_python)
+            tokens = _with_print_called(typed) if is_python else typed
             call = _defined_call(tokens)
             statements.append(Statement(level, _as_def(call, tokens) if call else tokens))
     if call and statements[-1].level == 0:
@@ -41,6 +42,13 @@ def _split_at_semicolons(tokens: list[Token]) -> list[list[Token]]:
         pieces.append(tokens[start:index])
         start = index + 1
     return [piece for piece in (*pieces, tokens[start:]) if piece]
+
+
+def _with_print_called(tokens: list[Token]) -> list[Token]:
+    """`print "loss", x`, as tutorials from the time of Python 2 have it."""
+    if tokens[0].text != "print" or len(tokens) < 2 or not tokens[1].starts_value:
+        return tokens
+    return [tokens[0], added("(", tokens[1].start), *tokens[1:], added(")", tokens[-1].end)]
 
 
 def _defined_call(tokens: list[Token]) -> list[Token]:

@@ -10,6 +10,7 @@ from tapewalk.engine.dispatch import active_handlers
 from tapewalk.engine.tape import Taped
 from tapewalk.engine.values import Box, Value, concrete
 from tapewalk.language.runtime.budget import Held, Traversal
+from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import (
     BOOL,
@@ -122,7 +123,7 @@ def _join(like: Tensor, items: Any, walk: Traversal | None, depth: int) -> None:
         elif kind in KIND_OF:
             if KIND_OF[kind] > like.kind:
                 like.kind = KIND_OF[kind]
-        elif kind in _NESTED:
+        elif kind in _NESTED or (kind is Instance and item.cls.stands_for == "tuple"):
             inner = _parts(item)
             walk = walk or Traversal(current().budget, charged=False)
             walk.enter(len(inner), depth)
@@ -137,6 +138,8 @@ def _parts(item: Any) -> Any:
         return item.made_from
     if type(item) is LibraryObject:
         return item.items or ()
+    if type(item) is Instance:
+        return item.attributes.values()
     if type(item) is dict:
         return item.values()
     if whole := current().leaves.lists.get(id(item)):

@@ -14,6 +14,7 @@ from tapewalk.language.runtime import convert, parameters, skipped
 from tapewalk.language.runtime.arrays import joined, share
 from tapewalk.language.runtime.classes import OBJECT, Bound, Class, Instance, bound
 from tapewalk.language.runtime.convert import truth
+from tapewalk.language.runtime.exceptions import raise_inside_try, raised
 from tapewalk.language.runtime.machine import Machine, Scope, current
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.misuse.refusals import is_tracked
@@ -203,8 +204,10 @@ def _call_builtin(
         found = builtin.function(*args, **kwargs)
         if convert.is_engines(found):
             found = _as_result(machine, builtin, found, args, kwargs)
-    except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError):
-        raise _wrong_arguments(builtin, args, kwargs) from None
+    except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError) as error:
+        wrong = _wrong_arguments(builtin, args, kwargs)
+        kind = "ValueError" if isinstance(error, ValueError) else "TypeError"
+        raise raised(kind, wrong.code, wrong.message, wrong.hint) from None
     machine.recorder.place(site, given)
     if type(found) is Tensor and found.library is TORCH:
         machine.misuse.after_operation(machine, given, found)
@@ -243,6 +246,8 @@ def _as_result(
     if builtin.library is PYTHON and like.library is TORCH and machine.survey.has_marks:
         number = convert.wrap(returned, like, builtin.least)  # PyTorch hands `math` a plain one
         return parameters.as_number(number, "`math`")
+    if builtin.library is PYTHON and machine.objects.trying:
+        _raise_as_math_does(machine, builtin.name, returned, args)
     if builtin.library is NUMPY and is_tracked(machine, like) and builtin.name != "squeeze":
         refusals.given_to_numpy(machine)
     if builtin.blocks:
@@ -255,6 +260,14 @@ def _as_result(
         if builtin.blocks:
             machine.misuse.cuts.add(machine, [whole], found, "`.detach()`")
     return found
+
+
+def _raise_as_math_does(machine: Machine, name: str, returned: Any, args: Sequence[Any]) -> None:
+    finite = [np.isfinite(convert.plain(value)).all() for value in (returned, *args)]
+    if not finite[0] and all(finite[1:]):
+        if name in ("exp", "expm1", "sinh", "cosh"):
+            raise_inside_try(machine, "OverflowError", "math range error")
+        raise_inside_try(machine, "ValueError", "math domain error")
 
 
 def _share(

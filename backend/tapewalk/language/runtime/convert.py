@@ -12,7 +12,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import objects
 from tapewalk.language.runtime.arrays import joined, peek, read, result, share
 from tapewalk.language.runtime.budget import Traversal
-from tapewalk.language.runtime.classes import Instance, is_instance, number_name
+from tapewalk.language.runtime.classes import Class, Instance, is_instance, number_name
 from tapewalk.language.runtime.exceptions import EXCEPTIONS, Raised
 from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import Machine, current
@@ -360,6 +360,33 @@ def note_kept_fractions(value: Value, reason: str) -> bool:
     return kept
 
 
+class _Fields(tuple[Any, ...]):
+    """A named tuple, on its way through the engine."""
+
+    cls: Class
+
+    def _make(self, items: Any) -> "_Fields":
+        made = _Fields(items)
+        made.cls = self.cls
+        return made
+
+
+def opened_tuple(value: Any) -> Any:
+    """A named tuple as a real one, which `rebuilt` can turn back. Any other value stays."""
+    if type(value) is not Instance or value.cls.stands_for != "tuple":
+        return value
+    fields = _Fields(listed(value))
+    fields.cls = value.cls
+    return fields
+
+
+def rebuilt(like: Any, items: list[Any]) -> Any:
+    """A list or a tuple of the same kind as `like`."""
+    if type(like) is _Fields:
+        return Instance(like.cls, dict(zip(like.cls.fields, items, strict=True)))
+    return type(like)(items)
+
+
 def to_tree(value: Any) -> Any:
     """Lists, tuples and dicts of tensors, as the engine's transforms take them. A list of plain
     numbers is one array."""
@@ -369,14 +396,14 @@ def to_tree(value: Any) -> Any:
 def _to_tree(value: Any, walk: Traversal, depth: int) -> Any:
     if isinstance(value, LibraryObject) and value.items is not None:
         value = tuple(value.items)
-    if not isinstance(value := input_array(value), list | tuple | dict):
+    if not isinstance(value := input_array(opened_tuple(value)), list | tuple | dict):
         return None if value is None else array(value)
     walk.enter(len(value), depth)
     if isinstance(value, dict):
         return {key: _to_tree(item, walk, depth + 1) for key, item in value.items()}
     if isinstance(value, list) and only_numbers(value):
         return array(value)
-    return type(value)(_to_tree(item, walk, depth + 1) for item in value)
+    return getattr(value, "_make", type(value))(_to_tree(item, walk, depth + 1) for item in value)
 
 
 def from_tree(tree: Any, like: Tensor) -> Any:
@@ -384,7 +411,7 @@ def from_tree(tree: Any, like: Tensor) -> Any:
         keys = in_order(tree) if like.library is JAX else tree
         return {key: from_tree(tree[key], like) for key in keys}
     if isinstance(tree, list | tuple):
-        return type(tree)(from_tree(item, like) for item in tree)
+        return rebuilt(tree, [from_tree(item, like) for item in tree])
     return wrap(tree, like)
 
 

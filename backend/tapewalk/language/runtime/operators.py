@@ -109,6 +109,8 @@ def binary(machine: Machine, how: Operator, a: Any, b: Any, bracketed: bool = Fa
         if (found := _as_in_python(machine, how, a, b, bracketed)) is not None:
             return found
         a, b = as_tensor(a), as_tensor(b)
+    elif machine.objects.trying and how.on_numbers and joined((a, b)).library is PYTHON:
+        _on_numbers(how, number(a), number(b))  # which may raise
     return _on_tensors(machine, how, a, b)
 
 

@@ -20,6 +20,8 @@ def map_leaves(f: Callable[..., Any], tree: Any, *others: Any) -> Any:
     walk = Traversal(current().budget)
 
     def mapped(depth: int, tree: Any, *others: Any) -> Any:
+        tree, *rest = map(convert.opened_tuple, (tree, *others))
+        others = tuple(rest)
         if not isinstance(tree := convert.input_array(tree), list | tuple | dict):
             return None if tree is None else f(tree, *others)
         walk.enter(len(tree), depth)
@@ -27,7 +29,11 @@ def map_leaves(f: Callable[..., Any], tree: Any, *others: Any) -> Any:
         for other in others:
             _require_alike(tree, other)
         items = [mapped(depth + 1, tree[key], *(other[key] for other in others)) for key in keys]
-        return dict(zip(keys, items, strict=True)) if type(tree) is dict else type(tree)(items)
+        return (
+            dict(zip(keys, items, strict=True))
+            if type(tree) is dict
+            else convert.rebuilt(tree, items)
+        )
 
     return mapped(0, tree, *others)
 
@@ -36,7 +42,7 @@ def _require_alike(tree: Any, other: Any) -> None:
     if type(tree) is dict:
         alike = type(other) is dict and tree.keys() == other.keys()
     else:
-        alike = type(other) in (list, tuple) and len(tree) == len(other)
+        alike = isinstance(other, list | tuple) and len(tree) == len(other)
     if not alike:
         message = f"The trees differ: {describe(tree)} of {len(tree)} meets {describe(other)}."
         raise TapewalkError("shape", message, "They need the same lengths and the same keys.")

@@ -248,6 +248,17 @@ def vectorize(pyfunc: Any) -> Builtin:
     return Builtin("vectorized", run)
 
 
+@define(numpy)
+def apply_along_axis(func1d: Any, axis: Whole, arr: Any, *args: Any) -> Any:
+    if len(convert.shape_of(arr)) != 2:
+        raise TapewalkError(
+            "unsupported", "`apply_along_axis` takes only a matrix here.", "Use a loop."
+        )
+    rows = convert.listed(call(numpy.find("moveaxis"), arr, axis, -1))
+    found = call(numpy.find("stack"), [call(func1d, row, *args) for row in rows])
+    return found if axis in (1, -1) else call(numpy.find("moveaxis"), found, 0, -1)
+
+
 # Matrices
 
 

@@ -141,6 +141,15 @@ def ndindex(*shape: Whole) -> Items:
 
 
 @define(numpy)
+def ndenumerate(arr: Any) -> Items:
+    array = convert.as_tensor(arr)
+    places = ndindex(array.value.shape)
+    return Items(
+        len(places), lambda n: (places[n], convert.element(current(), array, places[n])), [arr]
+    )
+
+
+@define(numpy)
 def nditer(op: Any, flags: Any = None, op_flags: Any = None) -> LibraryObject:
     """As gradient checks use it: `while not it.finished: … it.multi_index … it.iternext()`."""
     places = iter(ndindex(convert.shape_of(op)))

@@ -51,7 +51,7 @@ torch.define("LongTensor", "IntTensor", least=INT)(as_whole)
 torch.define("Size")(lambda lengths: tuple(convert.count(lengths)))
 
 
-@define(torch_nn, names="Parameter")
+@define(torch_nn, torch_nn.child("parameter"), names="Parameter")
 def parameter(data: Any, requires_grad: bool = True) -> Tensor:
     made = parameters.new_leaf(data, requires_grad, library=TORCH, shares=True)
     assert made.leaf
