@@ -14,9 +14,7 @@ def test_opens_with_the_forward_pass_done_and_one_button_to_go_on(app):
     expect(app.value("loss")).to_have_text("47.74")  # (6 + sin 2)²
     expect(app.gradient("loss")).to_have_text("not yet")
     expect(app.page.locator("button.primary")).to_have_text(["Start backward pass"])
-    expect(app.page.get_by_role("tab")).to_have_text(
-        ["Tape", "Paths", "Check", "Jacobian", "Train"]
-    )
+    expect(app.page.get_by_role("tab")).to_have_text(["Tape", "Paths", "Check", "Train"])
     assert app.page.evaluate("document.documentElement.scrollHeight <= innerHeight")
 
     app.click("Start backward pass")

@@ -37,7 +37,7 @@ def test_the_stack_of_handlers_grows_and_unwinds(visit, look):
     expect(frames.locator("b")).to_have_text(["y", "a"])
     app.assert_accessible()
     expect(app.click("Last").gradient("x")).to_have_text("7")
-    expect(frames.locator("b")).to_have_text(["a"])
+    expect(frames).to_have_count(0)
     app.click("First")
     expect(frames).to_have_count(0)
 

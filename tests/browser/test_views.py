@@ -158,7 +158,7 @@ def test_the_plot_of_sizes_is_one_click_from_the_tape(visit, look):
     if look == "phone":
         app.click(re.compile("More"))
     tabs = app.page.get_by_role("tab")
-    expect(tabs).to_have_text(["Tape", "Paths", "Check", "Jacobian", "Train"])
+    expect(tabs).to_have_text(["Tape", "Paths", "Check", "Train"])
     app.click(re.compile("plot its size"))
     expect(app.view).to_contain_text("The smallest gradient is 1e−9 at x, and the largest 1 at")
     expect(app.view.locator("[aria-label=dot] circle")).to_have_count(10)

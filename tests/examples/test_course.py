@@ -266,6 +266,30 @@ def attention(it):
     return [len(it.value("X")), same(it.grad("scores").sum(axis=1))]
 
 
+def saved(it):
+    def saved_bytes(lesson):
+        return lesson.ask("cost")["saved_bytes"]
+
+    assert [one["name"] for one in it.ask("cost")["saved"]] == ["X", "z", "h"]
+    batch = it.edit("randn(8, 4)", "randn(16, 4)")
+    return [saved_bytes(it), saved_bytes(batch), saved_bytes(batch) / saved_bytes(it)]
+
+
+def checkpointing(it):
+    def cut(blocks, layers):
+        edited = it.edit("blocks = 4", f"blocks = {blocks}").edit(
+            "layers = 4", f"layers = {layers}"
+        )
+        assert edited.grad("x") == pytest.approx(it.grad("x"))
+        return edited.ask("cost")
+
+    cost, size = it.ask("cost"), 8 * it.value("x").size
+    plain, layers = cost["without_checkpoints"], cost["flops"]["recomputed"] // (size // 8)
+    arrays = [one["peak_bytes"] / size for one in (plain, cost, cut(2, 8), cut(8, 2))]
+    peaks = [*arrays[:2], same(*arrays[2:])]
+    return [layers, cost["saved_bytes"] / size, *peaks, layers, math.sqrt(layers)]
+
+
 def convolution(it):
     won, image = it.grad("features")[0], it.value("image")[0]
     patches = [image[row : row + 2, column : column + 2] for row, column in np.argwhere(won)]

@@ -15,6 +15,7 @@ from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE, Filler
 from tapewalk.explain.formulas.formula import Formula
 from tapewalk.explain.formulas.spelling import latex_name, latex_text
 from tapewalk.explain.formulas.text import Binding
+from tapewalk.schema.trace import Written
 
 Notation: TypeAlias = Literal["partial", "bar", "code"]
 
@@ -111,29 +112,24 @@ def described(definition: Formula, operands: Sequence[Name], source: str | None)
     return expression(source or text, latex, binding)
 
 
-def in_names(definition: Formula, operands: Sequence[Name]) -> list[Filler]:
-    """What fills a definition's holes. `a · b + c` needs no brackets round its first term."""
-    if definition.binding is not Binding.SUM or _symbol_of(definition) not in ("+", "-"):
-        return [name.plain for name in operands]
-    loosest = Binding.SUM, Binding.PRODUCT
-    return [
-        fillers.atom(name.text, name.plain.latex[0])
-        if name.is_expression and name.binding >= loosest[min(place, 1)]
-        else name.plain
-        for place, name in enumerate(operands)
-    ]
+def filled(formula: Formula, names: Sequence[Name], forms: Sequence[Filler]) -> Written:
+    """`forms` spell the `names`. The terms of a sum need no brackets: `a · b + c`."""
+    forms, part = list(forms), formula.expression
+    if isinstance(part, Apply) and part.op.symbol in ("+", "-") and part.args == formula.symbols:
+        loosest = (Binding.SUM, Binding.PRODUCT) if len(names) == 2 else ()
+        for place, binding in enumerate(loosest):
+            if names[place].is_expression and names[place].binding >= binding:
+                forms[place] = fillers.atom(forms[place].text[0], forms[place].latex[0])
+    return formula.fill(forms)
 
 
 def _on_one_line(definition: Formula, operands: Sequence[Name]) -> tuple[str, str, Binding]:
-    written = definition.fill(in_names(definition, operands))
-    if _symbol_of(definition) == "/" and len(operands) == 2:  # a fraction in a fraction is tiny
+    written = filled(definition, operands, [name.plain for name in operands])
+    part = definition.expression
+    if isinstance(part, Apply) and part.op.symbol == "/":  # a fraction in a fraction is tiny
         top, bottom = (name.plain for name in operands)
         return written["text"], f"{top.latex[2]}/{bottom.latex[3]}", Binding.PRODUCT
     return written["text"], written["latex"], definition.binding
-
-
-def _symbol_of(definition: Formula) -> str | None:
-    return definition.expression.op.symbol if isinstance(definition.expression, Apply) else None
 
 
 @lru_cache(maxsize=_MOST_CACHED)

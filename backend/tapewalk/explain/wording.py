@@ -55,7 +55,7 @@ described = cached_if_shared(naming.described)
 
 @cached_if_shared
 def defined(definition: Formula, name: Name, operands: tuple[Name, ...]) -> Defined:
-    right = definition.fill(naming.in_names(definition, operands))
+    right = naming.filled(definition, operands, [operand.plain for operand in operands])
     label = right["text"].replace(" · ", " × ").replace(" ⊙ ", " × ")
     if name.is_definition:
         return Defined(label, label if "…" in name.text else name.text, right)
@@ -68,12 +68,11 @@ def in_names(formula: Formula, names: tuple[Name, ...], style: Style) -> Written
     of_role = {"gradient": style.gradient, "tangent": style.tangent}
     if style.notation == "bar" and r"\overline" in formula.latex:
         formula = written(formula.expression, barless=True)
-    return formula.fill(
-        [
-            of_role[symbol.role](name) if symbol.role in of_role else name.as_value
-            for symbol, name in zip(formula.symbols, names, strict=True)
-        ]
-    )
+    forms = [
+        of_role[symbol.role](name) if symbol.role in of_role else name.as_value
+        for symbol, name in zip(formula.symbols, names, strict=True)
+    ]
+    return naming.filled(formula, names, forms)
 
 
 @lru_cache(maxsize=8192)

@@ -22,7 +22,7 @@ from tapewalk.schema.gallery import Example
 COURSE = Path(__file__).parent.parent / "examples"
 
 _SUFFIXES = (".py", ".txt")
-_VIEWS = ("tape", "paths", "check", "jacobian", "train", "sizes")
+_VIEWS = ("tape", "paths", "check", "jacobian", "train", "cost", "traces", "sizes")
 _FIELD = re.compile(
     r"# ?(title|chapter|watch|question|answer|view|step|mode|fault|request) *:(.*)", re.IGNORECASE
 )

@@ -9,6 +9,7 @@ import { pointAt, pointedCell } from "./pointing";
 import type { Quantity } from "./quantities";
 
 const [LONGEST_SIDE, MOST_CELLS, ALWAYS_DIGITS] = [10, 48, 2];
+const LONGEST_UNBROKEN = 16;
 
 interface Props extends Pick<GridProps, "figures" | "isLit" | "isSample" | "onPoint"> {
   of: Quantity;
@@ -53,7 +54,9 @@ export function PointableGrid(props: Props) {
 export function After({ sign, children }: { sign: string; children: ComponentChildren }) {
   return (
     <div class="together">
-      <span class="sign">{sign}</span>
+      <span class="sign">
+        {sign.length > LONGEST_UNBROKEN ? sign : sign.replaceAll(" ", "\u00a0")}
+      </span>
       {children}
     </div>
   );

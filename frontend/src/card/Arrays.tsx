@@ -70,9 +70,19 @@ export function Arrays({ working, answer, copies, card }: Props) {
       {...marks(keyOf(operand), operand.transposed ? swapLastTwo : undefined)}
     />
   );
-  const formula = pieces.map((piece) =>
-    typeof piece === "string" ? <span class="sign">{piece}</span> : grid(piece),
-  );
+  // Each grid stays on one line with the sign before it, and the last with the brackets after it.
+  const formula = (opening: string) =>
+    pieces.map((piece, place) => {
+      if (typeof piece === "string") return pieces.length === 1 && `${opening} ${piece}`;
+      const [before, after] = [pieces[place - 1], place === pieces.length - 2 && pieces.at(-1)];
+      const signs = [piece === operands[0] && opening, typeof before === "string" && before];
+      return (
+        <After sign={signs.filter(Boolean).join(" ")}>
+          {grid(piece)}
+          {typeof after === "string" && <span class="sign">{after}</span>}
+        </After>
+      );
+    });
   const sign = working.rounded ? "≈" : "=";
   const isSample = (at: number[]) => !pointed && `${at}` === `${beneath(index, answer.shape)}`;
   return (
@@ -84,8 +94,8 @@ export function Arrays({ working, answer, copies, card }: Props) {
             <PointableGrid of={copies} isOperand figures={usual} {...marks(COPIES)} />
           </After>
         )}
-        {!copies && [<span class="sign">{sign}</span>, formula]}
-        {copies && pieces.length > 1 && !isBrief && [<span class="sign">from</span>, formula]}
+        {!copies && formula(sign)}
+        {copies && pieces.length > 1 && !isBrief && formula("from")}
       </div>
       {cell && (cell.left.length > 1 || index.length > 0) && (
         <CellLine cell={cell} index={index} of={focus} />

@@ -28,10 +28,15 @@ interface Props {
 /** A step's calculation: in symbols, and then in numbers or in grids. */
 export function Calculation({ working, answer, copies, subject, sign = "=", card }: Props) {
   const { correct_formula: correct, summed_axes: axes } = card.step;
-  const caption = "because" in working && (correct || !working.layout) && (
+  const reason = "because" in working && !working.layout ? working.because : undefined;
+  const caption = (correct ?? reason) && (
     <>
-      {correct ? "the right rule is " : "because "}
-      <Latex latex={(correct ?? working.because).latex} />
+      {correct
+        ? "the right rule is "
+        : reason?.text.includes(" = ")
+          ? "because "
+          : "by the rule for "}
+      <Latex latex={(correct ?? reason)?.latex ?? ""} />
     </>
   );
   const formula: Side = { ...working.formula, sign: "=", caption };
@@ -47,7 +52,7 @@ export function Calculation({ working, answer, copies, subject, sign = "=", card
     <div class="calculation">
       <div class="equation">
         {all.map((side, place) => (
-          <span class="side" data-captioned={Boolean(side.caption)}>
+          <span class="side">
             <Latex
               latex={afterSign(
                 place === 0 ? "" : place === 1 && subject && sign !== "=" ? sign : side.sign,
@@ -98,7 +103,7 @@ export function withoutRepeats(sides: Side[]): Side[] {
   return kept;
 }
 
-function summed(formula: Side, axes: number[]): Side {
+export function summed(formula: Side, axes: number[]): Side {
   const over = `\\text{${axes.length > 1 ? "axes" : "axis"} ${axes.join(", ")}}`;
   const sum =
     tracedRequest.value?.fault === "mean_unbroadcast" ? "\\mathrm{mean}" : "\\sum\\nolimits";

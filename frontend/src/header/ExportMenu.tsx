@@ -1,12 +1,14 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useReply } from "../api/useReply";
 import { downloadDrawing } from "../graph/download";
+import { notation } from "../state/notation";
 import { correctPass, request } from "../state/request";
 import { options, program, trace } from "../state/store";
 import { CopyButton } from "../ui/CopyButton";
 import { download } from "../ui/download";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { Menu, MenuItem } from "../ui/Menu";
+import { type Sheet, SolutionChoices } from "./SolutionChoices";
 
 interface Format {
   format: string;
@@ -67,8 +69,18 @@ function Exported({ format, title, file, onClose }: Format & { onClose: () => vo
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current?.showModal(), []);
   // What is taken away is the right backward pass, whichever method or bug is on show.
-  const { mode, fault, rules } = options.value;
-  const asked = { ...correctPass(request.value), format };
+  const { fault, rules, tangents } = options.value;
+  const [sheet, setSheet] = useState<Sheet>({ symbols_only: false, table: false });
+  const isSolution = SOLUTIONS.some((solution) => solution.format === format);
+  // The one exception: the table of the traces follows forward mode, and then has its tangents.
+  const hasTangents = sheet.table && options.value.mode === "forward";
+  const mode = hasTangents ? undefined : options.value.mode;
+  const asked = {
+    ...correctPass(request.value),
+    format,
+    ...(isSolution && { ...sheet, notation: notation.value }),
+    ...(hasTangents && { mode: "forward", tangents }),
+  };
   const { reply, error } = useReply<{ text: string }>("export", asked);
   return (
     <dialog ref={dialog} class="panel exported" aria-label={`Export as ${title}`} onClose={onClose}>
@@ -84,7 +96,8 @@ function Exported({ format, title, file, onClose }: Format & { onClose: () => vo
           ×
         </button>
       </div>
-      {(mode || fault || rules) && (
+      {isSolution && <SolutionChoices sheet={sheet} onChange={setSheet} />}
+      {!hasTangents && (mode || fault || rules) && (
         <p class="callout">
           This is the correct reverse pass
           {fault

@@ -5,6 +5,7 @@ import { retries, retryNow } from "../api/retries";
 import { mode, practising, tab } from "../state/store";
 import { TapeTable } from "../tape/TapeTable";
 import { ErrorMessage } from "../ui/ErrorMessage";
+import { Menu, MenuItem } from "../ui/Menu";
 import { TABS, type Tab } from "./registry";
 import "./tabs.css";
 import "./embedded.css";
@@ -16,7 +17,7 @@ export function Tabs() {
   const all = [
     // The other methods keep no tape.
     { id: "tape", title: mode.value === "reverse" ? "Tape" : "Table" },
-    ...others.filter((one) => !one.unlisted || one === opened),
+    ...others.filter((one) => !one.inMenu || one === opened),
   ];
   const current = opened?.id ?? "tape";
 
@@ -31,26 +32,43 @@ export function Tabs() {
 
   return (
     <section class="panel tabs extra" aria-label="Views">
-      <div role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
-        {all.map(({ id, title }) => (
-          <button
-            key={id}
-            id={`tab-${id}`}
-            type="button"
-            role="tab"
-            aria-selected={id === current}
-            aria-controls="tab-panel"
-            tabIndex={id === current ? 0 : -1}
-            onClick={({ currentTarget, detail: mouseClicks }) => {
-              tab.value = id;
-              retryNow();
-              // After a click the arrow keys should go on stepping, not change the tab.
-              if (mouseClicks) currentTarget.blur();
-            }}
-          >
-            {title}
-          </button>
-        ))}
+      <div class="tab-row">
+        <div role="tablist" aria-label="Views" onKeyDown={onKeyDown}>
+          {all.map(({ id, title }) => (
+            <button
+              key={id}
+              id={`tab-${id}`}
+              type="button"
+              role="tab"
+              aria-selected={id === current}
+              aria-controls="tab-panel"
+              tabIndex={id === current ? 0 : -1}
+              onClick={({ currentTarget, detail: mouseClicks }) => {
+                tab.value = id;
+                retryNow();
+                // After a click the arrow keys should go on stepping, not change the tab.
+                if (mouseClicks) currentTarget.blur();
+              }}
+            >
+              {title}
+            </button>
+          ))}
+        </div>
+        {others.length > 0 && (
+          <Menu label="Other">
+            {others
+              .filter(({ inMenu }) => inMenu)
+              .map(({ id, title, inMenu }) => (
+                <MenuItem
+                  key={id}
+                  title={title}
+                  detail={inMenu}
+                  current={id === current}
+                  onChoose={() => (tab.value = id)}
+                />
+              ))}
+          </Menu>
+        )}
       </div>
       <div
         id="tab-panel"

@@ -4,8 +4,8 @@ export interface Tab {
   /** Its name in share links and lessons. */
   id: string;
   title: string;
-  /** Opened from elsewhere, and listed only while it is open. */
-  unlisted?: boolean;
+  /** What it shows. A tab with this is in the menu, and in the row only while it is open. */
+  inMenu?: string;
   /** Called when the tab is first opened, so that its code is not part of the first load. */
   load: () => Promise<ComponentType>;
 }
@@ -17,13 +17,26 @@ export const TABS: Tab[] = [
   {
     id: "jacobian",
     title: "Jacobian",
+    inMenu: "Every output by every input, and the Hessian.",
     load: async () => (await import("../views/Jacobian")).Jacobian,
   },
   { id: "train", title: "Train", load: async () => (await import("../views/Train")).Train },
   {
+    id: "cost",
+    title: "Cost",
+    inMenu: "The memory and the arithmetic that the gradient takes.",
+    load: async () => (await import("../cost/Cost")).Cost,
+  },
+  {
+    id: "traces",
+    title: "Traces",
+    inMenu: "The textbook’s table: the forward trace beside the derivative’s.",
+    load: async () => (await import("../card/Traces")).Traces,
+  },
+  {
     id: "sizes",
     title: "Sizes",
-    unlisted: true,
+    inMenu: "How large the gradient is along the tape.",
     load: async () => (await import("../views/Sizes")).Sizes,
   },
 ];
