@@ -23,7 +23,7 @@ export function ProgramError() {
   if (readOnly) return <ErrorMessage error={failure} />;
   const lines = failure.code === "missing_input" ? failure.names.map((name) => `${name} = 1`) : [];
   return (
-    <ErrorMessage error={{ ...failure, hint: hintOf(failure), transient: failure.transient }}>
+    <ErrorMessage error={failure} hint={hintOf(failure)}>
       <Mend {...failure} />
       {lines.length > 0 && (
         <button type="button" onClick={() => (program.value = withLines(program.value, lines))}>

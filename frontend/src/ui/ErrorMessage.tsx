@@ -6,11 +6,14 @@ import { Prose } from "./Prose";
 
 interface Props {
   error: { message: string; span?: Span | null; hint?: string | null; transient?: boolean };
+  /** In place of the error's own. */
+  hint?: string | null;
   children?: ComponentChildren;
 }
 
 export function ErrorMessage(props: Props) {
-  const { span, message, hint } = props.error;
+  const { span, message } = props.error;
+  const { hint = props.error.hint } = props;
   return (
     <div class="callout error stack" role="alert">
       <p>
