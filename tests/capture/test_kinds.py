@@ -193,6 +193,19 @@ def test_a_packed_lstm_with_dropout():
     assert_agrees(run, {"x": x, **dict(lstm.named_parameters())})
 
 
+@pytest.mark.parametrize("kind", [nn.RNN, nn.GRU, nn.LSTM])
+def test_a_recurrent_layer_is_written_out_through_time_unless_it_is_long(kind):
+    layer = kind(3, 2, 2, bias=kind is nn.GRU, batch_first=True, bidirectional=True)
+    for length in (3, 100):
+        layer.zero_grad()
+        with tapewalk.capture() as run:
+            out, last = layer(torch.randn(2, length, 3))
+            (out[:, -1].sum() + last[-1].square().sum()).backward()
+        assert_agrees(run, layer)
+        assert labels(run).count("step 3") == (4 if length == 3 else 0)
+        assert bool(left_to_pytorch(run)) == (length == 100)
+
+
 def test_a_loop_is_grouped_by_round():
     cell, xs, h = nn.Linear(2, 2), torch.randn(3, 2), torch.zeros(2)
     with tapewalk.capture() as run:

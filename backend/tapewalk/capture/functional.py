@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from tapewalk.capture import layers
-from tapewalk.capture.recipes import RECIPES, recipe, require, xp
-from tapewalk.capture.tensors import Like, numbers_of
+from tapewalk.capture.recipes import RECIPES, Scribe, recipe, require, scribed, xp
+from tapewalk.capture.tensors import numbers_of
 from tapewalk.engine.values import Value, concrete
 from tapewalk.ops import getitem
-
-DRAWING = {"dropout", "dropout1d", "dropout2d", "dropout3d", "scaled_dot_product_attention"}
-"""These run under the call's own random state, and are first given the `Like` of its input."""
 
 # Activations
 
@@ -85,20 +83,22 @@ def _batch_norm(
     return unit * layers.per_channel(weight, input) + layers.per_channel(bias, input)
 
 
-def _dropping(name: str) -> Callable[..., Value]:
-    def drop(like: Like, input: Value, p: float, training: bool, inplace: bool = False) -> Value:
-        mask = getattr(torch.nn.functional, name)(like.holding(np.ones(input.shape)), p, training)
-        return layers.dropout(input, numbers_of(mask))
-
-    return drop
-
-
-RECIPES.update({name: _dropping(name) for name in DRAWING if name.startswith("dropout")})
+def _dropout(
+    name: str, scribe: Scribe, input: Value, p: float, training: bool, inplace: bool = False
+) -> Value:
+    """A recipe runs under its call's own random state, so ones come out as the mask."""
+    ones = scribe.like(input).holding(np.ones(input.shape))
+    mask = numbers_of(getattr(torch.nn.functional, name)(ones, p, training))
+    return layers.dropout(input, scribe.named("mask", mask))
 
 
-@recipe("scaled_dot_product_attention")
+for _name in ("dropout", "dropout1d", "dropout2d", "dropout3d"):
+    scribed(_name)(partial(_dropout, _name))
+
+
+@scribed("scaled_dot_product_attention")
 def _attention(
-    like: Like,
+    scribe: Scribe,
     query: Value,
     key: Value,
     value: Value,
@@ -110,15 +110,15 @@ def _attention(
     enable_gqa: bool = False,
 ) -> Value:
     scale = 1 / math.sqrt(query.shape[-1]) if scale is None else scale
-    scores = query @ xp.swapaxes(key, -2, -1) * scale
+    scores = scribe.named("scores", query @ xp.swapaxes(key, -2, -1) * scale)
     if is_causal:
         attn_mask = np.tri(*scores.shape[-2:], dtype=bool)
     if attn_mask is not None:
         is_mask = attn_mask.dtype == bool
         scores = xp.where(attn_mask, scores, -np.inf) if is_mask else scores + attn_mask
-    weights = xp.softmax(scores, -1)
+    weights = scribe.named("weights", xp.softmax(scores, -1))
     if dropout_p:
-        weights = RECIPES["dropout"](like._replace(strides=None), weights, dropout_p, True)
+        weights = _dropout("dropout", scribe, weights, dropout_p, True)
     return weights @ value
 
 

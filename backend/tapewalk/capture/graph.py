@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple
 from tapewalk.capture.tensors import Like, Setting, Tensor
 from tapewalk.engine.values import Value
 
+_SEQUENCES = (tuple, list)
+_LONGEST_ARGUMENT = 1000
+
 
 class Site(NamedTuple):
     """One instruction of the user's code."""
@@ -110,8 +113,17 @@ def found(tree: Any, kind: type) -> Iterator[Any]:
     for item in tree.values() if type(tree) is dict else tree:
         if isinstance(item, kind):
             yield item
-        elif isinstance(item, tuple | list) or type(item) is dict:
+        elif type(item) is dict or (isinstance(item, _SEQUENCES) and not _is_data(item)):
             yield from found(item, kind)
+
+
+def _is_data(items: Any) -> bool:
+    """A long list of plain numbers, or of lists of them, as `torch.tensor` is given."""
+    if len(items) <= _LONGEST_ARGUMENT:
+        return False
+    while isinstance(items, _SEQUENCES) and items:
+        items = items[0]
+    return isinstance(items, int | float)
 
 
 def replaced(tree: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
@@ -120,7 +132,7 @@ def replaced(tree: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
         return replace(tree)
     if type(tree) is dict:
         return {key: replaced(item, kind, replace) for key, item in tree.items()}
-    if isinstance(tree, tuple | list):
+    if isinstance(tree, _SEQUENCES):
         items = [replaced(item, kind, replace) for item in tree]
         return items if isinstance(tree, list) else getattr(type(tree), "_make", tuple)(items)
     return tree

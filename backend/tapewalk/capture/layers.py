@@ -7,6 +7,7 @@ import numpy as np
 from tapewalk.engine.family import Family, refusing_complex
 from tapewalk.engine.values import Value
 from tapewalk.ops import FAMILIES
+from tapewalk.ops.array.products import outer
 from tapewalk.ops.array.reductions import mean, total, var
 from tapewalk.ops.array.shaping import reshaped, transpose
 from tapewalk.ops.core import sqrt, square
@@ -49,8 +50,11 @@ def _linear(x: Value, weight: Value, bias: Value = 0.0) -> Value:
     return x @ weight.T + bias
 
 
-def _rows(x: Value) -> Value:
-    return reshaped(x, (x.size // x.shape[-1], x.shape[-1]))
+def _to_the_weight(g: Value, y: Value, x: Value, *_: Value) -> Value:
+    if x.ndim == 1:
+        return outer(g, x)
+    rows = x.size // x.shape[-1]
+    return transpose(reshaped(g, (rows, g.shape[-1]))) @ reshaped(x, (rows, x.shape[-1]))
 
 
 linear = layers.general(
@@ -58,7 +62,7 @@ linear = layers.general(
     _linear,
     vjp=[
         lambda g, y, x, weight, *_: g @ weight,
-        lambda g, y, x, *_: transpose(_rows(g)) @ _rows(x),
+        _to_the_weight,
         lambda g, *_: g,
     ],
     check=refusing_complex("linear"),

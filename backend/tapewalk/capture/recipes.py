@@ -9,12 +9,14 @@ result's number.
 import math
 import operator
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
 from tapewalk.capture import layers
+from tapewalk.capture.tensors import Like
 from tapewalk.capture.views import Window
 from tapewalk.engine.values import Shape, Value, concrete
 from tapewalk.ops import FUNCTIONS, getitem, setitem
@@ -24,6 +26,7 @@ from tapewalk.ops.array.reductions import first_max, first_min
 Recipe = TypeVar("Recipe", bound=Callable[..., Any])
 
 RECIPES: dict[str, Callable[..., Any]] = {}
+SCRIBED: set[str] = set()
 RESHAPING = {
     *("view", "view_as", "reshape", "reshape_as", "flatten", "unflatten", "ravel"),
     *("squeeze", "unsqueeze"),
@@ -34,12 +37,30 @@ STRETCHING = {"expand", "expand_as", "broadcast_to"}
 xp = SimpleNamespace(**{name: function.call for name, function in FUNCTIONS.items()})
 
 
+class Scribe(Protocol):
+    """Lets a recipe of many nodes name and group them."""
+
+    def named(self, name: str, value: Value) -> Value: ...
+
+    def inside(self, kind: Literal["loop", "round"], label: str) -> AbstractContextManager[None]:
+        """The nodes that are made in the `with` block are one group."""
+
+    def like(self, value: Value) -> Like:
+        """As PyTorch holds an argument, or would hold a value that the recipe has computed."""
+
+
 def recipe(*names: str) -> Callable[[Recipe], Recipe]:
     def register(function: Recipe) -> Recipe:
         RECIPES.update(dict.fromkeys(names, function))
         return function
 
     return register
+
+
+def scribed(*names: str) -> Callable[[Recipe], Recipe]:
+    """For a recipe that takes a `Scribe` before PyTorch's own arguments."""
+    SCRIBED.update(names)
+    return recipe(*names)
 
 
 def require(condition: object) -> None:

@@ -123,7 +123,8 @@ class Session:
             transcript.write()
             output, seed = transcript.output() if is_whole else (None, None)
         inputs = source.asked or [n for n in source.values if n.is_tracked and n.call is None]
-        roots = [transcript.ids[node] for node in (*source.outputs, *inputs)]
+        computed = (node for node in source.values if node.call)
+        roots = [transcript.ids[node] for node in (*source.outputs, *inputs, *computed)]
         ids = transcript.prune(roots if output is None else [*roots, output])
 
         run = PyTorchRun(_rules_for(tape), tape=tape)

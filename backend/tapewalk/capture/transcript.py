@@ -2,19 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 
-from tapewalk.capture import layers
+from tapewalk.capture import functional, layers, recurrent  # noqa: F401  (they add recipes)
 from tapewalk.capture.foreign import Foreign, foreign
-from tapewalk.capture.functional import DRAWING
 from tapewalk.capture.graph import Call, Node, Place, Scope, ancestors, replaced
 from tapewalk.capture.passes import DERIVATIVE, Pass
-from tapewalk.capture.recipes import RECIPES, RESHAPING, STRETCHING, xp
-from tapewalk.capture.tensors import is_same
+from tapewalk.capture.recipes import RECIPES, RESHAPING, SCRIBED, STRETCHING, xp
+from tapewalk.capture.tensors import Like, is_same
 from tapewalk.engine.backward import backward
 from tapewalk.engine.basics import add_up
 from tapewalk.engine.tape import Record, Tape, Taped
@@ -39,7 +39,11 @@ class Transcript:
         self.ids: dict[Node, int] = {}
         self._leaves: dict[int, list[Node]] = {}
         self._foreign: dict[Call, Foreign] = {}
-        self._derivatives: dict[Call, tuple[Place, int, list[Value]]] = {}
+        self._firsts: dict[Call, int] = {}
+        self._made: dict[Call, Any] = {}
+        """What a call's first result has left for its others."""
+        self._node: Node
+        self._place = source.place
         self._is_first_order = not any(n.call and n.call.name == DERIVATIVE for n in source.values)
 
     def write(self) -> None:
@@ -63,7 +67,8 @@ class Transcript:
             return outputs[0].id, ones_like(outputs[0]) if seeds[0] is None else seeds[0]
         pairs = zip(outputs, seeds, strict=True)
         total = add_up(y if seed is None else xp.sum(y * seed) for y, seed in pairs)
-        self._fill(Place(source.place.site, None))
+        self._place = Place(source.place.site, None)
+        self._fill()
         return total.id, ones_like(total)
 
     def prune(self, roots: Sequence[int]) -> dict[int, int]:
@@ -105,45 +110,62 @@ class Transcript:
 
     def _compute(self, node: Node, call: Call) -> None:
         inputs = [self._box(input, node.place) for input in call.inputs]
-        value, first = as_value(self.source.values[node][()]), len(self.tape.records)
-        place, order = node.place, 0
+        value = as_value(self.source.values[node][()])
+        self._node, self._place = node, node.place
+        first = self._firsts.setdefault(call, len(self.tape.records))
         if call.name == DERIVATIVE and call.function is None:
-            place, order, gradients = self._derivative(node, call)
-            result = gradients[node.result]
-            is_fresh = self.tape.owns(result) and self.entries[result.id].derivative == order
-            result = result if is_fresh else layers.copy(self._on_tape(result))
-        else:
-            if (result := self._by_recipe(node, call, value)) is None:
-                result = self._by_pytorch(node, call, inputs)
-            result = result if result.id >= first else layers.copy(result)
-            self.tape.records[result.id].value = value
-        self._fill(place, order)
-        self.ids[node] = result.id
-        self.entries[result.id].name = node.name
+            result = self._derivative(call)[node.result]
+            value = result.value
+        elif (result := self._by_recipe(node, call, value)) is None:
+            result = self._by_pytorch(node, call, inputs)
+        if result.id < first:  # the call changed nothing, but its result is a tensor of its own
+            result = layers.copy(result)
+        self._fill()
+        self.ids[node], self.tape.records[result.id].value = result.id, value
+        self.entries[result.id].name = node.name or self.entries[result.id].name
 
     def _by_recipe(self, node: Node, call: Call, theirs: Value) -> Taped | None:
         recipe = None if call.is_users or call.sent is not None else _recipe_for(node, call)
         if recipe is None:
             return None
         first = len(self.tape.records)
-        args, kwargs = replaced((call.args, call.kwargs), Node, self._argument)
-        if call.name in DRAWING:
-            args = (call.inputs[0].like, *args)
         try:
-            with call.setting.restored() if call.setting else nullcontext():
-                result = recipe(*args, **kwargs)
-            result = result if self.tape.owns(result) else result(node.result)
-            is_right = _is_close(result.value, theirs, node) or call.name == "changed_unseen"
+            if (made := self._made.get(call)) is None:
+                args, kwargs = replaced((call.args, call.kwargs), Node, self._argument)
+                with call.setting.restored() if call.setting else nullcontext():
+                    made = recipe(*[self] * (call.name in SCRIBED), *args, **kwargs)
+            result: Taped = made if self.tape.owns(made) else made(node.result)
+            if call.name == layers.changed_unseen.name or _is_close(result.value, theirs, node):
+                self._made[call] = made
+                return result
         except Exception:  # some way of calling it that the recipe does not know
-            is_right = False
-        if not is_right:
-            del self.tape.records[first:]
-            return None
-        self._fill(node.place)
-        for record in self.tape.records[first:]:
-            if record.op is layers.dropout:
-                self.entries[record.inputs[1]].name = "mask"
-        return result  # type: ignore[no-any-return]
+            pass
+        del self.tape.records[first:], self.entries[first:]
+        return None
+
+    # As the `Scribe` of a recipe
+
+    def named(self, name: str, value: Value) -> Value:
+        box = self._on_tape(value)
+        self._fill()
+        self.entries[box.id].name = name
+        return box
+
+    @contextmanager
+    def inside(self, kind: Literal["loop", "round", "derivative"], label: str) -> Iterator[None]:
+        self._fill()
+        site, around = outside = self._place
+        self._place = Place(site, Scope(kind, label, around, site))
+        try:
+            yield
+            self._fill()
+        finally:
+            self._place = outside
+
+    def like(self, value: Value) -> Like:
+        assert self._node.call
+        given = (x.like for x in self._node.call.inputs if self.ids[x] == value.id)
+        return next(given, self._node.like._replace(shape=value.shape, strides=None))
 
     def _argument(self, node: Node) -> Value:
         if node.like.is_continuous:
@@ -161,27 +183,26 @@ class Transcript:
         self.tape.records.append(Record(op, tuple(x.id for x in inputs), {}, None, live, True))
         return self.tape.box(len(self.tape.records) - 1)
 
-    def _derivative(self, node: Node, call: Call) -> tuple[Place, int, list[Value]]:
+    def _derivative(self, call: Call) -> list[Taped]:
         """`autograd.grad(…, create_graph=True)` is our own backward pass, written on the tape."""
-        if call not in self._derivatives:
+        if call not in self._made:
             outputs, seeds, inputs = replaced(call.args, Node, lambda x: self.tape.box(self.ids[x]))
-            only = [x.id for x in inputs]
-            passes = [
-                backward(self.tape, y.id, self._seed(y, seed), only=only, record=True)
-                for y, seed in zip(outputs, seeds, strict=True)
-            ]
-            parts = [[each[x.id] for each in passes if x.id in each] for x in inputs]
-            gradients = [
-                add_up(terms) if terms else zeros_like(x)
-                for terms, x in zip(parts, inputs, strict=True)
-            ]
-            site, around = node.place
-            place = Place(site, Scope("derivative", DERIVATIVE, around, site))
-            behind = ancestors(call.args[0])
-            order = 1 + max(self.entries[self.ids[x]].derivative for x in behind)
-            self._derivatives[call] = place, order, gradients
-            self._fill(place, order)
-        return self._derivatives[call]
+            first, only = len(self.entries), [x.id for x in inputs]
+            with self.inside("derivative", DERIVATIVE):
+                passes = [
+                    backward(self.tape, y.id, self._seed(y, seed), only=only, record=True)
+                    for y, seed in zip(outputs, seeds, strict=True)
+                ]
+                parts = ([each[x.id] for each in passes if x.id in each] for x in inputs)
+                self._made[call] = [
+                    self._on_tape(add_up(terms) if terms else zeros_like(x))
+                    for terms, x in zip(parts, inputs, strict=True)
+                ]
+            order = 1 + max(self.entries[self.ids[x]].derivative for x in ancestors(call.args[0]))
+            for entry in self.entries[first:]:
+                entry.derivative = order
+        gradients: list[Taped] = self._made[call]
+        return gradients
 
     def _seed(self, output: Taped, seed: Taped | None) -> Taped:
         return self._on_tape(ones_like(output) if seed is None else seed)
@@ -189,9 +210,10 @@ class Transcript:
     def _on_tape(self, value: Value) -> Taped:
         return value if self.tape.owns(value) else self.tape.leaf(concrete(value))
 
-    def _fill(self, place: Place, derivative: int = 0) -> None:
+    def _fill(self) -> None:
+        """The records that have no entry yet were made at the present place."""
         missing = len(self.tape.records) - len(self.entries)
-        self.entries += [Entry(place, None, derivative) for _ in range(missing)]
+        self.entries += [Entry(self._place) for _ in range(missing)]
 
 
 def _recipe_for(node: Node, call: Call) -> Callable[..., Value] | None:
