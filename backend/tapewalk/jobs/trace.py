@@ -97,6 +97,10 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         "svg": svg,
         "dot": dot,
     }
+    if result.backward_passes:
+        reply["outputs"] = result.outputs
+    if result.shown_pass:
+        reply["shown_pass"] = result.shown_pass
     if result.is_unfinished:
         reply["unfinished"] = True
     if right and request.fault:

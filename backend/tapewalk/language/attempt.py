@@ -31,6 +31,7 @@ from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.recorder import Recorder, Site, UniqueNames
 from tapewalk.language.runtime.roles import Hints, StartOver
+from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.language.survey import Survey
 from tapewalk.runs.flows import keeping
@@ -129,6 +130,11 @@ class Attempt:
         result.value, result.seed = concrete(value), seed_for(machine, output)
         result.output_name = output.name or UniqueNames(machine.variables).take("out")
         result.output_span = output.span
+        result.outputs = [
+            name
+            for name, held in machine.variables.items()
+            if type(held) is Tensor and held.requires_grad and not held.leaf
+        ]
         return value, result.seed
 
     def _supply_free_names(self) -> None:

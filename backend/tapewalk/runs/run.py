@@ -12,7 +12,7 @@ from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.runs.assignments import Log
-from tapewalk.schema.common import BackwardPasses, Note, Span
+from tapewalk.schema.common import BackwardPasses, Note, ShownPass, Span
 from tapewalk.schema.trace import Group
 
 
@@ -115,8 +115,9 @@ class Run:
     statements: int = 0
     backward_passes: BackwardPasses | None = None
     """If one of them was asked for."""
-    by_hand: bool = False
-    """The program works this pass out itself."""
+    shown_pass: ShownPass | None = None
+    outputs: list[str] = field(default_factory=list)
+    """The names that could be differentiated in its place."""
     is_unfinished: bool = False
     """It was stopped after the pass, so it may print more and have more passes."""
     detached: list[Span] = field(default_factory=list)
@@ -133,6 +134,10 @@ class Run:
     flows: list[Flow] = field(default_factory=list)
     """Their edges hold the tape's ids, in effects mode too."""
     log: Log | None = None
+
+    @property
+    def by_hand(self) -> bool:
+        return bool(self.shown_pass and self.shown_pass["by_hand"])
 
 
 class RunError(TapewalkError):

@@ -39,6 +39,13 @@ class BackwardPasses(TypedDict):
     """Where they start, each line once, in the order of running."""
 
 
+class ShownPass(TypedDict):
+    number: int
+    line: int
+    by_hand: bool
+    """The program works it out itself."""
+
+
 class GradReply(TypedDict):
     output: Output
     gradients: NotRequired[dict[str, Numbers]]

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from tapewalk.schema.common import GradReply, Numbers, Span
+from tapewalk.schema.common import GradReply, Numbers, ShownPass, Span
 
 
 class Node(TypedDict):
@@ -220,6 +220,10 @@ class TraceReply(GradReply):
     passes: Passes
     svg: str
     dot: str
+    shown_pass: NotRequired[ShownPass]
+    """With `backward_pass`, if the program has passes of its own."""
+    outputs: NotRequired[list[str]]
+    """With `backward_pass`: the names that `output` could be."""
     unfinished: NotRequired[bool]
     """A `preview` stopped the program, so `printed`, `notes` and `backward_passes` are partial."""
     first_wrong_step: NotRequired[int | None]

@@ -1,7 +1,9 @@
 import type { ApiError } from "../api/client";
 import type { Note } from "../api/types";
+import { FIRST_PASS } from "../session/passes";
 import { spanToRange } from "../state/edits";
 import { hasServer, readOnly } from "../state/home";
+import { restError } from "../state/rest";
 import {
   error,
   failedText,
@@ -36,13 +38,15 @@ export function ProgramError() {
         </button>
       )}
       {failure.code === "bad_request" && (
-        <button type="button" onClick={() => (options.value = {})}>
+        <button type="button" onClick={() => (options.value = resetOptions())}>
           Reset the options
         </button>
       )}
     </ErrorMessage>
   );
 }
+
+const resetOptions = () => (options.value.backward_pass ? FIRST_PASS : {});
 
 /** Buttons stand in for what the server says of mending a name, or of giving it a value. */
 const hintOf = ({ hint, mend }: ApiError) =>
@@ -72,12 +76,11 @@ function withLines(text: string, lines: string[]): string {
 
 /** Options that came with a link or a lesson and have no control of their own. */
 export function Settings() {
-  const { output, seed, inputs = {} } = options.value;
+  const { seed, inputs = {} } = options.value;
   const given = Object.entries(inputs ?? {}).map(
     ([name, value]) => `${name} = ${formatBrief(value)}`,
   );
   const settings = [
-    { field: "output", text: output && `The output is ${output}.` },
     { field: "seed", text: seed != null && `The output is seeded with ${formatBrief(seed)}.` },
     {
       field: "inputs",
@@ -124,7 +127,11 @@ export function Notes() {
       <h2>Notes</h2>
       <ul class="notes stack">
         {notes.map((note) => (
-          <NoteCallout key={`${note.code}${note.node}${note.message}`} note={note} tag="li">
+          <NoteCallout
+            key={`${note.code}${note.node}${note.message}`}
+            note={inWords(note)}
+            tag="li"
+          >
             <NoteLinks {...note} />
           </NoteCallout>
         ))}
@@ -133,9 +140,18 @@ export function Notes() {
   );
 }
 
-function NoteLinks({ code, node }: Note) {
+/** A button stands in for the sentence that names the API's field. */
+const SEND_A_PASS = /For those, send `backward_pass.*/;
+const inWords = (note: Note) => ({ ...note, message: note.message.replace(SEND_A_PASS, "") });
+
+function NoteLinks({ code, node, message }: Note) {
   return (
     <>
+      {hasServer && SEND_A_PASS.test(message) && (
+        <button type="button" class="link" onClick={() => setOptions(FIRST_PASS)}>
+          Differentiate the loss
+        </button>
+      )}
       {node !== undefined && (
         <button type="button" class="link" onClick={() => (selectedNode.value = node)}>
           Show {trace.value?.nodes[node]?.name}
@@ -151,14 +167,23 @@ function NoteLinks({ code, node }: Note) {
 }
 
 export function Printed() {
-  const printed = trace.value?.printed;
-  if (!printed || stale.value) return null;
+  const { printed, unfinished } = trace.value ?? {};
+  if (!(printed || unfinished) || stale.value) return null;
   return (
     <div>
       <h2>Printed</h2>
-      <pre class="callout printed" tabIndex={0}>
-        {printed}
-      </pre>
+      {printed && (
+        <pre class="callout printed" tabIndex={0}>
+          {printed}
+        </pre>
+      )}
+      {unfinished && (
+        <p class="muted" role="status">
+          {restError.value
+            ? `The rest of the program did not run. ${restError.value.message}`
+            : "The rest of the program is still running…"}
+        </p>
+      )}
     </div>
   );
 }

@@ -2,6 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import { ProblemPicker } from "../practice/ProblemPicker";
 import { exampleId } from "../session/session";
 import { options, practising } from "../state/store";
+import { Differentiate } from "./Differentiate";
 import { Direction } from "./Direction";
 import { Editor } from "./Editor";
 import { FaultReport } from "./FaultReport";
@@ -26,6 +27,7 @@ export function ProgramPanel() {
       </div>
       <ProgramError />
       <WouldRaise />
+      <Differentiate />
       <Settings />
       <FaultReport />
       {options.value.mode === "forward" && <Direction />}

@@ -2,7 +2,8 @@
 import { history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { Annotation, Compartment, Transaction } from "@codemirror/state";
 import { EditorView, keymap, runScopeHandlers } from "@codemirror/view";
-import { effect } from "@preact/signals";
+import { batch, effect } from "@preact/signals";
+import { followEdit } from "../session/passes";
 import { openings } from "../session/session";
 import { startNewProgram } from "../session/work";
 import { drag } from "../state/edits";
@@ -17,10 +18,16 @@ const newHistory = () =>
 export const editing = [
   undoHistory.of(newHistory()),
   keymap.of(historyKeymap.map((binding) => ({ ...binding, scope: "editor page" }))),
-  EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+  EditorView.updateListener.of(({ docChanged, state, startState, transactions }) => {
     if (!docChanged) return;
-    if (transactions.some(replacesEverything)) startNewProgram();
-    program.value = state.doc.toString();
+    const isNew = transactions.some(replacesEverything);
+    if (isNew) startNewProgram();
+    batch(() => {
+      program.value = state.doc.toString();
+      if (transactions.some((edit) => edit.docChanged && !edit.annotation(fromStore))) {
+        followEdit(startState.doc.toString(), program.value, isNew);
+      }
+    });
   }),
 ];
 

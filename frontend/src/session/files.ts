@@ -1,5 +1,6 @@
 import { notice } from "../state/notice";
 import { codeCells, isNotebook } from "./notebook";
+import { FIRST_PASS } from "./passes";
 import { openAsOwn } from "./work";
 
 /** Far more than a program may hold, so that a film dropped by mistake is never read. */
@@ -23,7 +24,7 @@ async function openFile(file: File): Promise<void> {
   if (program === null) {
     return refuse("is not a notebook as Jupyter saves one. From GitHub, download the raw file.");
   }
-  openAsOwn({ program }, file.name);
+  openAsOwn({ program, options: FIRST_PASS }, file.name);
 }
 
 export function chooseFile(): void {

@@ -15,6 +15,7 @@ export const traceRequest = computed(() => ({
   ...request.value,
   notation: notation.value,
   by_source: true,
+  preview: true,
   cells: true,
   recompute: true,
   whole: store.wholeNodes.value,

@@ -7,6 +7,7 @@ import { drawingFields } from "../graph/view";
 import { inputPlaces, locateInputs, withoutNumbers } from "./edits";
 import { dropOutdatedInputs } from "./overrides";
 import { forOnePass, request, traceRequest } from "./request";
+import { followRest } from "./rest";
 import * as store from "./store";
 import { forwardEndOf } from "./timeline";
 
@@ -60,6 +61,10 @@ export function startRunner(): void {
         schedule(edited && text !== inputPlaces.value.text ? TYPING_PAUSE_MS : 0);
       }
     });
+  });
+  followRest((shown, whole) => {
+    if (lastGood?.trace === shown) lastGood.trace = whole as TraceReply;
+    store.trace.value = whole;
   });
   retries.subscribe(() => store.error.peek()?.transient && schedule(0));
 }

@@ -18,6 +18,7 @@ from tapewalk.language.passes.tracker import Chosen, Stop
 from tapewalk.language.run import Session
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.roles import Hints
+from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.runs.gradient_names import hints
 from tapewalk.runs.run import Options, Run, RunError
 from tapewalk.schema.common import BackwardPasses, Note, Span
@@ -111,7 +112,7 @@ def _of_default_output(session: Session, options: Options, recorded: _Recorded |
     if (options.backward_pass or 0) > count:
         has = "only one backward pass" if count == 1 else f"{count:,} backward passes"
         message = f"There is no pass {options.backward_pass:,}: this program has {has}."
-        raise TapewalkError("bad_request", message, "Passes count from 1, and -1 is the last.")
+        raise TapewalkError("bad_request", message)
     result = session.run(options)
     if options.backward_pass is not None:
         lines = [result.output_span["line"]] if result.output_span else []
@@ -220,9 +221,21 @@ def _differentiated(
     result.notes = list({note["message"]: note for note in notes}.values())
     result.printed, result.statements = whole.printed, machine.budget.statements
     result.detached, result.backward_passes = whole.detached, recorded.passes
-    result.log, result.by_hand = chosen.log, found.by_hand
+    result.shown_pass = {"number": chosen.number, "line": chosen.line, "by_hand": found.by_hand}
+    result.log, result.outputs = chosen.log, _outputs(result, recorded.recording)
     result.is_unfinished = _was_hurried(recorded.recording)
     return result
+
+
+def _outputs(result: Run, recording: Recording) -> list[str]:
+    """The pass's own values, and a last one that the program computes from a derivative."""
+    nodes = zip(result.origins, result.tape.records if result.tape else (), strict=True)
+    computed = (origin.name for origin, record in nodes if record.op and record.requires_grad)
+    names = [name.partition("#")[0] for name in computed if name]
+    last, is_alone = recording.machine.outputs.last, recording.tracker.count == 1
+    if last and last.name and is_alone and not result.by_hand and type(last.value) is Tensor:
+        names += [last.name] if last.value.requires_grad and not last.value.leaf else []
+    return [name for name in dict.fromkeys(names) if name.isidentifier()]
 
 
 def _renumbered(notes: list[Note], cut: Cut) -> list[Note]:

@@ -45,6 +45,7 @@ class Stop(Exception):
 @dataclass
 class Chosen:
     number: int
+    line: int
     found: Pass
     cut: Cut
     log: Log | None
@@ -168,9 +169,9 @@ class Tracker:
         self.count += 1
         self.lines[line] = None
         if found and not self.chosen and self.wanted in (None, self.count):
-            self._choose(found, scope or Scope(self.machine, self.machine.variables, None))
+            self._choose(found, line, scope or Scope(self.machine, self.machine.variables, None))
 
-    def _choose(self, found: Pass, scope: Scope) -> None:
+    def _choose(self, found: Pass, line: int, scope: Scope) -> None:
         machine, records = self.machine, self.tape.records
         recorder, options = machine.recorder, machine.options
         recorder.fill(machine.site.span)
@@ -182,7 +183,8 @@ class Tracker:
         cut = cut_out(recorder, found, set(also))
         operations = (node for node in cut.copied if cut.records[cut.ids[node]].op)
         first = min(found.start, next(operations, found.start))
-        self.chosen = Chosen(self.count, found, cut, logged and renumbered_log(logged, cut), first)
+        log = logged and renumbered_log(logged, cut)
+        self.chosen = Chosen(self.count, line, found, cut, log, first)
         self._hurry(len(cut.records))
         self.record(False)
         for _, tensor in () if self.needs_tape else tensors_in(scope):
