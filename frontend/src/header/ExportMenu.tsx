@@ -1,9 +1,12 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useReply } from "../api/useReply";
 import { downloadDrawing } from "../graph/download";
+import { downloadWalk } from "../session/walk";
+import { canRerun, readOnly } from "../state/home";
 import { notation } from "../state/notation";
 import { correctPass, request } from "../state/request";
-import { options, program, trace } from "../state/store";
+import { settled } from "../state/runner";
+import { options, program, stale, trace } from "../state/store";
 import { CopyButton } from "../ui/CopyButton";
 import { download } from "../ui/download";
 import { ErrorMessage } from "../ui/ErrorMessage";
@@ -41,14 +44,26 @@ export function ExportMenu() {
   return (
     <>
       <Menu label="Export">
+        {!readOnly && (
+          <MenuItem
+            title="Download the program"
+            onChoose={() => download("program.py", program.value)}
+          />
+        )}
         <MenuItem
-          title="Download the program"
-          onChoose={() => download("program.py", program.value)}
+          title="Walk in one file"
+          detail="This page as HTML, which steps with no server."
+          disabled={!trace.value || stale.value || !settled.value}
+          onChoose={downloadWalk}
         />
-        <h2>As code</h2>
-        {CODE.map(item)}
-        <h2>As a worked solution</h2>
-        {SOLUTIONS.map(item)}
+        {canRerun.value && (
+          <>
+            <h2>As code</h2>
+            {CODE.map(item)}
+            <h2>As a worked solution</h2>
+            {SOLUTIONS.map(item)}
+          </>
+        )}
         <h2>The drawing</h2>
         {(["svg", "png"] as const).map((kind) => (
           <MenuItem
@@ -58,7 +73,7 @@ export function ExportMenu() {
             onChoose={() => downloadDrawing(kind)}
           />
         ))}
-        {item(DOT)}
+        {canRerun.value && item(DOT)}
       </Menu>
       {chosen && <Exported {...chosen} onClose={() => choose(null)} />}
     </>

@@ -6,13 +6,13 @@ import { mode, practising, tab } from "../state/store";
 import { TapeTable } from "../tape/TapeTable";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { Menu, MenuItem } from "../ui/Menu";
-import { TABS, type Tab } from "./registry";
+import { isOffered, TABS, type Tab } from "./registry";
 import "./tabs.css";
 import "./embedded.css";
 
 export function Tabs() {
   // Every other view would give away the gradient that the student is asked for.
-  const others = practising.value ? [] : TABS;
+  const others = practising.value ? [] : TABS.filter(isOffered);
   const opened = others.find(({ id }) => id === tab.value);
   const all = [
     // The other methods keep no tape.

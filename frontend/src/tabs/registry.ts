@@ -1,4 +1,5 @@
 import type { ComponentType } from "preact";
+import { canRerun, hasServer, readOnly } from "../state/home";
 
 export interface Tab {
   /** Its name in share links and lessons. */
@@ -6,6 +7,10 @@ export interface Tab {
   title: string;
   /** What it shows. A tab with this is in the menu, and in the row only while it is open. */
   inMenu?: string;
+  /** It needs no other run of the program, so a pass that was recorded from PyTorch has it too. */
+  ofOneRun?: boolean;
+  /** It writes into the text. */
+  edits?: boolean;
   /** Called when the tab is first opened, so that its code is not part of the first load. */
   load: () => Promise<ComponentType>;
 }
@@ -20,23 +25,34 @@ export const TABS: Tab[] = [
     inMenu: "Every output by every input, and the Hessian.",
     load: async () => (await import("../views/Jacobian")).Jacobian,
   },
-  { id: "train", title: "Train", load: async () => (await import("../views/Train")).Train },
+  {
+    id: "train",
+    title: "Train",
+    edits: true,
+    load: async () => (await import("../views/Train")).Train,
+  },
   {
     id: "cost",
     title: "Cost",
+    ofOneRun: true,
     inMenu: "The memory and the arithmetic that the gradient takes.",
     load: async () => (await import("../cost/Cost")).Cost,
   },
   {
     id: "traces",
     title: "Traces",
+    ofOneRun: true,
     inMenu: "The textbook’s table: the forward trace beside the derivative’s.",
     load: async () => (await import("../card/Traces")).Traces,
   },
   {
     id: "sizes",
     title: "Sizes",
+    ofOneRun: true,
     inMenu: "How large the gradient is along the tape.",
     load: async () => (await import("../views/Sizes")).Sizes,
   },
 ];
+
+export const isOffered = ({ ofOneRun, edits }: Tab) =>
+  hasServer && (canRerun.value || ofOneRun) && !(edits && readOnly);
