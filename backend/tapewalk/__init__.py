@@ -10,6 +10,7 @@ from tapewalk.errors import TapewalkError
 
 if TYPE_CHECKING:
     from tapewalk.notebook import Capture, Trace
+    from tapewalk.schema.review import ReviewReply
 
 __all__ = [
     "Family",
@@ -19,6 +20,7 @@ __all__ = [
     "hessian",
     "jacobian",
     "jvp",
+    "review",
     "trace",
     "value_and_grad",
     "vjp",
@@ -30,6 +32,16 @@ def trace(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Trace":
     from tapewalk.notebook import Trace, trace_function  # only drawing needs Graphviz
 
     return Trace(trace_function(f, args, kwargs))
+
+
+def review(program: str, backward_pass: int | None = None) -> "ReviewReply":
+    """Judges the gradients that a program's text works out by hand. Python never runs it."""
+    from tapewalk.jobs.requests import ProgramRequest
+    from tapewalk.jobs.review import review
+    from tapewalk.limits import Limits
+
+    request = ProgramRequest.model_validate({"program": program, "backward_pass": backward_pass})
+    return review(request, Limits())
 
 
 # Its first import binds the package's name here, so that must come before the function's.

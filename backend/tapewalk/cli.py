@@ -22,6 +22,7 @@ from tapewalk.server.routes import ROUTES
 from tapewalk.server.settings import Settings, limits_from_environment
 from tapewalk.server.stack import start_with_deep_stack
 from tapewalk.terminal import print_gradients, underlined
+from tapewalk.terminal_review import review_lines
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -70,8 +71,14 @@ def _parser() -> argparse.ArgumentParser:
     draw.add_argument("--style", choices=["boxes", "circuit", "auto"], default="boxes")
     draw.set_defaults(command=_draw)
 
+    review = commands.add_parser("review", help="mark the gradients that programs work out by hand")
+    review.add_argument("files", metavar="FILE", nargs="+", help="programs or notebooks")
+    review.add_argument("--json", action="store_true", help="print one line of JSON for each file")
+    review.set_defaults(command=_review)
+
     for command in (grad, draw):
         command.add_argument("file", metavar="FILE", help="a program, a notebook, or - for stdin")
+    for command in (grad, draw, review):
         command.add_argument(
             "--backward-pass",
             type=int,
@@ -145,6 +152,27 @@ def _draw(options: argparse.Namespace, limits: Limits) -> int:
     return 0
 
 
+def _review(options: argparse.Namespace, limits: Limits) -> int:
+    """1 if some file has a wrong line, and 2 if some file could not be run."""
+    status = 0
+    for name in options.files:
+        try:
+            text = _read(name, limits)
+            reply = _ask("review", limits, text.encode(errors="replace"), _query(options))
+        except TapewalkError as error:
+            text, reply = "", error_reply(error)
+        found = json.loads(reply.body)
+        if options.json:
+            print(json.dumps({"file": name, **found}), flush=True)
+        if reply.status != 200:
+            print(f"{name}: could not be reviewed", file=sys.stderr)
+            _print_error(found["error"], name, text)
+        elif not options.json:
+            print(*review_lines(name, text, found), sep="\n", flush=True)
+        status = max(status, 2 if reply.status != 200 else int(found["ok"] is False))
+    return status
+
+
 def _query(options: argparse.Namespace, **fields: str) -> bytes:
     if options.backward_pass is not None:
         fields["backward_pass"] = options.backward_pass
@@ -176,12 +204,14 @@ def _ask(name: str, limits: Limits, body: bytes = b"", query: bytes = b"") -> Re
 def _fail(reply: Reply, options: argparse.Namespace, text: str = "") -> int:
     if options.json:
         sys.stdout.buffer.write(reply.body + b"\n")
-    error: Error = json.loads(reply.body)["error"]
-    lines = [f"error: {error['message']}"]
+    _print_error(json.loads(reply.body)["error"], getattr(options, "file", ""), text)
+    return 1
+
+
+def _print_error(error: Error, file: str, text: str) -> None:
+    name, lines = "<stdin>" if file == "-" else file, [f"error: {error['message']}"]
     if span := error.get("span"):
-        name = "<stdin>" if options.file == "-" else options.file
         lines = [f"{name}:{span['line']}:{span['column']}: {lines[0]}", *underlined(text, span)]
     if "hint" in error:
         lines.append(f"hint: {error['hint']}")
     print(*lines, sep="\n", file=sys.stderr)
-    return 1

@@ -2,6 +2,7 @@ import "./styles/theme.css";
 import "./styles/base.css";
 import { render } from "preact";
 import { App } from "./App";
+import { startReviewing } from "./review/review";
 import { acceptDroppedFiles } from "./session/files";
 import { followFile } from "./session/opened";
 import { openWalk } from "./session/walk";
@@ -18,5 +19,8 @@ else {
   startRunner();
 }
 listenToKeys();
-if (home === "server") acceptDroppedFiles();
+if (home === "server") {
+  acceptDroppedFiles();
+  startReviewing();
+}
 render(<App />, document.getElementById("app") as HTMLElement);

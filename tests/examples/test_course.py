@@ -310,6 +310,45 @@ def through_time(it):
     return [it.grad("w"), it.grad("x")[0], *truncated]
 
 
+def find_the_bug(it):
+    [dx] = [row for row in it.ask("review")["gradients"] if row["verdict"] != "right"]
+    mended = it.edit("dx = dtop", it.ask("review")["first_wrong"]["mend"])
+    assert mended.ask("review")["ok"]
+    short = mended.edit("dx += y * e * de\n", "").ask("review")["first_wrong"]
+    assert (short["span"]["line"], short["mistake"]) == (15, "missing_contribution")
+    assert dx["true"] == pytest.approx(it.grad("x"))
+    return [dx["yours"], dx["true"], short["numbers"]["yours"]]
+
+
+def own_micrograd(it):
+    def printed(lesson):
+        return float(lesson.ask("grad")["printed"].split()[1])
+
+    half = "other.data * out.grad\n"
+    assert it.ask("review")["first_wrong"]["mistake"] == "missing_contribution"
+    whole = it.edit(half, f"{half}            other.grad += self.data * out.grad\n")
+    assert whole.ask("review")["ok"]
+    forwards = whole.edit("reversed(order)", "order")
+    assert forwards.ask("review")["first_wrong"]["mistake"] == "wrong_order"
+    return [it.grad("b"), printed(it), printed(whole)]
+
+
+def gradient_is_none(it):
+    def last_printed(lesson):
+        return lesson.ask("grad")["printed"].splitlines()[-1]
+
+    assert it.ask("grad")["gradients"]["w"] is None
+    whole = it.edit("(w * x).item()", "w * x")
+    assert last_printed(whole.then("print(guess.grad)")) == "None"
+    kept = whole.edit("loss.backward()", "guess.retain_grad()\nloss.backward()")
+    return [
+        it.grad("b"),
+        0,
+        whole.grad("w"),
+        float(last_printed(kept.then("print(guess.grad.item())"))),
+    ]
+
+
 def lesson(name):
     return Lesson(LESSONS[name]["program"], **LESSONS[name]["request"])
 
@@ -334,6 +373,7 @@ NOTES = {
     "overflow": {"overflow", "nan"},
     "where": {"nan"},
     "vanishing": {"vanishing"},
+    "gradient-is-none": {"graph_cut"},
 }
 
 

@@ -1,12 +1,13 @@
 """An operation, defined once: how to compute it, how to write it, and its derivative rule."""
 
 import sys
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Final, TypeAlias
 
 from tapewalk.engine.dispatch import dispatch
 from tapewalk.engine.values import Value
+from tapewalk.schema.common import Span
 
 EVERY_INPUT: Final = range(sys.maxsize)
 
@@ -25,8 +26,9 @@ class Rule:
     """(position, g, result, inputs, params): what the input at `position` is sent."""
     jvp: Jvp
     """(tangents, result, inputs, params): the result's tangent. A tangent of None is zero."""
-    written: Collection[str] = field(default=(), compare=False)
-    """Which of "vjp" and "jvp" a program wrote itself. One that it left out is the transpose."""
+    written: Mapping[str, Span | None] = field(default_factory=dict, compare=False)
+    """Which of "vjp" and "jvp" a program wrote itself. One that it left out is the transpose.
+    Once one has run, it has the place in the text that gives its result."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from tapewalk.language.runtime.calls import bind_arguments, call
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.language.runtime.values import Builtin, Function, LibraryObject
+from tapewalk.schema.common import Span
 
 
 @bare.define()
@@ -39,6 +40,7 @@ class CustomOp:
         self._machine, self._body, self._name = machine, body, body.name
         self._like = joined(())
         self._rules: dict[str, Any] = {}
+        self._written: dict[str, Span | None] = {}
         self._defined_at = machine.site.span
         self._op = Op(self._name, "custom", self._compute, for_one_call=for_one_call)
         self._computed: tuple[Sequence[Value], Any] | None = None
@@ -49,7 +51,7 @@ class CustomOp:
             if kind in self._rules:
                 raise duplicate_rule(self._name, "custom")
             if not self._rules:
-                both = Rule("general", self._vjp, self._jvp, written=self._rules.keys())
+                both = Rule("general", self._vjp, self._jvp, written=self._written)
                 earlier, self._op = self._op, replace(self._op, rule=both)
                 families = self._machine.options.families
                 if families is not None and "custom" not in families:
@@ -58,6 +60,7 @@ class CustomOp:
                     self._machine.rules.register(earlier, both)
                     self._machine.rules.register(self._op, both)
             self._rules[kind], self._defined_at = rule, self._machine.site.span
+            self._written[kind] = None
             return rule
 
         return register
@@ -118,6 +121,7 @@ class CustomOp:
             return [self._gradient(item, x) for item, x in zip(found, inputs, strict=True)]
 
         found: list[Value] = self._run(self._rules["vjp"], [g, *inputs], gradients)
+        self._written["vjp"] = self._machine.autograd.returned_at
         return found
 
     def _gradient(self, returned: Any, x: Value) -> Value:
@@ -134,6 +138,7 @@ class CustomOp:
             return jvp_from(self._vjp)(tangents, out, inputs, params)
         filled = [zeros_like(x) if t is None else t for t, x in zip(tangents, inputs, strict=True)]
         found = self._run(self._rules["jvp"], [*filled, *inputs], _arrays)
+        self._written["jvp"] = self._machine.autograd.returned_at
         result = params.get("result")
         if isinstance(found, tuple) != (result is not None) or (result and result >= len(found)):
             message = f"The jvp of `{self._name}` must give one tangent for each of its results."

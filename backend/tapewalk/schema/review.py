@@ -22,6 +22,8 @@ class ReviewedLine(TypedDict):
 class Comparison(TypedDict):
     """The student's number beside the true one. Of arrays, the element that differs most."""
 
+    name: str
+    """The variable. An object of an engine goes by its own name here: `b.grad` for `other.grad`."""
     yours: Numbers
     true: Numbers
     index: list[int]
@@ -33,7 +35,6 @@ class Comparison(TypedDict):
 class ReviewedGradient(Comparison):
     """What a variable held in the end."""
 
-    name: str
     of: str
     verdict: Verdict
     line: int
@@ -61,8 +62,8 @@ class ReviewedOutput(TypedDict):
 class ReviewReply(TypedDict):
     ok: bool | None
     """False when a line is wrong. Null when no gradient by hand could be judged."""
-    output: ReviewedOutput | None
-    backward_pass: int | None
+    output: ReviewedOutput
+    backward_pass: int
     """Which of the program's passes was reviewed."""
     lines: list[ReviewedLine]
     gradients: list[ReviewedGradient]

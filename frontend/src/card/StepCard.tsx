@@ -1,5 +1,7 @@
 import { render } from "preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { wrongStep } from "../review/review";
+import { StepRemark } from "../review/Summary";
 import { allDigits, step, timeline } from "../state/store";
 import type { Timeline } from "../state/timeline";
 import { BackwardCard, SeedCard } from "./BackwardCard";
@@ -24,7 +26,7 @@ export function StepCard() {
     pointedCell.value = null;
     card.current?.closest(".card-panel")?.scrollTo(0, 0);
   }, [run, at]);
-  const density = useFit(card, [run, at, allDigits.value]);
+  const density = useFit(card, [run, at, allDigits.value, wrongStep.value === at]);
   // Once this step is painted, the next is drawn out of sight, so that its formulas are ready.
   useEffect(() => {
     const offstage = document.createElement("div");
@@ -54,6 +56,7 @@ function cardAt(run: Timeline | null, at: number, density: Density) {
     <>
       <Card {...props} />
       {remark && <p class="strip plain">{remark}</p>}
+      <StepRemark at={at} />
       <Footer {...props} />
     </>
   );

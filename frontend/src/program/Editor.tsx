@@ -2,6 +2,8 @@ import { defaultKeymap } from "@codemirror/commands";
 import { EditorState } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { followReview, margin } from "../review/margin";
+import { ReviewSummary } from "../review/Summary";
 import { readOnly } from "../state/home";
 import { program } from "../state/store";
 import { language } from "./language";
@@ -16,6 +18,7 @@ export function Editor() {
       doc: program.value,
       extensions: [
         lineNumbers(),
+        margin,
         editing,
         EditorState.readOnly.of(readOnly),
         EditorView.editable.of(!readOnly),
@@ -30,11 +33,16 @@ export function Editor() {
         EditorView.contentAttributes.of({ "aria-label": "Program text", tabindex: "0" }),
       ],
     });
-    const stops = [...followProgram(editor), ...followStore(editor)];
+    const stops = [...followProgram(editor), ...followStore(editor), followReview(editor)];
     return () => {
       for (const stop of stops) stop();
       editor.destroy();
     };
   }, []);
-  return <div class="editor" ref={parent} />;
+  return (
+    <>
+      <div class="editor" ref={parent} />
+      <ReviewSummary />
+    </>
+  );
 }

@@ -2,6 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { useMemo, useState } from "preact/hooks";
 import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
+import { OwnGradients } from "../review/OwnGradients";
 import { cellName, flatten, shapeOf, sizeOf } from "../ui/arrays";
 import { count, formatNumber, formatShape } from "../ui/format";
 import { Answered, NeedsInput, ViewNotes } from "./Answered";
@@ -26,7 +27,11 @@ const VERDICTS = {
 
 export function Check() {
   const answer = useReply<Reply>("check", passRequest.value);
-  return <Answered answer={answer}>{(reply) => <Report reply={reply} />}</Answered>;
+  return (
+    <OwnGradients>
+      <Answered answer={answer}>{(reply) => <Report reply={reply} />}</Answered>
+    </OwnGradients>
+  );
 }
 
 function Report({ reply }: { reply: Reply }) {

@@ -35,7 +35,14 @@ def _function(name: str, arguments: ast.arguments, body: Code, context: Context)
 @expression.register
 def _lambda(node: ast.Lambda, context: Context) -> Code:
     inside = Context(context.source, context.survey, in_function=True)
-    return _function("lambda", node.args, expression(node.body, inside), context)
+    code, span = expression(node.body, inside), context.span(node.body)
+
+    def body(scope: Scope) -> Any:
+        value = code(scope)
+        scope.machine.autograd.returned_at = span
+        return value
+
+    return _function("lambda", node.args, body, context)
 
 
 @statement.register
@@ -49,9 +56,11 @@ def _def(node: ast.FunctionDef, context: Context) -> Code:
         nonlocals=frozenset(_declared(node, ast.Nonlocal)),
     )
     lines = _refusing_generator(node, context) or block(node.body, inside)
+    last = context.span(node.body[-1])
 
     def body(scope: Scope) -> Any:
         returned = lines(scope)
+        scope.machine.autograd.returned_at = last
         return returned and returned[0]
 
     make = _function(node.name, node.args, body, context)

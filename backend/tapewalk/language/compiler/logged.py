@@ -26,11 +26,17 @@ _HARMLESS_CALLS: Final = ("str", "len", "int")
 
 
 def names_with_gradients(tree: ast.AST) -> set[str]:
-    """The names that may be gradients, and the names of their values."""
+    """The names that may be gradients, and those of their values, such as `self.bias = 0`."""
     stored = {
         n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
     }
-    return {part for name in stored for hint in hints(name) for part in (name, hint.of)}
+    lessened = (
+        n.target
+        for n in ast.walk(tree)
+        if isinstance(n, ast.AugAssign) and isinstance(n.op, ast.Sub)
+    )
+    trained = {target.attr for target in lessened if isinstance(target, ast.Attribute)}
+    return trained | {part for name in stored for hint in hints(name) for part in (name, hint.of)}
 
 
 def logged(code: Code, node: ast.stmt, context: Context) -> Code:

@@ -8,11 +8,13 @@ import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 from tapewalk.language.passes import words
 from tapewalk.language.passes.marks import Line, Marks, name_of
 from tapewalk.language.reader.trees import children
 from tapewalk.language.survey.uses import last_name
+from tapewalk.runs.gradient_names import hints
 
 _BLOCKS = ("body", "orelse", "finalbody")
 
@@ -114,7 +116,9 @@ class Regions:
             else:
                 spans[n:] = [[*(i for span in spans[n:] for i in span), position]]
         for span, limit in zip(spans, [*(span[0] for span in spans[1:]), len(block)], strict=False):
-            end = span[-1] + 1
+            earlier = {name for i in span for name in self._assigned(block[i])}
+            later = self._carrying_on(earlier, block[span[-1] + 1 : limit])
+            end = max((block.index(each) for each in later), default=span[-1]) + 1
             while end < limit and any(map(words.loss_rank, self._assigned(block[end]))):
                 if isinstance(block[end], ast.For | ast.While):
                     break
@@ -130,14 +134,31 @@ class Regions:
         if isinstance(statement, ast.Expr) and ast.dump(statement) in map(ast.dump, earlier):
             return False
         written = {name for each in earlier for name in self._assigned(each)}
-        rewritten = {name for each in between for name in self._assigned(each)}
-        uses = {name for line in self._lines_in(statement) for name in line.reads}
-        if uses & (written - rewritten) - {"grad"}:
+        carrying_on = self._carrying_on(written, between)
+        written.update(*map(self._assigned, carrying_on))
+        others = (each for each in between if each not in carrying_on)
+        rewritten = {name for each in others for name in self._assigned(each)}
+        if self._uses(statement) & (written - rewritten) - {"grad"}:
             return True
         if any(self._reached(each) & self.marked for each in between):
             return False
         before = {name for each in block[: span[0]] for name in self._assigned(each)}
         return not (rewritten & before) - self.marks.gradient_names
+
+    def _carrying_on(self, written: set[str], later: Sequence[ast.stmt]) -> list[ast.stmt]:
+        """Those that go on changing a gradient, such as `g = g * mask`, whatever their names."""
+        gradients, found = {name for name in written if hints(name)}, []
+        for statement in takewhile(lambda each: not self._trains(each), later):
+            if gradients & self._uses(statement) & self._assigned(statement):
+                found.append(statement)
+        return found
+
+    def _uses(self, statement: ast.stmt) -> set[str]:
+        lines = list(self._lines_in(statement))
+        changed = (line.names for line in lines if isinstance(line.node, ast.AugAssign))
+        return set().union(
+            *(line.reads for line in lines), *(n & self.marks.gradient_names for n in changed)
+        )
 
     def _lines_in(self, statement: ast.stmt) -> Iterator[Line]:
         if not isinstance(statement, ast.FunctionDef | ast.ClassDef):

@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
-from tapewalk.engine.values import Box
+from tapewalk.engine.tape import Tape, Taped
+from tapewalk.engine.values import Box, Value
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.tensor import BOOL, INT, Tensor
@@ -111,9 +112,16 @@ class Logbook:
         if not (isinstance(read(machine, value), Box) or is_count):
             whole = value.view.storage.contents if value.view else value
             if not isinstance(whole.value, Box):
-                whole.value = tape.leaf(whole.value)
+                whole.value = _on_tape(tape, whole.value)
             if value.view:
                 value.view.version = -1  # so that it is derived again, from the leaf
         node = machine.recorder.node_of(read(machine, value))
         machine.recorder.fill(span)
         return node
+
+
+def _on_tape(tape: Tape, value: Value) -> Taped:
+    """`+=` under `no_grad` keeps only the numbers of its result, whose node is still the last."""
+    last = tape.records[-1] if tape.records else None
+    is_result = last and last.op and not last.requires_grad and last.value is value
+    return tape.box(len(tape.records) - 1) if is_result else tape.leaf(value)

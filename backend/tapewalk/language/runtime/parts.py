@@ -129,6 +129,8 @@ class Autograd:
     """Inside an `@op`: gives the value of a tensor, which may come from outside it."""
     transform: "TransformCall | None" = None
     """The outermost of them, while the program's passes are being counted."""
+    returned_at: Span | None = None
+    """The last line of the function that has just ended, by which a custom rule is known."""
     passes: int = 0
     node_grads: dict[int, Tensor] = field(default_factory=dict)
     """The `.grad` of the nodes that are no leaves."""

@@ -5,6 +5,7 @@ reading         each assignment, read as a sum over paths of that graph (lines, 
 blame           back from the gradients that end up wrong, to the lines at fault (shortfalls)
 diagnosis       which mistake gives that number
 wording, mends  what to say, and what to write in its place (spelling)
+rules           the rules that a program gives to operations of its own
 """
 
 from dataclasses import replace
@@ -17,41 +18,69 @@ from tapewalk.schema.review import ReviewReply
 from tapewalk.tutor.review.judgement import Judgement, judge
 from tapewalk.tutor.review.mends import proved_mend
 from tapewalk.tutor.review.report import Report
+from tapewalk.tutor.review.rules import checked_rules
 from tapewalk.tutor.review.steps import step_of
 
 __all__ = ["review"]
 
 
 def review(program: EditableProgram, options: Options) -> ReviewReply:
-    clock = Clock(options.limits)
+    reviewer = _Reviewer(program, options)
     run = program.run(replace(options, log=True))
+    judgement = reviewer.judged(program.text, run)
+    return reviewer.of_hand_pass(judgement, run) if judgement else reviewer.of_rules()
 
-    def judged(text: str, run: Run) -> Judgement | None:
-        with resumed(run, options.limits):
-            return judge(run, text, clock)
 
-    def judged_afresh(text: str) -> Judgement | None:
-        if clock.left() < clock.seconds / 3:
+class _Reviewer:
+    def __init__(self, program: EditableProgram, options: Options) -> None:
+        self._program, self._options, self._clock = program, options, Clock(options.limits)
+
+    def judged(self, text: str, run: Run) -> Judgement | None:
+        with resumed(run, self._options.limits):
+            return judge(run, text, self._clock) if run.by_hand else None
+
+    def of_hand_pass(self, judgement: Judgement, run: Run) -> ReviewReply:
+        assert run.backward_passes
+        number = self._options.backward_pass or run.backward_passes["count"]
+        report, first_wrong = Report(judgement), None
+        with resumed(run, self._options.limits):
+            if judgement.faults:
+                fault = judgement.faults[0]
+                step = step_of(fault, judgement.hand, self._traced(number))
+                mend = proved_mend(judgement, fault, self._judged_afresh)
+                first_wrong = report.first_wrong(fault, step, mend)
+            return {
+                "ok": first_wrong is None,
+                "output": {"name": run.output_name},
+                "backward_pass": number,
+                "lines": report.lines(),
+                "gradients": report.gradients(),
+                "first_wrong": first_wrong,
+            }
+
+    def of_rules(self) -> ReviewReply:
+        number = self._options.backward_pass or 1
+        run = self._traced(number)
+        with resumed(run, self._options.limits):
+            rules = sorted(checked_rules(run, self._clock), key=lambda r: r.line["span"]["start"])
+        verdicts = {rule.line["verdict"] for rule in rules} - {"unknown"}
+        return {
+            "ok": "wrong" not in verdicts if verdicts else None,
+            "output": {"name": run.output_name},
+            "backward_pass": number,
+            "lines": [rule.line for rule in rules],
+            "gradients": [],
+            "first_wrong": next((rule.wrong for rule in rules if rule.wrong), None),
+        }
+
+    def _traced(self, number: int) -> Run:
+        """The run whose steps `trace` shows."""
+        options = replace(self._options, backward_pass=number, record=True, watch=True)
+        return self._program.run(options)
+
+    def _judged_afresh(self, text: str) -> Judgement | None:
+        if self._clock.left() < self._clock.seconds / 3:
             return None
-        return judged(text, program.with_text(text).run(replace(options, log=True)))
-
-    reply: ReviewReply = {
-        "ok": None,
-        "output": None,
-        "backward_pass": None,
-        "lines": [],
-        "gradients": [],
-        "first_wrong": None,
-    }
-    if not (judgement := judged(program.text, run)):
-        return reply
-    report = Report(judgement)
-    with resumed(run, options.limits):
-        reply["ok"], reply["output"] = not judgement.faults, {"name": run.output_name}
-        reply["lines"], reply["gradients"] = report.lines(), report.gradients()
-        for fault in judgement.faults[:1]:
-            mend = proved_mend(judgement, fault, judged_afresh)
-            traced = program.run(replace(options, record=True, watch=True))
-            step = step_of(fault, judgement.hand, traced)
-            reply["first_wrong"] = report.first_wrong(fault, step, mend)
-    return reply
+        return self.judged(
+            text, self._program.with_text(text).run(replace(self._options, log=True))
+        )

@@ -67,7 +67,8 @@ class Blame:
         graph, claim = self._graph, line.claim
         named = [r for r in line.readings if claim and r.target in claim.of]
         updated = {update.parameter for update in self.hand.updates if line.node in update.applied}
-        for reading in sorted(line.readings, key=lambda r: not r.is_complete(graph)):
+        readings = [r for r in named if r.target in updated] or line.readings
+        for reading in sorted(readings, key=lambda r: not r.is_complete(graph)):
             if reading.flaw is None and (reading in named or not (claim and claim.is_sure)):
                 return reading
             is_earlier = any(reading.target in ancestors(graph.records, r.target) for r in named)
@@ -121,8 +122,8 @@ class Blame:
         assert line
         if graph.values[line.node].size <= graph.values[result.target].size:
             return False
-        later = (record for record in graph.records[line.node :] if line.node in record.inputs)
-        return all(record.value.shape == graph.values[line.node].shape for record in later)
+        later = (record.op for record in graph.records[line.node :] if line.node in record.inputs)
+        return not any(op and op.name in ("sum", "mean") for op in later)
 
     def _redeemed(self) -> set[Reading]:
         graph = self._graph
@@ -184,7 +185,8 @@ class Blame:
             return self._shortfalls.run_twice(fault)
         finished_by = [self.meant.get(user) for user in line.users if user.previous is line]
         is_piece = any(reading and reading.flaw == "unmatched" for reading in finished_by)
-        if (is_piece or line.is_step) and not fault.mistake:
+        is_unsure = not fault.mistake or line.assignment.kind == "part"
+        if (is_piece or line.is_step) and is_unsure:
             return None
         if fault.mistake:
             return (
@@ -249,7 +251,9 @@ class Blame:
     def _scale_fault(self, reading: Reading) -> Fault:
         graph = self._graph
         fault = self._diagnosis.of_value(reading)
-        if reading.scale and fault.mistake in (None, "factor", "sign"):
+        is_unexplained = not (fault.mistake or fault.other)
+        is_flipped_too = self._is_flipped and fault.mistake in ("factor", "sign")
+        if reading.scale and (is_unexplained or is_flipped_too):
             fault.factor = abs(reading.scale) if self._is_flipped else reading.scale
             fault.mistake = "sign" if graph.same_ratio(fault.factor, -1) else "factor"
             fault.expected = reading.value(graph) / fault.factor
@@ -264,6 +268,8 @@ class Blame:
         scaled = [
             fault for fault in scaled if fault.mistake in ("factor", "mean_unbroadcast", "sign")
         ]
+        if walks := [fault for fault in faults if fault.place and fault.mistake == "wrong_order"]:
+            return walks[:1]  # which leaves other gradients short too
         if self._graph.start.seed is None:
             return faults
         if not self.hand.is_seed_guessed:

@@ -78,11 +78,13 @@ class Diagnosis:
         arriving = self._arriving(line, reading.target)
         fresh = [p for p in arriving if p in reading.paths or not self._was_added(line, p)]
         if reading.value(self._graph) is not None:
+            if found := self._repeated(
+                fault, [p for p in arriving if self._was_added(line, p)], kept
+            ):
+                return found
             for keep in ([kept] if kept else []) + [[]]:
                 if found := self._named(fault, fresh[:_MOST_PATHS], keep):
                     return found
-            if found := self._repeated(fault, [p for p in arriving if p not in fresh], kept):
-                return found
         fault.guesses = list(self._guesses(line, fresh))
         fault.paths = fault.guesses[0] if fault.guesses else ()
         fault.link = fault.paths[0].links[-1] if fault.paths else None
@@ -100,7 +102,9 @@ class Diagnosis:
             for path in Reading(None, node, is_true=True).root.onward(graph)
             if path.end == reading.target
         ]
-        for paths in (self._from_nearest(line, reading.target), from_uses):
+        is_on_object = line.claim and line.claim.is_on_object  # whose last line may be its first
+        last = self._hand.lines[-1] if is_on_object else line
+        for paths in (self._from_nearest(last, reading.target), from_uses):
             paths = sorted(paths, key=lambda path: self._hand.matcher.has_added(line, path))
             terms = [path.value(graph) / (path.source.scale or 1) for path in paths]
             if chosen := next(adding_up(graph, terms, lack), None):

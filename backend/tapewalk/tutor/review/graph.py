@@ -1,7 +1,7 @@
 """The forward pass as the judge of a backward one: its edges, and its true gradients."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Final, NamedTuple
@@ -88,6 +88,16 @@ class Graph:
     def pull(self, link: Link, g: Value, parts: Parts = CORRECT) -> Value:
         """What the edge sends back when its node has the gradient `g`."""
         return send(self.edge(link), g, None, parts, None)
+
+    def revalued(self, node: int, others: Mapping[int, Value]) -> Value:
+        """What a backward line would give with other values at some nodes, and the same forward."""
+        values = dict(others)
+        for step in sorted(ancestors(self.records, node) - self.forward - others.keys()):
+            record = self.records[step]
+            if record.op and not values.keys().isdisjoint(record.inputs):
+                inputs = (values.get(x, self.values[x]) for x in record.inputs)
+                values[step] = record.op(*inputs, **record.params)
+        return values.get(node, self.values[node])
 
     def is_at_a_kink(self, node: int) -> bool:
         op, params = self.records[node].op, self.records[node].params

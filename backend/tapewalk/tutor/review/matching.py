@@ -160,11 +160,14 @@ class Matcher:
         named = line.claim.of if line.claim else ()
         levels = paths_from(self.graph, sources or [self.start], PATHS_TO_A_NAMED_VALUE)
         ends = dict.fromkeys(path.end for level in levels for path in level)
-        if named:
-            ends = {end: None for end in ends if end in named} or dict.fromkeys(reversed(named))
         fitting = [end for end in ends if line.value(self.graph, end) is not None]
-        most = _MOST_READINGS if named else 3 * _MOST_READINGS
-        targets = fitting[:most] or (list(ends)[:1] if named else [])
+        targets = fitting[: 3 * _MOST_READINGS]
+        if named:  # or, as for `dh = dh * mask`, what the named value was made from
+            meant = [end for end in ends if end in named] or list(reversed(named))
+            own = [end for end in meant if line.value(self.graph, end) is not None] or meant[:1]
+            is_held = any(source.target == own[0] and source.scale for source in sources)
+            earlier = [end for end in targets if is_held and end < own[0] and end not in own]
+            targets = own[:_MOST_READINGS] + earlier[: 2 * _MOST_READINGS]
         return [Reading(line, target, None, flaw="unmatched") for target in targets]
 
     def _settled(self, line: Line, readings: list[Reading]) -> list[Reading]:

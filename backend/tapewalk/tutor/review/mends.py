@@ -99,6 +99,8 @@ class _Rewriter:
             offset(part.lineno, part.col_offset),
             offset(part.end_lineno, part.end_col_offset),
         )
+        while part is self._value and self._text[start - 1] + self._text[end : end + 1] == "()":
+            start, end = start - 1, end + 1
         written = new if isinstance(new, str) else ast.unparse(new)
         return self._text[:start] + (f"({written})" if around else written) + self._text[end:]
 

@@ -11,7 +11,6 @@ from tapewalk.engine.values import Value
 from tapewalk.runs.assignments import Assignment
 from tapewalk.runs.gradient_names import bare
 from tapewalk.runs.pacing import Clock
-from tapewalk.runs.replay import replay
 from tapewalk.runs.run import Run
 from tapewalk.tutor.review.graph import Graph, ancestors
 from tapewalk.tutor.review.lines import Line, Reading
@@ -90,7 +89,8 @@ class HandPass:
             return None
         sources = self._sources(assignment, node)
         is_plain = not sources and not claim and node != self.graph.start.seed
-        if is_plain and (node in self._at_node or not self.graph.records[node].op):
+        is_computed = self.graph.records[node].op and assignment.kind != "argument"
+        if is_plain and (node in self._at_node or not is_computed):
             return None
         if not sources and self._is_a_setting(node, claim):
             return None
@@ -132,7 +132,7 @@ class HandPass:
         graph = self.graph
         wrong = {source.node: source.local for source in line.sources if source.local is not None}
         if wrong:
-            line.mended_value = replay(graph.records, wrong, [line.node], through_stops=True)[0]
+            line.mended_value = graph.revalued(line.node, wrong)
         if line.is_local:
             read_local(graph, line)
         elif line.claim or line.sources:
@@ -160,7 +160,7 @@ class HandPass:
             return True
         if any(graph.links[source.target] for source in reading.sources):
             return False
-        is_added = op.name in ("add", "subtract") and any(
+        is_added = op.name in ("add", "subtract", "index_assign") and any(
             source.target == reading.target and not source.is_complete(graph)
             for source in reading.sources
         )
@@ -274,11 +274,19 @@ class HandPass:
         is_small = not step.shape and abs(step) <= 2 * _LARGEST_STEP
         return is_difference and is_small and bottom not in self.graph.forward
 
+    def _behind(self, assignment: Assignment, node: int) -> frozenset[int]:
+        if node in self._at_node:
+            return frozenset({node})
+        if self.graph.records[node].op or not np.any(self.graph.values[node]):
+            return self._feeds[node]
+        # It was worked out off the tape, as by `.item()` or in place under `no_grad`.
+        return frozenset(read.node for read in assignment.reads if read.node in self._at_node)
+
     def _sources(self, assignment: Assignment, node: int) -> list[Line]:
         """One node can have several names. The statement means those that it spells out."""
         spelt = {(bare(read.text).partition("[")[0], read.node) for read in assignment.reads}
         found: list[Line] = []
-        for behind in sorted({node} if node in self._at_node else self._feeds[node]):
+        for behind in sorted(self._behind(assignment, node)):
             lines = self._at_node[behind]
             meant = [line for line in lines if (bare(line.name).partition("[")[0], behind) in spelt]
             if meant or behind not in self.graph.forward:

@@ -67,7 +67,6 @@ class Report:
             is_off = verdict != "right" or reading.scale != 1
             rows.append(
                 {
-                    "name": self._label(line, reading),
                     "of": self._of(reading),
                     "verdict": "wrong" if key in at_fault and is_off else verdict,
                     "line": line.assignment.span["line"],
@@ -109,6 +108,7 @@ class Report:
         shape = list(true.shape)
         if fit is None or fit.shape != true.shape or theirs.size > true.size or not true.size:
             return {
+                "name": self._label(line, reading),
                 "yours": None,
                 "true": None,
                 "index": [],
@@ -120,6 +120,7 @@ class Report:
         )
         index = np.unravel_index(np.argmax(gaps), true.shape)
         return {
+            "name": self._label(line, reading),
             "yours": to_json(fit[index]),
             "true": to_json(true[index]),
             "index": [int(i) for i in index],

@@ -107,18 +107,16 @@ class Shortfalls:
     def _written(self, reading: Reading, missing: Link | None) -> Line:
         """The line that worked it out, and not one that only hands it on. But a function answers
         only for the uses that its forward twin made."""
-        calls, line = self._hand.log.calls, reading.line
-        assert line
-        while reading.is_copy and (source := reading.paths[0].source).line:
-            if source.line.assignment.call != line.assignment.call and missing:
-                node = missing.node
-                if not any(call.first <= node < call.end for call in calls[1:]):
-                    break
-                sent = [path.links[-1].node for path in source.paths if path.links]
-                if sent and self._hand.names.made_in(sent[0]) != self._hand.names.made_in(node):
-                    break
-            reading, line = source, source.line
-        return line
+        made_in, last = self._hand.names.made_in, reading.line
+        while reading.is_copy and reading.paths[0].source.line:
+            reading = reading.paths[0].source
+        assert last and reading.line
+        sent = [path.links[-1].node for path in reading.paths if path.links]
+        is_inside = reading.line.assignment.call != last.assignment.call
+        is_not_its_job = (
+            is_inside and sent and missing and made_in(sent[0]) != made_in(missing.node)
+        )
+        return last if is_not_its_job else reading.line
 
     def _in_engine(self, fault: Fault, user: Line | None) -> Fault | None:
         """An object's last line may be its constructor's, and the fault is in a rule."""
