@@ -116,6 +116,12 @@ def test_a_mistake_planted_in_a_formula_is_named():
         ("x = 2\nh = 3 * x\nh = h * h\ny = sin(h)", "h", "2 * h * dh#2"),
         ("p = {'w': 2, 'b': 3}\ny = p['w'] * p['b']", "p['w']", "p['b'] * dy"),
         ("x = 2\ne = x * x\ny = e * e", "e", "2e * dy"),
+        ("x = [1, -2, 3]\nn = len(x)\nmask = x > 0\ny = sum(x * mask) / n", "x", "mask / n"),
+        (
+            "z = randn(2, 3)\nlabels = [0, 2]\ny = cross_entropy(z, labels)",
+            "z",
+            "(softmax(z) - eye(3)[labels]) / len(labels)",
+        ),
     ],
 )
 def test_formulas_as_people_write_them(program, name, formula):

@@ -45,7 +45,7 @@ def grade(request: GradeRequest, limits: Limits) -> GradeReply:
     if request.fault or request.mode in ("forward", "evaluate"):
         message = "grade judges answers against the correct backward pass."
         raise TapewalkError("bad_request", message, "Leave out `mode` and `fault`.")
-    options = replace(options_for(request, limits), mode="reverse")
+    options = replace(options_for(request, limits), mode="reverse", keep_variables=True)
     clock, program = Clock(limits), read(request.program, limits)
     result = program.run(options)
     assert result.tape and result.output_node is not None
@@ -57,7 +57,7 @@ def grade(request: GradeRequest, limits: Limits) -> GradeReply:
     def find_points() -> list[Run]:
         return other_points(program, options, result, TimeShare(clock, _SHARE_FOR_OTHER_POINTS))
 
-    vocabulary = Vocabulary(ids, result.output_name)
+    vocabulary = Vocabulary(ids, result)
     reader = AnswerReader(program, result, vocabulary, find_points, request.rounded)
     verdicts: dict[int, Verdict] = {}
     answers: dict[int, Answer] = {}

@@ -5,8 +5,8 @@ when the program asks for `.grad` or `grad(y, x)`.
 """
 
 import re
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from tapewalk.engine.backward import Flow, backward
@@ -15,7 +15,7 @@ from tapewalk.engine.effects import Cell, Effects
 from tapewalk.engine.forward import Forward
 from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Tape
-from tapewalk.engine.values import Box, Value, concrete
+from tapewalk.engine.values import Box, Value, as_value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language import garbage
 from tapewalk.language.compiler import Code
@@ -23,7 +23,7 @@ from tapewalk.language.compiler.logged import names_with_gradients
 from tapewalk.language.compiler.names import free_names
 from tapewalk.language.output import choose_output, seed_for
 from tapewalk.language.reader import Source
-from tapewalk.language.runtime import inputs
+from tapewalk.language.runtime import convert, inputs
 from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.leaves import Leaf, Leaves
 from tapewalk.language.runtime.logbook import Logbook
@@ -231,6 +231,8 @@ class Attempt:
         recorder.make_names_unique({node for node in first if node is not None})
         if isinstance(self._handler, Effects) and result.flows:
             result.flows = _on_tape(result.flows, {cell.id: n for n, cell in self._cells()})
+        if self._options.keep_variables:
+            result.variables = dict(_numeric_variables(machine))
         result.tape, result.origins, result.groups = self._tape, recorder.origins, recorder.groups
         marked = (group for group in result.groups if "checkpoint" in group)
         result.checkpoints = [range(group["first"], group["last"] + 1) for group in marked]
@@ -241,6 +243,13 @@ class Attempt:
         )
         result.detached = list(machine.autograd.detached.values())
         return result
+
+
+def _numeric_variables(machine: Machine) -> Iterator[tuple[str, Value]]:
+    with machine.running():
+        for name, held in machine.variables.items():
+            with suppress(TapewalkError):
+                yield name, as_value(convert.plain(held))
 
 
 def _on_tape(flows: list[Flow], nodes: dict[int, int]) -> list[Flow]:

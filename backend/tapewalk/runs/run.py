@@ -51,6 +51,7 @@ class Options:
     observer: Observer | None = None
     log: bool = False
     """Keep the `Log`, and the whole tape of the pass, with the lines that follow its output."""
+    keep_variables: bool = False
 
 
 class RuleUse(NamedTuple):
@@ -118,6 +119,8 @@ class Run:
     shown_pass: ShownPass | None = None
     outputs: list[str] = field(default_factory=list)
     """The names that could be differentiated in its place."""
+    variables: dict[str, Value] = field(default_factory=dict)
+    """If asked for: the global names that end as numbers, also counts and masks with no node."""
     is_unfinished: bool = False
     """It was stopped after the pass, so it may print more and have more passes."""
     detached: list[Span] = field(default_factory=list)

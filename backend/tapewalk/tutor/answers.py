@@ -52,7 +52,7 @@ class AnswerReader:
                 hint = "Write a decimal point, or put a vector in [brackets]."
                 raise TapewalkError("syntax", hint)
             formula = Formula(text, self.vocabulary, self.program)
-            if formula.terms:
+            if not formula.is_constant:
                 return self._formula(formula, node)
             value = formula.at(self.own)
         except TapewalkError as error:

@@ -21,10 +21,11 @@ class Term(NamedTuple):
 
 
 class Vocabulary:
-    """The words that a formula may use: each node's name, and the names of its gradient."""
+    """The words that a formula may use: each node's name, its gradient's, and other variables."""
 
-    def __init__(self, ids: Mapping[str, int], output: str) -> None:
-        leibniz = [f"{d}{top}/{d}" for d in "d∂" for top in (output, "L")]
+    def __init__(self, ids: Mapping[str, int], run: Run) -> None:
+        self.variables = run.variables.keys()
+        leibniz = [f"{d}{top}/{d}" for d in "d∂" for top in (run.output_name, "L")]
         self.terms: dict[str, Term] = {}
         for name, node in ids.items():
             words = [spelling.format(name) for spelling in _GRADIENT_SPELLINGS]
@@ -36,8 +37,6 @@ class Vocabulary:
 
 
 class Formula:
-    """Text that reads no name of the program, such as `2 * cos(1)`, has no `terms`."""
-
     def __init__(self, text: str, vocabulary: Vocabulary, program: EditableProgram) -> None:
         self._vocabulary, self._program = vocabulary, program
         for sign, plain in _BLACKBOARD.items():
@@ -50,6 +49,9 @@ class Formula:
         self._plain_text = text
         self._words = {name: typed.get(name, name) for name in sorted(program.names_in(text))}
         self.terms = {w: vocabulary.terms[w] for w in self._words.values() if w in vocabulary.terms}
+        self._variables = (self._words.keys() & vocabulary.variables) - self.terms.keys()
+        self.is_constant = not (self.terms or self._variables)
+        """It reads no name of the program, as `2 * cos(1)` does not."""
 
     def at(self, run: Run) -> Value:
         values = self.values_at(run)
@@ -64,7 +66,7 @@ class Formula:
 
     def values_at(self, run: Run) -> dict[str, Value]:
         assert run.tape
-        values = {}
+        values = {name: run.variables[name] for name in sorted(self._variables)}
         for word, (node, is_gradient) in self.terms.items():
             value = concrete(run.tape.records[node].value)
             values[word] = run.node_gradients.get(node, zeros_like(value)) if is_gradient else value

@@ -53,7 +53,12 @@ def _moved(
 
 def _is_like(run: Run, own: Run) -> bool:
     assert run.tape and own.tape
-    return len(run.tape.records) == len(own.tape.records) and all(
+    if (len(run.tape.records), run.variables.keys()) != (
+        len(own.tape.records),
+        own.variables.keys(),
+    ):
+        return False
+    return all(
         (repr(a.op), a.inputs, a.value.shape) == (repr(b.op), b.inputs, b.value.shape)
         and np.all(np.isfinite(concrete(a.value)) >= np.isfinite(concrete(b.value)))
         for a, b in zip(run.tape.records, own.tape.records, strict=True)
