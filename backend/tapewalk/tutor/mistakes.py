@@ -10,6 +10,7 @@ from tapewalk.engine.faults import FAULTS
 from tapewalk.engine.values import Value, ones_like, zeros_like
 from tapewalk.ops.array.products import dot, matmul
 from tapewalk.ops.core import multiply
+from tapewalk.ops.nn.activations import relu
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _untransposed(edge: Edge, g: Value) -> Value:
 def is_relu(edge: Edge) -> bool:
     """However it is spelt: `relu(x)`, `maximum(0, x)`, `x * (x > 0)` or `x[x < 0] = 0`."""
     x = edge.inputs[edge.position]
-    return (
+    return edge.op is relu or (
         np.isrealobj(x) and bool(np.any(x <= 0)) and np.array_equal(edge.result, np.maximum(x, 0))
     )
 
