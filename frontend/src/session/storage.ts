@@ -42,9 +42,12 @@ export function stored<Value>(
     return view === "embed" || !inMemory.has(id);
   }
 
+  /** Removes the storage's copy, and leaves one that it refused. */
+  const unstore = (id: string) => using((storage) => storage.removeItem(prefix + id));
+
   function remove(id: string): void {
     inMemory.delete(id);
-    using((storage) => storage.removeItem(prefix + id));
+    unstore(id);
   }
 
   function all(): [id: string, value: Value][] {
@@ -59,7 +62,7 @@ export function stored<Value>(
   /** Offers the storage again all that it refused. Returns whether it now has everything. */
   const retry = () => [...inMemory].map(([id, value]) => write(id, value)).every(Boolean);
 
-  return { read, write, remove, all, retry };
+  return { read, write, unstore, remove, all, retry };
 }
 
 /** `crypto.randomUUID` is missing on a page served over plain HTTP, as in a classroom. */

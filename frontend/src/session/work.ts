@@ -45,9 +45,8 @@ let [addressUpdates, navigations] = [0, 0];
 function save(): Work {
   const session = snapshot();
   origin = saveProgram(session, origin);
-  // An older copy would hide the address, which has the work too.
-  entries.remove(entry);
-  entries.write(entry, { session, origin });
+  // If the storage is full, an older copy there would hide the address, which has the work too.
+  if (!entries.write(entry, { session, origin })) entries.unstore(entry);
   return { session, origin };
 }
 
