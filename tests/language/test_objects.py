@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.asking import PATIENT, traced
+from tests.asking import MODES, PATIENT, traced
 from tests.language.running import failure, gradients, ran, typed
 
 PROGRAMS = {
@@ -167,3 +167,48 @@ def test_no_except_or_finally_catches_a_limit(lines):
 def test_no_except_hides_what_the_language_lacks():
     program = "import numpy as np\ntry:\n  y = np.sinc(1)\nexcept Exception:\n  y = 0"
     assert typed(program, failure(program).span) == "np.sinc"
+
+
+FUNCTION = """
+import torch
+class Cube(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        ctx.slope = 3 * x ** 2
+        return x ** 3
+    @staticmethod
+    def backward(ctx, grad_output):
+        grad_input = ctx.slope * grad_output
+        return grad_input
+x = torch.tensor(2.0, requires_grad=True)
+for step in range(3):
+    Cube.apply(x).backward()
+"""
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_function_is_one_node_and_its_backward_is_no_pass_of_its_own(mode):
+    reply = traced(FUNCTION, backward_pass=1, mode=mode)
+    assert [node["op"] for node in reply["nodes"][1:]] == ["Cube"]
+    assert reply["backward_passes"]["count"] == 3
+    assert (reply["tangent"] if mode == "forward" else reply["gradients"]["x"]) == 12
+
+
+def test_a_module_is_a_group_and_its_parameters_are_named_by_attribute():
+    program = """
+import torch.nn as nn, torch
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.heads = nn.ModuleDict({"a": nn.Sequential(nn.Linear(1, 1, bias=False))})
+        nn.init.constant_(self.heads["a"][0].weight, 2.0)
+    def forward(self, x):
+        return self.heads["a"](x) ** 2
+def main():
+    net = Net()
+    net(torch.tensor([3.0])).backward()
+main()"""
+    reply = traced(program)
+    assert reply["gradients"] == {"net.heads.a[0].weight": [[36]]}
+    labels = [group["label"] for group in reply["groups"]]
+    assert labels == ["main", "Net.forward", "Sequential", "Linear"]

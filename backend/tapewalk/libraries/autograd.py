@@ -1,14 +1,16 @@
 """The `autograd` package, whose `grad` calls its second argument `argnum`."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from tapewalk.language.namespaces import autograd
+from tapewalk.language.namespaces import autograd, numpy
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.tensor import NUMPY
-from tapewalk.language.runtime.values import Builtin
+from tapewalk.language.runtime.values import Builtin, Function
 from tapewalk.libraries import derivatives
-from tapewalk.libraries.defining import define, xp
+from tapewalk.libraries.defining import define
 
 
 def _renamed(transform: Any) -> None:
@@ -21,20 +23,27 @@ for _transform in (derivatives.value_and_grad, derivatives.jacobian, derivatives
     _renamed(_transform)
 
 
-def _of_result(fun: Any, argnum: Any, reduce: Any) -> Any:
-    scalar = Builtin(
-        getattr(fun, "name", "f"),
-        lambda *args, **kwargs: reduce(convert.array(call(fun, *args, **kwargs))),
-    )
+def _of_result(fun: Any, argnum: Any, reduce: Callable[[Any], Any]) -> Any:
+    """A `def` stays one, so that the inputs of its pass get its parameters' names."""
+    name = getattr(fun, "name", "f")
+    scalar: Any = Builtin(name, lambda *args, **kwargs: reduce(call(fun, *args, **kwargs)))
+    if type(fun) is Function:
+        scalar = replace(fun, body=lambda scope: reduce(fun.body(scope)))
     return derivatives.grad(NUMPY, scalar, argnum)
 
 
 @define(autograd)
 def grad(fun: Any, argnum: Any = 0) -> Any:
     """It takes any result with one element for a scalar."""
-    return _of_result(fun, argnum, lambda y: xp.reshape(y, ()) if y.shape and y.size == 1 else y)
+
+    def as_scalar(y: Any) -> Any:
+        return call(numpy.find("reshape"), y, ()) if set(convert.shape_of(y)) == {1} else y
+
+    return _of_result(fun, argnum, as_scalar)
 
 
 @define(autograd)
 def elementwise_grad(fun: Any, argnum: Any = 0) -> Any:
-    return _of_result(fun, argnum, lambda y: xp.sum(y) if y.shape else y)
+    return _of_result(
+        fun, argnum, lambda y: call(numpy.find("sum"), y) if convert.shape_of(y) else y
+    )

@@ -1,11 +1,11 @@
-"""Dataclasses and named tuples: classes whose methods are made from a list of fields."""
+"""Dataclasses, named tuples and enums: classes that are filled in from a list of names."""
 
 from typing import Any, Final
 
 from tapewalk.language.namespaces import library
 from tapewalk.language.runtime import convert, objects, text
 from tapewalk.language.runtime.calls import call
-from tapewalk.language.runtime.classes import NOT_IMPLEMENTED, OBJECT, Class, Instance
+from tapewalk.language.runtime.classes import NOT_IMPLEMENTED, OBJECT, Class, Descriptor, Instance
 from tapewalk.language.runtime.machine import Scope, current
 from tapewalk.language.runtime.operators import same
 from tapewalk.language.runtime.subscripts import get_item
@@ -111,3 +111,21 @@ def namedtuple(typename: Any, field_names: Any) -> Class:
     fields = tuple(map(text.show, convert.listed(names)))
     _give_init(cls := Class(text.show(typename), NAMED_TUPLE, {}, fields, False, "tuple"))
     return cls
+
+
+_ENUM: Final = Class("Enum", OBJECT)
+_AUTO: Final = LibraryObject("the next number")
+library("enum").add(Enum=_ENUM, auto=Builtin("auto", lambda: _AUTO))
+_ENUM.method("__repr__")(lambda self: f"{self.cls.name}.{self.attributes['name']}")
+
+
+@_ENUM.method("__init_subclass__")
+def _make_members(cls: Class) -> None:
+    if cls.is_library:
+        raise TypeError
+    last = 0
+    for name, value in list(cls.members.items()):
+        if type(value) not in (Function, Descriptor):
+            last = last + 1 if value is _AUTO else value
+            cls.members[name] = member = objects.new_instance(current(), cls)
+            member.attributes.update(name=name, value=last)

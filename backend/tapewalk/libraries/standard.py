@@ -95,15 +95,15 @@ collections = library("collections")
 only_a_type(collections.child("abc"), "Callable Iterable Sequence")
 collections.define()(namedtuple)
 collections.define("OrderedDict")(dict_)
-collections.add(defaultdict=(_DEFAULTS := Class("defaultdict", OBJECT, stands_for="dict")))
+collections.add(defaultdict=(DEFAULT_DICT := Class("defaultdict", OBJECT, stands_for="dict")))
 
 
-@_DEFAULTS.method("__init__")
+@DEFAULT_DICT.method("__init__")
 def _start(self: Instance, default_factory: Any) -> None:
     self.attributes.update(default_factory=default_factory, table={})
 
 
-@_DEFAULTS.method("__getitem__")
+@DEFAULT_DICT.method("__getitem__")
 def _item_or_new(self: Instance, key: Any) -> Any:
     machine, table = current(), self.attributes["table"]
     if not operators.contains(table, key):
@@ -112,7 +112,7 @@ def _item_or_new(self: Instance, key: Any) -> Any:
 
 
 def _on_table(name: str, function: Any) -> None:
-    _DEFAULTS.method(name)(lambda self, *args: function(self.attributes["table"], *args))
+    DEFAULT_DICT.method(name)(lambda self, *args: function(self.attributes["table"], *args))
 
 
 _on_table("__setitem__", lambda table, key, value: set_item(current(), table, key, value))

@@ -27,7 +27,7 @@ class ByHand:
 
     def run_region(self, region: Region, code: Code, scope: Scope) -> Any:
         tracker, is_pass = self._tracker, self._is_pass.get(region)
-        if self._is_in_region or is_pass is False or scope.machine.autograd.deriving:
+        if self._is_in_region or is_pass is False or _is_librarys(scope):
             return code(scope)
         is_skimmed = is_pass and not tracker.chosen and not tracker.may_choose(ahead=1)
         if is_skimmed:
@@ -69,7 +69,7 @@ class ByHand:
     def run_mark(self, statement: ast.stmt, line: int, code: Code, scope: Scope) -> Any:
         """A statement that works out a gradient, or updates a parameter, or both."""
         tracker, marks = self._tracker, self.regions.marks
-        if not self._is_in_region or scope.machine.autograd.deriving:
+        if not self._is_in_region or _is_librarys(scope):
             return code(scope)
         seen = self._watch(statement, scope) if self._is_watching else None
         first, library_passes = len(tracker.tape.records), tracker.library_passes
@@ -97,3 +97,9 @@ class ByHand:
             if isinstance(receiver := receiver_of(statement), ast.Name):
                 self._evidence.receiver = node_in(scope, receiver.id)
         return self._evidence
+
+
+def _is_librarys(scope: Scope) -> bool:
+    """The `backward` of a `Function` or a custom rule is a part of the library's pass."""
+    autograd = scope.machine.autograd
+    return bool(autograd.deriving or autograd.closed_over)

@@ -80,7 +80,7 @@ def backward(
 
 
 @define(torch_autograd, names="Variable")
-def variable(data: Any, requires_grad: bool = False) -> Tensor:
+def variable(data: Any, requires_grad: bool = False, volatile: Any = False) -> Tensor:
     return parameters.new_leaf(data, requires_grad, library=TORCH, shares=True)
 
 

@@ -17,6 +17,7 @@ from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.language.runtime.values import Function, describe
 from tapewalk.language.runtime.writes import write
+from tapewalk.libraries.python import dict_
 from tapewalk.libraries.torch.optimizers import clear_gradients
 
 MODULE: Final = Class("Module", OBJECT, {"training": True})
@@ -191,8 +192,7 @@ _LIST.method("append")(lambda self, module: _extend(self, [module]))
 @_SEQUENTIAL.method("__init__")
 def _in_sequence(self: Instance, *layers: Any) -> None:
     if len(layers) == 1 and type(layers[0]) is dict:
-        for name, layer in list(layers[0].items()):
-            add_module(self, name, layer)
+        _by_name(self, layers[0])
     else:
         _extend(self, layers)
 
@@ -202,3 +202,17 @@ def _in_turn(self: Instance, input: Any) -> Any:
     for layer in _parts(self):
         input = call(layer, input)
     return input
+
+
+_DICT: Final = module_class("ModuleDict")
+_DICT.method("__getitem__")(lambda self, key: get_item(current(), dict(named_children(self)), key))
+_DICT.method("__setitem__")(add_module)
+_DICT.method("__iter__", "keys")(lambda self: [name for name, _ in named_children(self)])
+_DICT.method("values")(lambda self: [child for _, child in named_children(self)])
+_DICT.method("items")(named_children)
+
+
+@_DICT.method("__init__", "update")
+def _by_name(self: Instance, modules: Any = ()) -> None:
+    for name, module in dict_(modules).items():
+        add_module(self, name, module)

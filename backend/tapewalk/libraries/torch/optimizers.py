@@ -9,15 +9,18 @@ from tapewalk import optimizers
 from tapewalk.engine.values import Value, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.advice import REAL_PYTORCH
-from tapewalk.language.namespaces import torch, torch_nn
+from tapewalk.language.namespaces import bare, torch, torch_nn
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.arrays import peek
 from tapewalk.language.runtime.budget import Held
+from tapewalk.language.runtime.calls import call
+from tapewalk.language.runtime.classes import OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import TORCH, Tensor
 from tapewalk.language.runtime.values import LibraryObject, Setting, describe
 from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.defining import define, record
+from tapewalk.libraries.standard import DEFAULT_DICT
 
 optim = torch.child("optim")
 
@@ -95,6 +98,24 @@ def _optimizer(
             clear_gradients(_tensors(group["params"]), set_to_none)
 
     return record("an optimizer", step, zero_grad, param_groups=groups)
+
+
+_BASE: Final = Class("Optimizer", OBJECT)
+optim.add(Optimizer=_BASE)
+optim.child("optimizer").add(Optimizer=_BASE, required=None)
+
+
+@_BASE.method("__init__")
+def _start(self: Instance, params: Any, defaults: Any) -> None:
+    """For an optimizer of the program's own."""
+    state = call(DEFAULT_DICT, bare.find("dict"))
+    self.attributes.update(defaults=defaults, param_groups=_groups(params, defaults), state=state)
+
+
+@_BASE.method("zero_grad")
+def _clear(self: Instance, set_to_none: Any = True) -> None:
+    for group in convert.listed(self.attributes["param_groups"]):
+        clear_gradients(_tensors(group["params"]), convert.truth(set_to_none))
 
 
 _LACKING: Final = ("maximize", "amsgrad", "centered", "lr_decay")
