@@ -1,7 +1,7 @@
 """`make fuzz`: coverage-guided fuzzing of the reader and the interpreter. Flags go to libFuzzer.
 
-An input's first byte picks the mode and the route, and whether the rest is the text itself or the
-choices that generate a program.
+An input's first byte picks the mode, the route and the pass, and whether the rest is the text
+itself or the choices that generate a program.
 """
 
 import json
@@ -35,10 +35,11 @@ def text_of(data):
 def try_one(data):
     if data:
         text, mode, traced = text_of(data), MODES[data[0] % 4], bool(data[0] & 4)
+        backward_pass = (None, None, 1, -1)[data[0] // 16 % 4]
         try:
-            require_well_formed(text, mode, traced)
+            require_well_formed(text, mode, traced, backward_pass)
         except Exception:
-            print(f"mode={mode} traced={traced} program={text!r}")
+            print(f"mode={mode} traced={traced} backward_pass={backward_pass} program={text!r}")
             raise
 
 
@@ -48,7 +49,9 @@ def write_seeds(folder):
     for path in tests.glob("cases/*.json"):
         texts += [case["program"] for case in json.loads(path.read_text())]
     for number, text in enumerate(texts):
-        (folder / f"typed-{number}").write_bytes(bytes([number % GENERATED]) + text.encode())
+        (folder / f"typed-{number}").write_bytes(
+            bytes([number % GENERATED + number % 5 * 16]) + text.encode()
+        )
         (folder / f"made-{number}").write_bytes(bytes([GENERATED + number % 8]) + text.encode())
 
 

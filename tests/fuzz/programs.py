@@ -9,6 +9,15 @@ x = 1.5; v = [1, -2, 0]; A = [[2, 1], [1, 3]]; n = 2; z = 1 + 2j
 ps = [ones(2), randn(2, 2)]; d = {'a': 1}
 def f(t, u=2): return t * u
 """
+# With it a program is Python's, and PyTorch's rules hold.
+IMPORTS = """\
+import torch
+w = torch.tensor([1., 2.], requires_grad=True); y = w * w; A = np.array(A); v = A[0]
+class C:
+    def __init__(self, t): self.data = t
+    def __add__(self, t): return C(self.data * t)
+z = C(x)
+"""
 NAMES = ["x", "v", "A", "n", "z", "ps", "d", "f", "y", "w"]
 LITERALS = [
     *["0", "1", "2", "-1", "3", "0.5", "1e308", "10**9", "2**70", "inf", "nan", "1j", "True"],
@@ -16,7 +25,7 @@ LITERALS = [
     *["range(3)", "zeros(0)", "ones((1, 2, 2))", "ones((1, 1, 3, 3))", "(v > 0)", "sin", "np"],
 ]
 OPERATORS = "+ - * / ** ^ @ % // & | < == != in is and or".split()  # noqa: SIM905
-KEYWORDS = "axis dim keepdims dtype shape size requires_grad argnums key lr".split()  # noqa: SIM905
+KEYWORDS = "axis dim keepdims dtype shape size requires_grad argnums key lr out inplace".split()  # noqa: SIM905
 EXPRESSIONS = [
     *["(E O E)", "(E O E)", "-E", "~E", "(not E)", "(E if E else E)", "[E, E]", "[E]", "(E, E)"],
     *["F(E)", "F(E)", "F(E, E)", "F(E, E)", "F(E, E, E)", "F(E, K=E)", "F(*E)", "F()", "F(**E)"],
@@ -32,14 +41,16 @@ STATEMENTS = [
     *["if E: S", "for N in E: S", "while E: S", "with no_grad(): S", "with E: S", "import torch"],
     *["def N(N): return E", "def f(t): S", "@op\ndef f(t): return E", "@E\ndef N(t): return E"],
     *["@f.vjp\ndef N(w, t): return E", "@f.jvp\ndef N(w, t): return E", "import jax", "global N"],
+    *["try: S\nexcept: S", "class C:\n def __mul__(N, t): return E", "N.data = E", "del N[E]"],
+    *["N += [E]", "N = N + [E]", "y.sum().backward()", "N = N.detach().requires_grad_()"],
 ]
 
 
 def _paths(prefix, space, depth=0):
-    for name in sorted(space.members):
-        if not isinstance(member := space.members[name], Namespace):
+    for name in sorted(space.names()):
+        if not isinstance(member := space.find(name), Namespace):
             yield prefix + name
-        elif depth < 3:
+        elif depth < 3 and name in space.members:
             yield from _paths(f"{prefix}{name}.", member, depth + 1)
 
 
@@ -63,10 +74,11 @@ def program(pick):
     def piece(letter, depth):
         if letter == "E":
             if depth > 2 or pick([True, False]):
-                return pick(pick([NAMES[:-2], NAMES[:3], LITERALS]))
+                return pick(pick([NAMES, NAMES[:3], LITERALS]))
             return fill(pick(EXPRESSIONS), depth + 1)
         if letter == "S":
             return fill(pick(STATEMENTS[:22]), depth + 1)
         return pick(WORDS[letter]) if letter in WORDS else letter
 
-    return PRELUDE + "\n".join(fill(pick(STATEMENTS), 0) for _ in range(pick([1, 2, 3, 4])))
+    start = PRELUDE + pick(["", IMPORTS])
+    return start + "\n".join(fill(pick(STATEMENTS), 0) for _ in range(pick([1, 2, 3, 4])))

@@ -21,10 +21,10 @@ SMALL = Limits(
 INTERNALS = re.compile(r"Traceback|tapewalk\.|Tensor object|ndarray|ufunc|<class| at 0x")
 
 
-def require_well_formed(text, mode, traced):
+def require_well_formed(text, mode, traced, backward_pass=None):
     job, request = (trace, TraceRequest) if traced else (grad, ProgramRequest)
     try:
-        reply = job(request(program=text, mode=mode), SMALL)
+        reply = job(request(program=text, mode=mode, backward_pass=backward_pass), SMALL)
     except TapewalkError as error:
         assert error.message
         assert all(word in text for word in INTERNALS.findall(str(error)))
