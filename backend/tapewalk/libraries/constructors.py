@@ -83,7 +83,7 @@ def ones_like(a: Setting, dtype: Any = None) -> Value:
 
 @common.define(least=BOOL)
 def full_like(a: Setting, fill_value: Any, dtype: Any = None) -> Value:
-    return full(convert.shape_of(a), fill_value, dtype or _type_of(a))
+    return full(convert.shape_of(a), fill_value, dtype or _type_of(a) or "float")
 
 
 @common.define("eye", "identity")

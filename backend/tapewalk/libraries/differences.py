@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arrays import joined
+from tapewalk.language.runtime.operators import SUMMED_MASKS, is_mask
+from tapewalk.language.runtime.tensor import FLOAT, Tensor
 
 
-def not_symmetric(a: Any) -> str | None:
+def not_symmetric(a: Any, *_: Any) -> str | None:
     matrix = convert.plain(a)
     if np.allclose(matrix, matrix.conj().mT, 1e-9, 1e-12):
         return None
@@ -17,9 +20,20 @@ def not_symmetric(a: Any) -> str | None:
     )
 
 
-def free_signs(_: Any) -> str | None:
+def free_signs(*_: Any) -> str | None:
     return "Each vector could have either sign. These are NumPy's, which may not be this library's."
 
 
-def narrow(_: Any) -> str:
+def narrow(*_: Any) -> str:
     return "All arithmetic is float64, so this is not rounded or wrapped to the smaller type."
+
+
+def summed_masks(*operands: Any) -> str | None:
+    masks = all(map(is_mask, operands[:2])) and any(type(x) is Tensor for x in operands)
+    return SUMMED_MASKS if masks else None
+
+
+def whole_reciprocal(x: Any) -> str | None:
+    if joined([x]).kind is FLOAT:
+        return None
+    return "NumPy's `reciprocal` of whole numbers drops the fractions. Here they are kept."

@@ -115,6 +115,18 @@ def mark(x: Any, requires_grad: Any = True) -> Tensor:
     return tensor
 
 
+@define("detach_")
+def detach_in_place(x: Any) -> Tensor:
+    tensor = parameters.require_tensor(x, "detach_")
+    if tensor.leaf:
+        parameters.set_requires_grad(tensor, False)
+    else:
+        detached = call(array_methods.find("detach"), tensor)
+        tensor.take(detached)
+        tensor.view = detached.view
+    return tensor
+
+
 @define()
 def retain_grad(x: Any) -> None:
     machine = current()

@@ -19,17 +19,18 @@ _MOVES: Final = {
     *_VIEWS,
     *("roll", "tile", "repeat", "stack", "concatenate"),
     *("tril", "triu", "diag", "where", "stop_gradient"),
+    *("max", "min", "maximum", "minimum", "sort"),
 }
 _WHOLE: Final = {
-    *("add", "subtract", "multiply", "negative", "square", "abs", "sign", "mod", "sort"),
-    *("sum", "prod", "max", "min", "maximum", "minimum", "cumsum", "matmul", "dot", "outer"),
+    *("add", "subtract", "multiply", "negative", "square", "abs", "sign", "mod"),
+    *("sum", "prod", "cumsum", "matmul", "dot", "outer"),
     *("power", "floor_divide", "cumprod", "trace", "clip", "round"),
 }
 _BLOCKING: Final = {"stop_gradient", "argmax", "argmin"}
 
 _OTHER_NAMES: Final = {
     "log": ["ln"],
-    "abs": ["absolute", "fabs"],
+    "abs": ["absolute"],
     "power": ["pow"],
     "subtract": ["sub"],
     "multiply": ["mul"],
@@ -71,3 +72,6 @@ for _name, _call in OPERATIONS.items():
     for _spelling in (_name, *_OTHER_NAMES.get(_name, ())):
         _builtin = Builtin(_spelling, _call, _least, _name in _VIEWS, _name in _BLOCKING)
         operations.add(**{_spelling: _builtin})
+
+
+operations.add(fabs=Builtin("fabs", OPERATIONS["abs"]))

@@ -57,6 +57,7 @@ bare.define("format")(lambda value, spec="": text.formatted(value, text.show(spe
 bare.define("list")(lambda items=(): convert.listed(items))
 bare.define("tuple")(lambda items=(): tuple(convert.listed(items)))
 common.define("bool", "bool_")(lambda x=False: convert.truth(x))
+numpy.define("bool", "bool_")(lambda x=False: convert.plain(x) != 0)
 
 
 bare.define("set", "frozenset")(lambda items=(): set(map(operators.key_of, convert.listed(items))))

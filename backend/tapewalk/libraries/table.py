@@ -48,6 +48,9 @@ _LINALG: Final = (ns.numpy_linalg, ns.scipy_linalg, ns.torch_linalg)
 CAVEATS: Final = [  # where, the names, and the check that gives the note `differs`
     (_LINALG, "cholesky eigh eigvalsh", differences.not_symmetric),
     (_LINALG[1:], "eigh svd", differences.free_signs),
+    (_TORCH, "cholesky", differences.not_symmetric),
+    ([ns.numpy, ns.torch], "add matmul dot inner vdot tensordot diff", differences.summed_masks),
+    ([ns.numpy], "reciprocal", differences.whole_reciprocal),
     (_TORCH, "svd", differences.free_signs),
     ([ns.numpy, ns.jax_numpy], "float32 float16 complex64 int8 uint8", differences.narrow),
     ([ns.torch_methods], "half", differences.narrow),

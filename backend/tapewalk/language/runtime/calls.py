@@ -212,7 +212,7 @@ def _call_builtin(
     if type(found) is Tensor and found.library is TORCH:
         machine.misuse.after_operation(machine, given, found)
     for caveat in builtin.caveats:
-        if message := caveat(next(iter(given), None)):
+        if message := caveat(*given):
             machine.note("differs", message)
     return _with_extras(found, given[0] if given else None, **extras) if extras else found
 
@@ -233,6 +233,7 @@ def _with_extras(
         if type(out) is not Tensor:
             message = f"Only an array can be changed in place, and this is {describe(out)}."
             raise TapewalkError("type", message, "Leave that argument out, and assign the result.")
+        found = convert.as_tensor(found)
         current().misuse.saved.spare(current(), out, found)
         write(out, found)
         return out

@@ -48,6 +48,7 @@ _ARRAY, _SCALAR, _FLOAT64 = np.ndarray, np.float64, np.dtype(float)
 _FEW: Final = 100  # elements
 _ON_COLLECTIONS: Final[dict[type, str]] = {set: "|&-", dict: "|"}
 _KEPT_AS_KEYS: Final = (Instance, Class, Function, Builtin, LibraryObject)
+SUMMED_MASKS: Final = "Masks add as 0 and 1 here. NumPy would give a mask, and take `+` for `|`."
 _REALS: Final = (int, float, np.float64)
 _LARGEST_INT: Final = 2**1023  # past it float64 has only infinity
 
@@ -153,8 +154,8 @@ def _is_small(x: Any) -> bool:
 def _on_wholes(machine: Machine, how: Operator, a: Any, b: Any, found: Tensor) -> Any:
     """Sets right what float64 arithmetic gets wrong about masks and whole numbers."""
     machine.budget.step(0)
-    if how is ADD and found.library >= NUMPY and is_mask(a) and is_mask(b):
-        machine.note("differs", "Masks add as 0 and 1 here. NumPy would take `+` for `|`.")
+    if how in (ADD, MATMUL) and found.library >= NUMPY and is_mask(a) and is_mask(b):
+        machine.note("differs", SUMMED_MASKS)
     if found.library is not PYTHON or not how.on_numbers or found.kind is not INT:
         return found
     near, operands = concrete(found.value), (number(a), number(b))

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from tapewalk.language.runtime.machine import Scope
 
 NUMBERS: Final = frozenset({bool, int, float, complex})
-Caveat: TypeAlias = Callable[[Any], str | None]
-"""From a call's first argument to a note on how the real library differs, if one is due."""
+Caveat: TypeAlias = Callable[..., str | None]
+"""From a call's arguments to a note on how the real library differs, if one is due."""
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

@@ -12,6 +12,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import array_methods, numpy, numpy_fft
 from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.arrays import joined
+from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY
 from tapewalk.language.runtime.values import Builtin, LibraryObject
@@ -170,6 +171,14 @@ def diagonal(a: Array, offset: Whole = 0, axis1: Whole = 0, axis2: Whole = 1) ->
     row, column = max(-offset, 0), max(offset, 0)
     steps = np.arange(max(0, min(a.shape[-2] - row, a.shape[-1] - column)))
     return getitem(a, (..., steps + row, steps + column))
+
+
+@define(numpy, least=BOOL)
+def diag(v: Any, k: Whole = 0) -> Any:
+    """Of a matrix, it is a view."""
+    if len(convert.shape_of(v)) == 2:
+        return call(numpy.find("diagonal"), v, k)
+    return OPERATIONS["diag"](v, k)
 
 
 @_moving
