@@ -30,9 +30,18 @@ define("T", is_property=True, least=BOOL, view=True)(lambda x: OPERATIONS["trans
 define("mT", is_property=True, least=BOOL, view=True)(lambda x: OPERATIONS["swapaxes"](x, -1, -2))
 define("real", is_property=True)(lambda x: OPERATIONS["real"](x))
 define("imag", is_property=True)(lambda x: OPERATIONS["imag"](x))
-define("copy", "clone", least=BOOL)(lambda x: convert.array(x))
+define("clone", least=BOOL)(lambda x: convert.array(x))
 define("flatten", least=BOOL)(lambda x: OPERATIONS["ravel"](x))
 define("detach", least=BOOL, view=True, blocks=True)(lambda x: OPERATIONS["stop_gradient"](x))
+
+
+@define(least=BOOL)
+def copy(x: Any) -> Value:
+    """It is laid out row by row, which decides whether a later reshape is a view."""
+    value = convert.array(x)
+    if value.ndim < 2 or concrete(value).flags.c_contiguous:
+        return value
+    return OPERATIONS["reshape"](OPERATIONS["ravel"](value), value.shape)
 
 
 @define(is_property=True)

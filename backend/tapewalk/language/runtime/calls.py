@@ -283,13 +283,18 @@ def _share(
     elif builtin.blocks or found.value is whole.value:
         if found.kind is whole.kind:
             share(found, whole, None, builtin.blocks)
-    elif not (whole.view and whole.view.steps) or _overlap(found.value, whole.value):
+    elif _is_plain_tensor(whole) or _overlap(found.value, whole.value):
         share(found, whole, step)
+
+
+def _is_plain_tensor(tensor: Tensor) -> bool:
+    """PyTorch lays its own results out row by row, where NumPy may not."""
+    return tensor.library is TORCH and not (tensor.view and tensor.view.steps)
 
 
 def _overlap(a: Value, b: Value) -> bool:
     """Reshaping a view copies it, unless its elements lie evenly spaced."""
-    return a.size == 1 or b.dtype.kind != "f" or np.may_share_memory(concrete(a), concrete(b))
+    return b.ndim < 2 or b.dtype.kind != "f" or np.may_share_memory(concrete(a), concrete(b))
 
 
 def _keywords(builtin: Builtin, kwargs: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -91,7 +91,7 @@ def set_requires_grad(tensor: Tensor, wanted: bool) -> None:
     elif leaf.differentiated and not wanted:
         leaf.differentiated = False
         machine.leaves.update(tensor, leaf, tensor.value, machine.site.span)
-    tensor.publish()
+    tensor.publish(at_once=wanted)  # the views of a frozen tensor keep their graph
 
 
 def untracked(tensor: Tensor) -> Tensor:

@@ -103,11 +103,12 @@ class Tensor:
             self.view = View(Storage(contents), (), 0, False)
         return self.view
 
-    def publish(self) -> None:
-        """Call after changing this tensor as a whole, so that its views follow."""
+    def publish(self, at_once: bool = True) -> None:
+        """Call after changing this tensor as a whole, so that its views follow, if not
+        `at_once` then after the next write."""
         if (view := self.view) and not view.steps and not view.detached:
             view.storage.contents.take(self)
-            view.version = view.storage.version = view.storage.version + 1
+            view.version = view.storage.version = view.storage.version + at_once
 
 
 class Storage:

@@ -47,7 +47,7 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
     elif tracked and base.leaf and is_tracked(machine, base) and not (view and view.detached):
         refusals.leaf_changed(machine, base, key is not WHOLE or bool(view and view.steps))
         tracked = base.leaf.grad is None  # after a backward pass, it is meant as an update
-    elif tracked and base.library is NUMPY and is_tracked(machine, new) and new.value.shape:
+    elif tracked and tensor.library is NUMPY and is_tracked(machine, new) and new.value.shape:
         refusals.given_to_numpy(machine)
     elif tensor.library is JAX and key is not WHOLE:
         refusals.jax_array_changed(machine)
