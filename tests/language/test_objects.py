@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.asking import MODES, PATIENT, traced
+from tests.asking import MODES, PATIENT, differentiated, traced
 from tests.language.running import failure, gradients, ran, typed
 
 PROGRAMS = {
@@ -191,6 +191,7 @@ def test_a_function_is_one_node_and_its_backward_is_no_pass_of_its_own(mode):
     reply = traced(FUNCTION, backward_pass=1, mode=mode)
     assert [node["op"] for node in reply["nodes"][1:]] == ["Cube"]
     assert reply["backward_passes"]["count"] == 3
+    reply = differentiated(FUNCTION, backward_pass=1, mode=mode)
     assert (reply["tangent"] if mode == "forward" else reply["gradients"]["x"]) == 12
 
 
