@@ -71,7 +71,7 @@ function GraphStatus() {
   if (!settled.value || fileState.value === "running")
     return <p class="graph-status running">Running…</p>;
   if (isRedrawing.value) return <p class="graph-status running">Drawing…</p>;
-  if (redrawFailed.value) return <p class="graph-status">The server did not draw it again</p>;
+  if (redrawFailed.value) return <p class="graph-status">The graph could not be drawn again</p>;
   if (!error.value || !trace.value) return null;
   const text = stale.value ? "The last program that ran" : "As far as it got before the error";
   return <p class="graph-status">{text}</p>;

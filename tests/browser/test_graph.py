@@ -1,4 +1,4 @@
-"""The drawing on the page: stepping, the view, folds, lights and downloads."""
+"""The drawing on the page: stepping, the view, lights and downloads."""
 
 import struct
 import xml.etree.ElementTree as ET
@@ -7,15 +7,20 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import LOOKS, PHONE, link
+from tests.drawing.programs import NETWORK
 
-RECURRENT = "w = 0.9\nb = 0.1\nh = 0.5\nfor t in range(200):\n    h = tanh(w * h + b)\nloss = h * h"
 CHAIN = "x = 0.5\nh = x\nfor t in range(30):\n    h = sin(h)"
+# Far wider than the screen.
+OPEN_BOXES = {"style": "boxes", "folds": {f"{n}-{n}": True for n in range(1, 31)}}
 
-# What a student can tell apart in a drawing: each part's state, and the text on it.
+# What a student can tell apart in a drawing: each part's state, numbers and pictures.
 SUMMARY = """(svg) => [...svg.querySelectorAll(".box, .edge")].map((part) => [
     [...part.classList].sort(),
-    [...part.querySelectorAll("text")].map((text) => [
+    [...part.querySelectorAll("text:not(.name, .detail)")].map((text) => [
         text.textContent, text.getAttribute("class"), text.getAttribute("textLength"),
+    ]),
+    [...part.querySelectorAll(".picture, .marks path")].map((drawn) => [
+        [...drawn.classList].sort(), drawn.getAttribute("aria-label"), drawn.getAttribute("d"),
     ]),
 ])"""
 PARSE = "new DOMParser().parseFromString(text, 'image/svg+xml')"
@@ -43,6 +48,7 @@ def is_in_view(app, part):
     )
 
 
+@pytest.mark.parametrize("style", ["boxes", "circuit"])
 @pytest.mark.parametrize(
     ("program", "mode"),
     [
@@ -53,24 +59,28 @@ def is_in_view(app, part):
         ("x = 2\ny = x * x", "evaluate"),
     ],
 )
-def test_each_step_in_any_order_is_what_the_server_draws(visit, site, program, mode):
-    app = visit(link(program, options={"mode": mode}))
+def test_each_step_in_any_order_is_what_the_server_draws(visit, site, program, mode, style):
+    # There is room for everything, so that nothing folds.
+    session = link(program, options={"mode": mode}, settings={"style": style})
+    app = visit(session, viewport={"width": 2200, "height": 1400})
     last = int(app.page.get_by_role("slider", name="Step").get_attribute("max"))
     for step in [*range(last + 1), *range(last - 1, -1, -3), last - 1, 1]:
         go_to(app, step)
-        query = {"program": program, "step": step, "mode": mode}
+        query = {"program": program, "step": step, "mode": mode, "style": style}
         served = app.page.request.get(site + "api/v1/graph.svg", params=query).text()
         expected = app.page.evaluate(f"(text) => ({SUMMARY})({PARSE})", served)
         assert drawing(app).evaluate(SUMMARY) == expected, step
 
 
-def test_an_array_cut_to_one_element_is_not_passed_off_as_having_one(visit, serve):
+def test_an_array_that_came_cut_is_pictured_whole(visit, serve):
     with serve(max_reply_numbers=18) as server:
         program = "v = [7, 8]\nM = const(full((9, 9), 5))\ny = sum(v) * sum(M)"
         app = visit(server.url.rstrip("/") + "/" + link(program, step=99))
-        expect(app.graph.locator("#n1 .value .line")).to_have_text("[5, …]")
-        expect(app.graph.locator('[data-edges="2.0"] text')).to_have_text("[405, …]")
-        expect(app.value("v")).to_have_text("(2,) array")
+        picture = app.graph.locator("#n1").get_by_role("img")
+        expect(picture).to_have_accessible_name(
+            "Value: 9×9 numbers from 5 to 5, with norm 45; none is 0."
+        )
+        expect(app.value("M")).to_have_text("norm 45")
 
 
 def test_the_first_program_shows_running_totals_and_contributions(app):
@@ -83,7 +93,7 @@ def test_the_first_program_shows_running_totals_and_contributions(app):
 
 
 def test_a_step_touches_only_what_it_changes(visit):
-    app = visit(link(CHAIN, step=40))
+    app = visit(link(CHAIN, step=40, settings=OPEN_BOXES))
     drawing(app).evaluate("""(svg) => {
         window.touched = new Set();
         new MutationObserver((changes) => {
@@ -104,7 +114,7 @@ def test_a_slider_moves_no_box(app):
 
 @pytest.mark.parametrize("look", LOOKS)
 def test_a_long_graph_stays_readable_and_the_view_follows_the_step(visit, look):
-    app = visit(link(CHAIN), **LOOKS[look])
+    app = visit(link(CHAIN, settings=OPEN_BOXES), **LOOKS[look])
     for step, node in [(30, 30), (3, 3), (45, 16)]:
         go_to(app, step)
         assert is_in_view(app, app.graph.locator(f"#n{node}"))
@@ -113,7 +123,7 @@ def test_a_long_graph_stays_readable_and_the_view_follows_the_step(visit, look):
 
 
 def test_fit_zoom_and_pan_by_pointer_and_by_keyboard(visit):
-    app = visit(link(CHAIN, step=15))
+    app = visit(link(CHAIN, step=15, settings=OPEN_BOXES))
     box = app.graph.locator("#n15")
     start = box.bounding_box()
     app.page.mouse.move(start["x"], start["y"] - 30)
@@ -140,40 +150,6 @@ def test_a_pinch_zooms(visit):
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     assert drawing(app).bounding_box()["width"] == pytest.approx(2 * before, rel=0.05)
-
-
-def test_folds_open_and_shut_by_click_and_by_keyboard(visit):
-    app = visit(link(RECURRENT, step=2))
-    shut, opened = (app.graph.get_by_role("button", expanded=state) for state in (False, True))
-    expect(app.graph.locator("#n3")).to_have_count(0)
-    shut.first.click()
-    expect(app.graph.locator("#n3")).to_be_visible()
-    assert is_in_view(app, app.graph.locator("#n3"))
-    app.assert_accessible()
-    opened.press("Enter")
-    expect(app.graph.locator("#n3")).to_have_count(0)
-
-
-def test_a_fold_opens_when_the_step_enters_it_and_shuts_behind_it(visit):
-    app = visit(link(RECURRENT))
-    go_to(app, 300)
-    expect(app.graph.locator("#n300.computing")).to_be_visible()
-    assert is_in_view(app, app.graph.locator("#n300"))
-    go_to(app, 500)
-    expect(app.graph.locator("#n500.computing")).to_be_visible()
-    expect(app.graph.locator("#n300")).to_have_count(0)
-    assert drawing(app).evaluate(SMALLEST_TEXT) >= 11
-
-
-def test_a_tape_at_the_limit_can_be_read_and_stepped_over_round_by_round(visit):
-    # 3 inputs, 1,665 rounds of 3 operations, and 2 more.
-    app = visit(link(RECURRENT.replace("200", "1665") + " + h", step=3000))
-    expect(app.position).to_have_text("Forward 3001 of 5000")
-    expect(app.graph.locator("#n3000.computing")).to_be_visible()
-    app.click("Step over")
-    expect(app.graph.locator("#n3003.computing")).to_be_visible()
-    assert is_in_view(app, app.graph.locator("#n3003"))
-    assert drawing(app).evaluate(SMALLEST_TEXT) >= 11
 
 
 def test_pointing_links_the_box_the_row_and_the_source(app):
@@ -211,7 +187,8 @@ def test_dark_mode_darkens_the_page_but_not_a_download(visit):
     svg = ET.parse(saved.value.path()).getroot()
     assert "35.71" in svg.itertext()
     assert "27.64" not in svg.itertext()
-    assert "var(" not in svg.findtext("{*}style")
+    assert svg.find("{*}style") is None
+    assert {shape.get("fill") for shape in svg.iterfind("*/{*}rect")} == {"#ffffff", "#edf3fe"}
 
     with app.page.expect_download() as saved:
         app.choose("Export", "PNG")
@@ -220,4 +197,27 @@ def test_dark_mode_darkens_the_page_but_not_a_download(visit):
     assert struct.unpack(">II", png[16:24]) == (
         2 * int(svg.get("width")),
         2 * int(svg.get("height")),
+    )
+
+
+def test_the_inspector_sums_up_an_array_and_pages_through_its_axes(visit):
+    app = visit(link("T = reshape(arange(600), (2, 15, 20)) * 1.0\ny = sum(T * T)", step=99))
+    app.tape.get_by_role("button", name="T", exact=True).click()
+    detail = app.page.get_by_role("region", name="Node T")
+    # The squares of 0 to 599 add up to 71,820,100.
+    expect(detail.get_by_role("img").first).to_have_accessible_name(
+        "Value: norm 8475, from 0 to 599, 1% zeros"
+    )
+    detail.get_by_label("Index on axis 0").fill("1")
+    expect(detail.locator(".grid td").first).to_have_text("300")
+    app.assert_accessible()
+
+
+def test_the_tapes_numbers_are_never_cut_off(visit):
+    long_line = "\nthe_total_of_everything = loss * 1.23456e-7 + sum(X) * sum(W1) * sum(b1)"
+    app = visit(link("v = [1.2345, -2.3456]\n" + NETWORK + long_line + " * sum(v)", step=999))
+    scroller = app.page.locator(".tape")
+    assert scroller.evaluate("(tape) => tape.scrollWidth <= tape.clientWidth")
+    assert scroller.locator("td.numeric").evaluate_all(
+        "(cells) => cells.every((cell) => cell.scrollWidth <= cell.clientWidth)"
     )

@@ -60,7 +60,6 @@ class Sheet:
         self._vertices, self._output, self._is_dual = vertices, output, is_dual
         self._root = root = fold_tape(vertices, sections)
         self._room: Point = view.room or _SLIDE
-        self._composer, self._sizer = Composer(vertices, output), Sizer(is_dual)
         self.boxes_fit = False
         if view.is_fitted:
             self._open_what_fits()
@@ -73,12 +72,21 @@ class Sheet:
         apply_choices(root, view.choices, most)
         self.folds = folds_in_view(root)
         is_boxes = view.style == "boxes" or (view.style == "auto" and self.boxes_fit)
-        self.svg = boxes_template(*self._as_boxes()) if is_boxes else self._as_circuit()
+        self._boxes = self._as_boxes()
+        self.svg = boxes_template(*self._boxes) if is_boxes else self._as_circuit()
 
     @cached_property
     def dot(self) -> DotTemplate:
         """Always as boxes, which any Graphviz can draw."""
-        return DotTemplate(*self._as_boxes())
+        return DotTemplate(*self._boxes)
+
+    @cached_property
+    def _composer(self) -> Composer:
+        return Composer(self._vertices, self._output)
+
+    @cached_property
+    def _sizer(self) -> Sizer:
+        return Sizer(self._vertices, self._is_dual)
 
     def _as_boxes(self) -> tuple[Scene, list[Face]]:
         scene = compose(self._vertices, self._output, self._root)
@@ -88,12 +96,12 @@ class Sheet:
     def _as_circuit(self) -> Template:
         circuit = self._composer.compose(self._root)
         faces, cells = self._sizer.cells(circuit)
-        layout = Planner(circuit, faces, cells).lay_out(self._room)
+        layout = Planner(circuit, cells).lay_out(self._room)
         return circuit_template(circuit, faces, cells, layout)
 
     def _circuit_size(self, is_estimate: bool) -> Point:
         circuit = self._composer.compose(self._root)
-        planner = Planner(circuit, *self._sizer.cells(circuit))
+        planner = Planner(circuit, self._sizer.cells(circuit)[1])
         return planner.lay_out(self._room, is_estimate).bounds.size
 
     def _open_what_fits(self) -> None:

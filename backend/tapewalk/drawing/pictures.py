@@ -6,7 +6,7 @@ Its cells travel as text, a letter each, and the page draws them by the same rul
 
 from collections import defaultdict
 from functools import lru_cache
-from math import ceil, prod, sqrt
+from math import ceil, isfinite, prod, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,10 @@ from tapewalk.engine.values import Value
 from tapewalk.runs.encoding import norm
 
 _LEVELS = 8
-# From the largest negative size to the largest positive one, and then what is not finite.
-_LETTERS = np.frombuffer(b"HGFEDCBA.abcdefgh!", np.uint8)
+# Each letter stands for the shares of the largest size that end at its bound. `!` is not finite.
+_LETTERS = np.frombuffer(b"!HGFEDCBA.abcdefgh!", np.uint8)
+_SIZES = [*((level + 0.5) / _LEVELS for level in range(1, _LEVELS)), 2]
+_BOUNDS = np.array([*(-size for size in reversed(_SIZES)), -5e-324, 0, *_SIZES])
 _ROOM, _ROOM_FOR_TILES = (66, 48), (81, 60)
 _LARGEST_SQUARE, _SMALLEST_SQUARE = 10, 6
 _LARGEST_HEAT, _SMALLEST_HEAT = 6, 1.5
@@ -100,16 +102,20 @@ def mosaic_of(shape: tuple[int, ...]) -> Mosaic | None:
 
 
 def picture_of(array: Value, mosaic: Mosaic) -> Picture:
-    with np.errstate(all="ignore"):
-        is_complex = array.dtype.kind == "c"
-        signed = np.copysign(np.abs(array), array.real) if is_complex else array
-        letters = _letters(_merged(signed.reshape(mosaic.source), mosaic.drawn))
-        ranged = np.abs(array) if is_complex else array
-        sentence = (
-            f"{shape_text(array.shape)} numbers{' in size' * is_complex} "
-            f"from {digits(ranged.min())} to {digits(ranged.max())}, "
-            f"with norm {digits(norm(array))}; {_share_of_zeros(array)}."
-        )
+    is_complex = array.dtype.kind == "c"
+    ranged = np.abs(array) if is_complex else array
+    low, high = float(ranged.min()), float(ranged.max())
+    signed = np.copysign(ranged, array.real) if is_complex else array
+    merged = _merged(signed.reshape(mosaic.source), mosaic.drawn)
+    largest = max(-low, high)
+    if not isfinite(largest):
+        largest = np.abs(merged[np.isfinite(merged)]).max(initial=0)
+    letters = _LETTERS[_BOUNDS.searchsorted(merged / (largest or 1))]
+    sentence = (
+        f"{shape_text(array.shape)} numbers{' in size' * is_complex} "
+        f"from {digits(low)} to {digits(high)}, "
+        f"with norm {digits(norm(array))}; {_share_of_zeros(array)}."
+    )
     return Picture(_tiled(letters, mosaic), sentence)
 
 
@@ -133,16 +139,10 @@ def _merged(array: Value, shape: tuple[int, ...]) -> Value:
     return np.where(highest >= -lowest, highest, lowest)
 
 
-def _letters(array: Value) -> Any:
-    is_finite = np.isfinite(array)
-    sizes = np.where(is_finite, np.abs(array), 0)
-    levels = np.maximum(np.rint(sizes / (sizes.max() or 1) * _LEVELS), sizes > 0)
-    index = np.where(is_finite, np.copysign(levels, array) + _LEVELS, len(_LETTERS) - 1)
-    return _LETTERS[index.astype(int)]
-
-
 def _tiled(letters: Any, mosaic: Mosaic) -> str:
     (tiles, rows, columns), down, across = mosaic.drawn, mosaic.tiles_down, mosaic.tiles_across
+    if tiles == 1:
+        return b" ".join(map(bytes, letters[0])).decode()
     spaced = np.full((down * across, rows + 1, columns + 1), ord("."), np.uint8)
     spaced[:tiles, :rows, :columns] = letters
     lines = spaced.reshape(down, across, rows + 1, -1).swapaxes(1, 2).reshape(down * (rows + 1), -1)

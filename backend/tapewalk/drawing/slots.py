@@ -92,7 +92,7 @@ class Slot:
         parts = [f'<g class="{role}" {room.attribute}' + ' data-quiet=""' * is_quiet + ">"]
         if key:
             parts.append(f'<text class="key" x="{key[1]}" y="{y:g}">{markup(key[0])}</text>')
-        parts.append(f'<text x="{x:g}" y="{y:g}" class="line%s</text>')
+        parts.append(f'<text class="line%s" x="{x:g}" y="{y:g}"%s</text>')
         if isinstance(array, Grid):
             cells = "".join(f'<text x="{x}" y="{y}"%s</text>' for x, y in array.places)
             parts.append(f'<g class="cells" {array.room.attribute}>{cells}</g>')
@@ -105,22 +105,22 @@ class Slot:
     ) -> str:
         if isinstance(shown, str):
             word = "" if self._is_quiet and shown in (NOT_YET, NONE) else shown
-            line = f' word">{word}' if word else '">'
+            line = (" word" * bool(word), f">{word}")
             if self.mosaic:
-                return self._template % (line, " blank" if word else " empty", "", "")
-            return self._template % (line, *[">"] * len(self._grid.places if self._grid else ()))
+                return self._template % (*line, " blank" if word else " empty", "", "")
+            return self._template % (*line, *[">"] * len(self._grid.places if self._grid else ()))
         if self.mosaic:
             cells, sentence = pictured(shown, self.mosaic)
             what = "Value" if self.role == "value" else "Tangent" if is_tangent else "Gradient"
             spoken = f' role="img" aria-label="{what}: {sentence}"'
-            return self._template % ('">', "", spoken, marks(cells, self.mosaic))
+            return self._template % ("", ">", "", spoken, marks(cells, self.mosaic))
         if self._grid:
             texts = cells_of(shown)
             if is_tangent:
                 texts = [f"({text})ε" if "j" in text else f"{text}ε" for text in texts]
-            return self._template % ('">', *map(self._grid.room.fit, texts))
+            return self._template % ("", ">", *map(self._grid.room.fit, texts))
         written = (_dual_line if is_tangent else one_line)(shown, self._room.inline)
-        return self._template % ('"' + self._room.fit(written))
+        return self._template % ("", self._room.fit(written))
 
 
 def _picture_template(placed: Placed) -> str:

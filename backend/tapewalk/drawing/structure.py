@@ -15,6 +15,9 @@ class Vertex(NamedTuple):
 
     op: str
     name: str
+    """As it is drawn: `h₁`, or `h @ W2`."""
+    plain_name: str
+    """As labels have it: `h#2`, or `v8`."""
     label: str
     inputs: tuple[int, ...]
     """For a leaf with the numbers of a tracked node, that node: their edge is drawn as cut."""
@@ -42,22 +45,17 @@ class Section(NamedTuple):
 
 
 def vertices_of(nodes: Sequence[Node]) -> tuple[Vertex, ...]:
-    return tuple(_vertex(node, nodes) for node in nodes)
+    return tuple(map(_vertex, nodes))
 
 
-def _vertex(node: Node, nodes: Sequence[Node]) -> Vertex:
+def _vertex(node: Node) -> Vertex:
     is_named = node["name"].rstrip("_") not in (f"v{node['id']}", f"c{node['id']}")
     is_literal = node["op"] == "const" and not (node["shape"] or is_named or "cut_from" in node)
-    label = node["label"][:_LONGEST_TEXT]
-    if "#" in label:
-        # The longest first, since h#2 is the start of h#20.
-        operands = sorted((nodes[used] for used in node["inputs"]), key=lambda n: -len(n["name"]))
-        for operand in operands:
-            label = label.replace(operand["name"], operand.get("title", operand["name"]))
     return Vertex(
         node["op"],
         node.get("title", node.get("called", node["name"]))[:_LONGEST_TEXT],
-        label,
+        node["name"][:_LONGEST_TEXT],
+        node["label"][:_LONGEST_TEXT],
         (node["cut_from"],) if "cut_from" in node else tuple(node["inputs"]),
         tuple(node["shape"]),
         node["value"].dtype.kind == "c",

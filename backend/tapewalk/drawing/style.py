@@ -6,7 +6,7 @@ in order, so a rule there must come after those that it overrides.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 # The names are those of the page's theme, which puts its own colours in their place.
@@ -27,9 +27,7 @@ _SHEET = files(__package__).joinpath("drawing.css").read_text("utf-8").replace("
 _COLOURS = ";".join(f"--{name}:{colour}" for name, colour in _PALETTE.items())
 STYLE_ELEMENT = f"<style>svg:root{{{_COLOURS}}}{_SHEET}</style>"
 
-Element = frozenset[str]
-"""Its tag and its classes."""
-
+# Each is a selector, as the tag and classes that it wants of each element, and the declarations.
 _RULES = [
     (
         [frozenset(part.strip(".").split(".")) for part in selector.split()],
@@ -41,30 +39,34 @@ _RULES = [
     for selectors, body in re.findall(r"(.+?)\{(.+?)\}", _SHEET)
     for selector in selectors.split(",")
 ]
-_TAG = re.compile(r'<(/?)(\w+)(?:[^>]*? class="([^"]*)")?')
+# An element's class is always its first attribute, and only groups hold elements with rules.
+_TAG = re.compile(r'(</g>|<(?:\w+ class="[^"]*"|g|text|rect))')
 
 
 def self_contained(svg: str) -> str:
-    """Only `svg` and `g` elements hold others that rules speak of."""
-    around: list[tuple[str, ...]] = [()]
+    parts = _TAG.split(svg)
+    parts[1::2] = _styled(tuple(parts[1::2]))
+    return "".join(parts)
 
-    def styled(tag: re.Match[str]) -> str:
-        closes, name, classes = tag.groups("")
-        if closes:
-            if name == "g":
-                around.pop()
-            return tag[0]
-        path = (*around[-1], f"{name} {classes}")
-        if name in ("svg", "g"):
-            around.append(path)
-        return tag[0] + _attributes(path)
 
-    return _TAG.sub(styled, svg)
+@lru_cache(maxsize=8)  # editing a number seldom changes a tag
+def _styled(tags: tuple[str, ...]) -> list[str]:
+    around: tuple[str, ...] = ()
+    styled = []
+    for tag in tags:
+        if tag == "</g>":
+            styled.append(tag)
+            around = around[:-1]
+            continue
+        styled.append(tag + _attributes(path := (*around, tag)))
+        if tag.startswith(("<g", "<svg")):
+            around = path
+    return styled
 
 
 @cache
 def _attributes(path: tuple[str, ...]) -> str:
-    *ancestors, element = (frozenset(names.split()) for names in path)
+    *ancestors, element = (frozenset(re.findall(r"[\w-]+", tag)) for tag in path)
     looks: dict[str, str] = {}
     for (*outer, own), declarations in _RULES:
         remaining = iter(ancestors)

@@ -75,7 +75,7 @@ class Template(NamedTuple):
         x, y, width, height = map(round, (*self.bounds[:2], *self.bounds.size))
         size = f'width="{width}" height="{height}"'
         return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" class="tapewalk {self.style}" {size} '
+            f'<svg class="tapewalk {self.style}" xmlns="http://www.w3.org/2000/svg" {size} '
             f'viewBox="{x} {y} {width} {height}">{extras}'
             f'<rect class="paper" x="{x}" y="{y}" {size}/>\n{"".join(body)}</svg>\n'
         )
@@ -154,7 +154,7 @@ def box_opening(box: Box, scene: Scene, looks: str, at: Point, extent: Bounds, t
     identity += f' data-nodes="{" ".join(map(str, box.members))}"'
     identity += _fold_attributes(box.fold) if box.fold else ""
     return (
-        f'<g{identity} class="{" ".join(classes)}%s" '
+        f'<g class="{" ".join(classes)}%s"{identity} '
         f'transform="translate({at[0]:.1f} {at[1]:.1f})" '
         f'data-extent="{" ".join(str(round(side)) for side in extent)}">'
         f"<title>{markup(tooltip)}</title>"

@@ -8,8 +8,8 @@ import type { Picture, Rect } from "./picture";
 
 /** The drawing's smallest text is 12 px, and this keeps it above 11. */
 const SMALLEST_READABLE = 0.92;
-const LARGEST_BY_DEFAULT = 1.2;
-const LARGEST_PRESENTED = 1.8;
+/** A circuit's text is smaller than a box's. */
+const [LARGEST_BOXES, LARGEST_CIRCUIT] = [1.2, 1.4];
 const MARGIN = 8;
 
 /** How much larger than usual the page's type is, as in the presentation view. */
@@ -29,6 +29,7 @@ export class Camera {
   private room = { clientWidth: 0, clientHeight: 0 };
   /** Once the student has chosen a scale, it is kept. */
   private isChosen = false;
+  private largestScale = LARGEST_BOXES;
   edges: Edges | undefined;
 
   constructor(
@@ -61,6 +62,7 @@ export class Camera {
     const { size } = picture;
     const isResized = size.width !== this.size.width || size.height !== this.size.height;
     this.size = size;
+    this.largestScale = picture.svg.matches(".circuit") ? LARGEST_CIRCUIT : LARGEST_BOXES;
     this.edges = new Edges(picture, this.viewport);
     const scale = Math.max(readableScale(), Math.min(1, this.viewport.clientWidth / size.width));
     // On a phone, the panel is as tall as its drawing.
@@ -78,8 +80,7 @@ export class Camera {
     const { clientWidth, clientHeight } = this.viewport;
     this.room = { clientWidth, clientHeight };
     const { x, y, k } = zoomTransform(this.viewport);
-    const largest = typeScale() > 1 ? LARGEST_PRESENTED : LARGEST_BY_DEFAULT;
-    const scale = Math.min(this.wholeScale(), largest * typeScale());
+    const scale = Math.min(this.wholeScale(), this.largestScale * typeScale() ** 2);
     this.moveTo(x, y, this.isChosen ? k : Math.max(scale, readableScale()), false);
   }
 

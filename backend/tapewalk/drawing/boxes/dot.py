@@ -1,8 +1,7 @@
 """Writes a scene as DOT that any Graphviz can draw, to paste into notes or edit by hand."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-
-from graphviz import Digraph
 
 from tapewalk.drawing.boxes.faces import Face
 from tapewalk.drawing.moment import Moment, Shown
@@ -15,37 +14,36 @@ _INK, _MUTED, _LINE = "#1b2130", "#5a6377", "#8e97a8"
 _VALUE, _GRADIENT, _CARRIED = "#1d5cc2", "#ad4e08", "#e0780f"
 _FILLS = {"input": "#eef3fe", "const": "#f1f2f5"}
 _BREAK = '<br align="right"/>'
+_DEFAULTS = [
+    "graph [fontname=Helvetica rankdir=LR]",
+    "node [fontname=Helvetica shape=box]",
+    f'edge [fontcolor="{_GRADIENT}" fontname=Helvetica]',
+]
 
 
 class DotTemplate:
     def __init__(self, scene: Scene, faces: Sequence[Face]) -> None:
         self._scene = scene
         self._columns = [face.rows[0].grid[1] if face.rows else 0 for face in faces]
-        graph = Digraph(
-            "tape",
-            graph_attr={"rankdir": "LR", "fontname": "Helvetica"},
-            node_attr={"shape": "box", "fontname": "Helvetica"},
-            edge_attr={"fontname": "Helvetica", "fontcolor": _GRADIENT},
-        )
-        clusters = {
-            index: Digraph(
-                f"cluster{index}", graph_attr={"label": f"<{_text(title_of(frame.fold))} >"}
-            )
-            for index, frame in enumerate(scene.frames)
-        }
         names = [
             f"n{box.members[0]}" if box.kind == "node" else f"{box.kind}{index}"
             for index, box in enumerate(scene.boxes)
         ]
+        held: dict[int | None, list[str]] = defaultdict(list)
         for index, (box, face) in enumerate(zip(scene.boxes, faces, strict=True)):
-            owner = graph if box.frame is None else clusters[box.frame]
-            owner.node(names[index], _label(index, face), **_look(box, scene))
+            held[box.frame].append(
+                f"{names[index]} [label={_label(index, face)} {_look(box, scene)}]"
+            )
         for index, frame in reversed(list(enumerate(scene.frames))):
-            (graph if frame.parent is None else clusters[frame.parent]).subgraph(clusters[index])
-        for index, arrow in enumerate(scene.arrows):
-            holes = {name: f"%({name}{index})s" for name in ("label", "color", "dir")}
-            graph.edge(names[arrow.source], names[arrow.target], **holes)
-        self._source: str = graph.source
+            lines = [f"graph [label=<{_text(title_of(frame.fold))} >]", *held[index]]
+            held[frame.parent] += [f"subgraph cluster{index} {{", *_indented(lines), "}"]
+        arrows = (
+            f"{names[source]} -> {names[target]} "
+            f'[label="%(label{index})s" color="%(color{index})s" dir="%(dir{index})s"]'
+            for index, (source, target, _) in enumerate(scene.arrows)
+        )
+        body = _indented([*_DEFAULTS, *held[None], *arrows])
+        self._source = "\n".join(["digraph tape {", *body, "}\n"])
 
     def fill(self, moment: Moment) -> str:
         holes = {}
@@ -58,6 +56,10 @@ class DotTemplate:
             holes[f"color{index}"] = _CARRIED if label else _LINE
             holes[f"dir{index}"] = "back" if label else "forward"
         return self._source % holes
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"\t{line}" for line in lines]
 
 
 def _text(text: str) -> str:
@@ -77,13 +79,13 @@ def _label(index: int, face: Face) -> str:
     return f'<<table border="0">{cells}</table>>'
 
 
-def _look(box: Box, scene: Scene) -> dict[str, str]:
+def _look(box: Box, scene: Scene) -> str:
     op = scene.vertices[box.members[-1]].op if box.kind in ("node", "copy") else ""
     style = "filled" + ",rounded" * (op != "const") + ",dashed" * (box.kind in ("copy", "several"))
     look = {"style": style, "fillcolor": _FILLS.get(op, "white"), "color": _LINE}
     if box.kind in ("node", "fold") and scene.output in box.members:
         look |= {"color": _INK, "penwidth": "2"}
-    return look
+    return " ".join(f'{name}="{value}"' for name, value in look.items())
 
 
 def _numbers(shown: Shown, columns: int) -> str:

@@ -27,6 +27,8 @@ _WIDEST_CAPTION = 120
 _CELL_WIDTH = 56
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_ROW = 4, 4, 5
 _MOST_NAMES = 5
+_WORD = re.compile(r"[^\W\d][A-Za-z0-9_.]*(?:#\d+)?")
+_ATOM = re.compile(r"[\w.]+(\([^()]*\)|\[[^\[\]]*\])?")
 _NUMERAL = re.compile(r"(?<![\w#.])[−-]?\d[\d.]*(?:e[−+-]?\d+)?")
 
 
@@ -104,10 +106,11 @@ def _line_width(vertex: Vertex) -> int:
 
 def _literal_face(vertex: Vertex) -> Face:
     """A number written in an expression is its name and value on one line."""
-    left = PADDING + ceil(text_width(vertex.name, _DETAIL_SIZE)) + 6
+    name = "" if _NUMERAL.fullmatch(vertex.name) else vertex.name
+    left = PADDING + ceil(text_width(name, _DETAIL_SIZE)) + 6 * bool(name)
     row = Row("value", "", left, HEADER_BASELINE)
     width = left + _line_width(vertex) + PADDING
-    return Face(vertex.name, "", "", f"{vertex.name}: const", (row,), width, _HEADER_HEIGHT)
+    return Face(name, "", "", f"{vertex.name}: const", (row,), width, _HEADER_HEIGHT)
 
 
 def _heading(box: Box, scene: Scene) -> tuple[str, str]:
@@ -121,7 +124,24 @@ def _heading(box: Box, scene: Scene) -> tuple[str, str]:
         return vertex.name, "from earlier" if vertex.inputs else f"{vertex.label}, again"
     if vertex.why_unreached:
         return vertex.name, vertex.why_unreached
-    return vertex.name, vertex.label if vertex.is_named or vertex.name[1:].isdigit() else vertex.op
+    if vertex.is_named or vertex.name == vertex.plain_name:
+        return vertex.name, _label(vertex, scene)
+    return vertex.name, vertex.op
+
+
+def _label(vertex: Vertex, scene: Scene) -> str:
+    """How it was made, in the names that its operands are drawn with."""
+    operands = {scene.vertices[used].plain_name: scene.vertices[used] for used in vertex.inputs}
+
+    def renamed(word: re.Match[str]) -> str:
+        if not (operand := operands.get(word[0])):
+            return word[0]
+        stands_alone = vertex.label[: word.start()].endswith(("(", ", "))
+        stands_alone &= vertex.label.startswith((")", ","), word.end())
+        is_atom = operand.is_named or stands_alone or _ATOM.fullmatch(operand.name)
+        return operand.name if is_atom else f"({operand.name})"
+
+    return _WORD.sub(renamed, vertex.label)
 
 
 def _rows(box: Box, vertex: Vertex, key: str) -> tuple[Row, ...]:

@@ -6,6 +6,7 @@ every machine, and tapes of one shape share a cached layout whatever their names
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -65,7 +66,7 @@ def lay_out(plan: Plan) -> Layout:
 
 @lru_cache(maxsize=256)
 def _by_graphviz(plan: Plan) -> Layout:
-    placed = json.loads(_graph(plan).draw(format="json0", prog="dot"))
+    placed = json.loads(pygraphviz.AGraph(string=_source(plan)).draw(format="json0", prog="dot"))
     _, _, width, height = map(float, placed["bb"].split(","))
 
     def points(text: str) -> list[Point]:
@@ -85,28 +86,28 @@ def _by_graphviz(plan: Plan) -> Layout:
     return Layout((width, height), corners, routes)
 
 
-def _graph(plan: Plan) -> "pygraphviz.AGraph":
+def _source(plan: Plan) -> str:
     # Straightening takes time in the square of the size, so a large plan gets fewer rounds of it.
     effort = min(4, _STRAIGHTENING_BUDGET / (len(plan.boxes) + len(plan.arrows)) ** 2)
-    graph = pygraphviz.AGraph(directed=True, strict=False, rankdir="LR", ranksep=0.3, nodesep=0.3)
-    graph.graph_attr.update(nslimit=f"{effort:.2f}", mclimit=0.5)
-    graph.node_attr.update(shape="box", fixedsize="true", label="")
-    # A head at each end: the arrow turns round when a gradient has gone back along it.
-    graph.edge_attr.update(dir="both")
-    for index, box in enumerate(plan.boxes):
-        graph.add_node(index, width=box.width / POINTS_AN_INCH, height=box.height / POINTS_AN_INCH)
+    lines = [
+        f"rankdir=LR ranksep=0.3 nodesep=0.3 nslimit={effort:.2f} mclimit=0.5",
+        'node[shape=box fixedsize=true label=""]',
+        # A head at each end: the arrow turns round when a gradient has gone back along it.
+        "edge[dir=both]",
+    ]
+    for index, (width, height, _, _) in enumerate(plan.boxes):
+        lines.append(f"{index}[width={width / POINTS_AN_INCH} height={height / POINTS_AN_INCH}]")
     computed = {arrow.target for arrow in plan.arrows}
-    for index, arrow in enumerate(plan.arrows):
-        size = f'fixedsize="true" width="{arrow.label_width}" height="{_LABEL_HEIGHT}"'
+    for index, (source, target, width) in enumerate(plan.arrows):
+        size = f'fixedsize="true" width="{width}" height="{_LABEL_HEIGHT}"'
         blank = f"<<table {size}><tr><td></td></tr></table>>"
         # Heavier arrows are straighter, so a chain runs level and its leaves hang beside it.
-        weight = 4 if arrow.source in computed else 1
-        graph.add_edge(arrow.source, arrow.target, key=index, id=index, label=blank, weight=weight)
-    _separate_bands(graph, plan)
-    return graph
+        weight = 4 if source in computed else 1
+        lines.append(f"{source}->{target}[id={index} label={blank} weight={weight}]")
+    return f"digraph{{{';'.join([*lines, *_posts(plan)])}}}"
 
 
-def _separate_bands(graph: "pygraphviz.AGraph", plan: Plan) -> None:
+def _posts(plan: Plan) -> Iterator[str]:
     """Puts an unseen post between each band and the next, so that a frame holds whole columns.
 
     Graphviz's own clusters are several times slower, and stack a loop's rounds into a staircase.
@@ -116,12 +117,12 @@ def _separate_bands(graph: "pygraphviz.AGraph", plan: Plan) -> None:
     inner = [arrow for arrow in plan.arrows if bands[arrow.source] == bands[arrow.target]]
     used, computed = {arrow.source for arrow in inner}, {arrow.target for arrow in inner}
     for band in range(last):
-        graph.add_node(f"post{band}", width=_BAND_GAP / POINTS_AN_INCH, height=0)
+        yield f"post{band}[width={_BAND_GAP / POINTS_AN_INCH} height=0]"
     for index, band in enumerate(bands):
         if band > 0 and index not in computed:
-            graph.add_edge(f"post{band - 1}", index, style="invis", weight=0)
+            yield f"post{band - 1}->{index}[style=invis weight=0]"
         if band < last and index not in used:
-            graph.add_edge(index, f"post{band}", style="invis", weight=0)
+            yield f"{index}->post{band}[style=invis weight=0]"
 
 
 def _in_columns(plan: Plan) -> Layout:

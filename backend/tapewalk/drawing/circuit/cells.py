@@ -5,8 +5,9 @@ wire's line meets its left side.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import ceil
+from math import ceil, prod
 from typing import Literal, NamedTuple
 
 from tapewalk.drawing.circuit.compose import MOST_FULL_LEAVES, Circuit
@@ -14,6 +15,7 @@ from tapewalk.drawing.circuit.signs import heading_of, sign_of
 from tapewalk.drawing.moment import NOT_REACHED
 from tapewalk.drawing.pictures import Mosaic, mosaic_of
 from tapewalk.drawing.scene import Box
+from tapewalk.drawing.slots import LONGEST_INLINE_VECTOR
 from tapewalk.drawing.structure import Vertex
 from tapewalk.drawing.svg import Point
 from tapewalk.drawing.text import count_text, fit, fit_name, shape_text, text_width
@@ -49,6 +51,8 @@ class Face(NamedTuple):
     body: int = 0
     is_abreast: bool = False
     """A leaf's value and derivative stand side by side."""
+    inline: int = 1
+    """The longest vector that is written out."""
 
 
 @dataclass
@@ -63,7 +67,11 @@ class Cell:
 
 
 class Sizer:
-    def __init__(self, is_dual: bool) -> None:
+    def __init__(self, vertices: Sequence[Vertex], is_dual: bool) -> None:
+        # Where every array is a short vector, their numbers say more than pictures would.
+        shapes = {vertex.shape for vertex in vertices}
+        are_short = all(len(shape) < 2 and sum(shape) <= LONGEST_INLINE_VECTOR for shape in shapes)
+        self._inline = LONGEST_INLINE_VECTOR if are_short else 1
         self._is_dual = is_dual
         self._faces: dict[object, Face] = {}
 
@@ -73,6 +81,12 @@ class Sizer:
         for source, target, _ in circuit.arrows:
             if circuit.hosts.get(source) == target:
                 hanging[target].append(source)
+        makers = {
+            "operator": self._operator,
+            "outlet": self._outlet,
+            "leaf": self._leaf,
+            "tag": self._tag,
+        }
         faces = []
         for index, box in enumerate(circuit.boxes):
             host = circuit.hosts.get(index)
@@ -85,7 +99,8 @@ class Sizer:
                 form = "tag" if box.kind != "node" or leaves > MOST_FULL_LEAVES else "leaf"
             key = form, box.fold or box
             if key not in self._faces:
-                self._faces[key] = getattr(self, f"_{form}")(box, circuit)
+                face = makers[form](box, circuit)
+                self._faces[key] = face if form == "tag" else face._replace(inline=self._inline)
             faces.append(self._faces[key])
 
         cells = {}
@@ -98,13 +113,18 @@ class Sizer:
             _hang(cells[host], faces[host], {box: faces[box] for box in boxes})
         return faces, cells
 
-    def _reading(self, vertex: Vertex, mosaic: Mosaic | None) -> tuple[int, int]:
+    def _mosaic(self, vertex: Vertex) -> Mosaic | None:
+        return mosaic_of(vertex.shape) if self._inline == 1 else None
+
+    def _reading(self, vertex: Vertex, mosaic: Mosaic | None, inline: int) -> tuple[int, int]:
+        count, height = prod(vertex.shape), LINE_HEIGHT - 3
         if mosaic:
             width, height = mosaic.width, mosaic.height
+        elif count > inline:
+            width = _NORM_WIDTH
         else:
-            is_norm = mosaic_of(vertex.shape) is not None
-            number = _NUMBER_WIDTH * (1 + vertex.is_complex) + _DUAL_EXTRA * self._is_dual
-            width, height = _NORM_WIDTH if is_norm else number, LINE_HEIGHT - 3
+            numbers = max(count, 1) * (1 + vertex.is_complex)
+            width = _NUMBER_WIDTH * numbers + _DUAL_EXTRA * self._is_dual
         return max(width, ceil(text_width(NOT_REACHED, 12)) * vertex.is_unreached), height
 
     def _operator(self, box: Box, circuit: Circuit) -> Face:
@@ -118,7 +138,7 @@ class Sizer:
         body = (
             max(body, 2 * RADIUS) if box.fold or len(sign) > 2 else 2 * RADIUS + 4 * (len(sign) > 1)
         )
-        wire = self._wire(vertex, mosaic_of(vertex.shape), circuit.output == box.members[-1])
+        wire = self._wire(vertex, self._mosaic(vertex), circuit.output == box.members[-1])
         radius = FOLD_RADIUS + 3 if box.fold else RADIUS
         return wire._replace(
             form="operator",
@@ -141,7 +161,7 @@ class Sizer:
     def _wire(self, vertex: Vertex, mosaic: Mosaic | None, is_output: bool) -> Face:
         name, shape = _title(vertex)
         name = name or "output" * is_output
-        width, height = reading = self._reading(vertex, mosaic)
+        width, height = reading = self._reading(vertex, mosaic, self._inline)
         length = max(width + 2 * WIRE_CLEARANCE, _title_width(name, shape) - 2 * _TITLE_OVERHANG)
         below = WIRE_CLEARANCE + height
         above = below + LINE_HEIGHT * bool(name or shape)
@@ -151,8 +171,8 @@ class Sizer:
         vertex = circuit.vertices[box.members[0]]
         name, shape = _title(vertex)
         name = name or vertex.op
-        mosaic = mosaic_of(vertex.shape)
-        width, height = reading = self._reading(vertex, mosaic)
+        mosaic = self._mosaic(vertex)
+        width, height = reading = self._reading(vertex, mosaic, self._inline)
         is_abreast = height > 2 * LINE_HEIGHT - 8 and width < 3 * height
         if vertex.op != "const":
             width, height = (2 * width + 6, height) if is_abreast else (width, 2 * height + 4)
@@ -170,7 +190,7 @@ class Sizer:
             are_inputs = all(circuit.vertices[node].op == "input" for node in box.members)
             name = count_text(len(box.members), "input" if are_inputs else "value")
         elif box.kind == "node" and vertex.op == "input":
-            reading = self._reading(vertex, None)
+            reading = self._reading(vertex, None, 1)
         width = _title_width(name, "") + 2 * PADDING + (reading[0] and reading[0] + 4)
         return Face("tag", name, "", width, TAG_HEIGHT // 2, TAG_HEIGHT // 2 + 1, reading)
 

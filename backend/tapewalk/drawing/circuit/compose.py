@@ -45,6 +45,19 @@ class Circuit(Scene):
         else:
             self.arrows.append(Arrow(source, target, tuple(sorted(edges))))
 
+    def labelled(self) -> list[bool]:
+        """For each wire, whether it is one branch of a number. Any other needs no label, since it
+        carries the whole gradient, or an array."""
+        sources = [self.source_of(arrow) for arrow in self.arrows]
+        wires = Counter(map(id, sources))
+        return [
+            source is not None
+            and source.requires_grad
+            and not source.shape
+            and wires[id(source)] > 1
+            for source in sources
+        ]
+
 
 class _Outside(NamedTuple):
     """An operation or a shut fold, as the rest of the tape sees it."""

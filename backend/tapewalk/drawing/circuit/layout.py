@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from tapewalk.drawing.circuit.cells import Cell, Face
+from tapewalk.drawing.circuit.cells import Cell
 from tapewalk.drawing.circuit.compose import Circuit
 from tapewalk.drawing.circuit.heights import Link, Stop, heights, stacked
 from tapewalk.drawing.folds import Fold
@@ -16,6 +16,7 @@ LANE_GAP = 7
 TURN = 14
 
 _LEVEL_GAP, _CURVED_GAP, _GAP_A_WIRE, _WIDEST_GAP = 11, 28, 7, 70
+_LABELLED_GAP = 56
 _MOST_STRETCH = 24
 _STRETCHED_SHARE = 0.86
 _FRAME_SIDE, _FRAME_TITLE = 6, 20
@@ -54,7 +55,7 @@ class Layout:
 class Planner:
     """What does not depend on heights: the columns, their widths, and where rows may break."""
 
-    def __init__(self, circuit: Circuit, faces: list[Face], cells: dict[int, Cell]) -> None:
+    def __init__(self, circuit: Circuit, cells: dict[int, Cell]) -> None:
         self.circuit, self.cells = circuit, cells
         number = {rank: column for column, rank in enumerate(sorted(set(circuit.ranks)))}
         self.column_of = {box: number[rank] for box, rank in enumerate(circuit.ranks)}
@@ -65,20 +66,20 @@ class Planner:
             column = self.column_of[box]
             stops.append(Stop(column, cell.above, cell.below))
             self.widths[column] = max(self.widths[column], cell.width)
-        links, self.lanes = self._route(stops, faces)
+        self.labelled = circuit.labelled()
+        links, self.lanes = self._route(stops)
         self.stops, self.links = tuple(stops), tuple(links)
         self.wires_into = Counter(stops[link.target].column for link in links)
         self.frame_columns = self._frame_columns()
         self.gaps = self._gaps()
 
-    def _route(self, stops: list[Stop], faces: list[Face]) -> tuple[list[Link], list[list[int]]]:
+    def _route(self, stops: list[Stop]) -> tuple[list[Link], list[list[int]]]:
         """Adds a stop wherever a wire passes a column. Returns the links, and those stops."""
         links, lanes, hosts = [], list[list[int]](), self.circuit.hosts
-        for source, target, _ in self.circuit.arrows:
+        for (source, target, _), has_label in zip(self.circuit.arrows, self.labelled, strict=True):
             lanes.append(lane := [])
             if hosts.get(source) == target:
                 continue
-            has_label = not faces[source].mosaic
             for column in range(self.column_of[source] + 1, self.column_of[target]):
                 lane.append(len(stops))
                 stops.append(Stop(column, _LABELLED_LANE if has_label else _LANE, _LANE))
@@ -106,6 +107,9 @@ class Planner:
             is_curved = max(crowd[column - 1], crowd[column], self.wires_into[column]) > 1
             curved = min(_CURVED_GAP + _GAP_A_WIRE * (self.wires_into[column] - 2), _WIDEST_GAP)
             gaps[column] = max(curved, _CURVED_GAP) if is_curved else _LEVEL_GAP
+        for (source, target, _), has_label in zip(self.circuit.arrows, self.labelled, strict=True):
+            if has_label and (column := self.column_of[target]) == self.column_of[source] + 1:
+                gaps[column] = max(gaps[column], _LABELLED_GAP)
         for first, last in self.frame_columns:
             gaps[first] += _FRAME_SIDE
             gaps[last + 1] += _FRAME_SIDE

@@ -1,7 +1,5 @@
 """Writes a laid-out circuit as SVG, with holes for the numbers."""
 
-from collections import Counter
-
 from tapewalk.drawing.circuit.cells import (
     FOLD_RADIUS,
     PADDING,
@@ -41,18 +39,9 @@ def circuit_template(
     circuit: Circuit, faces: list[Face], cells: dict[int, Cell], layout: Layout
 ) -> Template:
     faces = [_lengthened(face, box, layout) for box, face in enumerate(faces)]
-    uses = Counter(
-        circuit.vertices[node].inputs[operand]
-        for arrow in circuit.arrows
-        for node, operand in arrow.edges[:1]
-    )
     wires = Router(circuit, faces, cells, layout).wires()
-    arrows = []
-    for arrow, wire in zip(circuit.arrows, wires, strict=True):
-        node, operand = arrow.edges[0]
-        arrows.append(
-            _arrow(arrow, wire, circuit, uses[circuit.vertices[node].inputs[operand]] > 1)
-        )
+    wired = zip(circuit.arrows, wires, circuit.labelled(), strict=True)
+    arrows = [_arrow(*three, circuit) for three in wired]
     boxes = [
         _box(box, faces[index], cells.get(index), layout.origins[index], circuit)
         for index, box in enumerate(circuit.boxes)
@@ -69,11 +58,10 @@ def _lengthened(face: Face, box: int, layout: Layout) -> Face:
     return face._replace(width=min(int(room), face.width + _MOST_LENGTHENING))
 
 
-def _arrow(arrow: Arrow, wire: Wire, circuit: Circuit, is_branch: bool) -> tuple[str, Room | None]:
-    """Only a branch of a number has a label: any other wire carries what its source shows."""
-    source = circuit.source_of(arrow)
+def _arrow(arrow: Arrow, wire: Wire, has_label: bool, circuit: Circuit) -> tuple[str, Room | None]:
+    """A label with no room of its own is shy: it shows only at its own step."""
     room, label = None, ""
-    if is_branch and source and source.requires_grad and not source.shape:
+    if has_label and (source := circuit.source_of(arrow)):
         room = Room(_SMALL_DIGIT, _LABEL_WIDTH * (1 + source.is_complex))
         (x, y), width = wire.label, room.width + 6
         backing = (
@@ -154,7 +142,7 @@ def _slot(role: str, face: Face, middle: float, top: float, is_quiet: bool) -> S
     width, height = face.reading
     placed = face.mosaic and Placed(face.mosaic, middle - face.mosaic.width / 2, top)
     line = (middle, top + height / 2 + 4.6)
-    return Slot(role, line, Room(_DIGIT, width + 4), placed, is_quiet=is_quiet)
+    return Slot(role, line, Room(_DIGIT, width + 4, face.inline), placed, is_quiet=is_quiet)
 
 
 def _wire(face: Face, start: float) -> tuple[str, list[Slot]]:
