@@ -17,14 +17,16 @@ OPEN_BOXES = {"style": "boxes", "folds": {f"{n}-{n}": True for n in range(1, 31)
 SUMMARY = """(svg) => [...svg.querySelectorAll(".box, .edge")].map((part) => [
     [...part.classList].sort(),
     [...part.querySelectorAll("text:not(.name, .detail)")].map((text) => [
-        text.textContent, text.getAttribute("class"), text.getAttribute("textLength"),
+        text.textContent, text.getAttribute("class"),
+        // The page calls unnamed values by their source, which gives a box another width.
+        text.closest(".circuit") && text.getAttribute("textLength"),
     ]),
     [...part.querySelectorAll(".picture, .marks path")].map((drawn) => [
         [...drawn.classList].sort(), drawn.getAttribute("aria-label"), drawn.getAttribute("d"),
     ]),
 ])"""
 PARSE = "new DOMParser().parseFromString(text, 'image/svg+xml')"
-SMALLEST_TEXT = """(svg) => Math.min(...[...svg.querySelectorAll("text")].map(
+SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll(".graph svg text")].map(
     (text) => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
 
 
@@ -118,7 +120,7 @@ def test_a_long_graph_stays_readable_and_the_view_follows_the_step(visit, look):
     for step, node in [(30, 30), (3, 3), (45, 16)]:
         go_to(app, step)
         assert is_in_view(app, app.graph.locator(f"#n{node}"))
-    assert drawing(app).evaluate(SMALLEST_TEXT) >= 11
+    assert app.page.evaluate(SMALLEST_TEXT) >= 11
     app.assert_accessible()
 
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tapewalk.jobs.examples import examples
 from tests.browser.driver import PHONE, WIDE, link, session_in
 from tests.browser.test_graph import SMALLEST_TEXT, drawing, go_to, is_in_view
-from tests.drawing.programs import LOOP, NETWORK, RECURRENT, STAGED, WHOLE
+from tests.drawing.programs import LOOP, NETWORK, STAGED, WHOLE
 
 CUT_NUMBERS = """(view) => {
     const { left, right } = view.getBoundingClientRect();
@@ -50,7 +50,7 @@ def test_every_lesson_and_network_is_wholly_in_view_and_can_be_read(visit, site,
                     && svg.right <= view.right && svg.top >= view.top && svg.bottom <= view.bottom;
             }"""
         )
-        assert drawing(app).evaluate(SMALLEST_TEXT) >= 11, name
+        assert app.page.evaluate(SMALLEST_TEXT) >= 11, name
         names = drawing(app).locator(".name").all_text_contents()
         for node in (*(one["node"] for one in reply["inputs"]), reply["output_node"]):
             title = reply["nodes"][node].get("title", reply["nodes"][node]["name"])
@@ -80,10 +80,10 @@ def test_the_switch_appears_when_boxes_do_not_fit_and_is_kept_in_the_link(visit)
 
 
 def test_folds_open_and_shut_by_click_and_by_keyboard_with_no_new_trace(visit):
-    app = visit(link(RECURRENT, step=2))
+    app = visit(link(LOOP, step=2))
     routes = requests_of(app)
-    drawing(app).get_by_role("button", name="t = 199", expanded=False).click()
-    opened = drawing(app).get_by_role("button", name="t = 199", expanded=True)
+    drawing(app).get_by_role("button", name="t = 29", expanded=False).click()
+    opened = drawing(app).get_by_role("button", name="t = 29", expanded=True)
     expect(opened).to_be_visible()
     assert is_in_view(app, opened)
     app.assert_accessible()
@@ -126,7 +126,7 @@ def test_a_tape_at_the_limit_opens_at_the_step_and_its_control_stays_in_view(vis
     for _ in range(12):
         app.button("Step over").click()
         assert is_in_view(app, app.graph.locator(".box.computing").first)
-    assert drawing(app).evaluate(SMALLEST_TEXT) >= 11
+    assert app.page.evaluate(SMALLEST_TEXT) >= 11
     assert is_in_view(app, here)
     here.click()
     expect(app.graph.locator("#n3000")).to_have_count(0)

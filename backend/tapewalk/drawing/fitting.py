@@ -8,7 +8,7 @@ from tapewalk.drawing.boxes.compose import compose
 from tapewalk.drawing.boxes.dot import DotTemplate
 from tapewalk.drawing.boxes.faces import Face, face_of
 from tapewalk.drawing.boxes.svg import boxes_template, least_width
-from tapewalk.drawing.circuit.cells import Sizer
+from tapewalk.drawing.circuit.cells import COMPACT, CRAMPED, ROOMY, Density, Sizer
 from tapewalk.drawing.circuit.compose import Composer
 from tapewalk.drawing.circuit.layout import Planner
 from tapewalk.drawing.circuit.svg import circuit_template
@@ -60,6 +60,7 @@ class Sheet:
         self._vertices, self._output, self._is_dual = vertices, output, is_dual
         self._root = root = fold_tape(vertices, sections)
         self._room: Point = view.room or _SLIDE
+        self._sizer = Sizer(vertices, is_dual, ROOMY)
         self.boxes_fit = False
         if view.is_fitted:
             self._open_what_fits()
@@ -84,10 +85,6 @@ class Sheet:
     def _composer(self) -> Composer:
         return Composer(self._vertices, self._output)
 
-    @cached_property
-    def _sizer(self) -> Sizer:
-        return Sizer(self._vertices, self._is_dual)
-
     def _as_boxes(self) -> tuple[Scene, list[Face]]:
         scene = compose(self._vertices, self._output, self._root)
         key = "tangent" if self._is_dual else "grad"
@@ -104,6 +101,11 @@ class Sheet:
         planner = Planner(circuit, self._sizer.cells(circuit)[1])
         return planner.lay_out(self._room, is_estimate).bounds.size
 
+    def _fits_at(self, density: Density) -> bool:
+        """The circuit keeps the density that was tried last."""
+        self._sizer = Sizer(self._vertices, self._is_dual, density)
+        return _fits(self._circuit_size(False), self._room)
+
     def _open_what_fits(self) -> None:
         root = self._root
         if root.operations <= _MOST_OPERATORS_IN_A_ROOM:
@@ -114,10 +116,12 @@ class Sheet:
                 self.boxes_fit = least_width(*boxes) <= self._room[0] and _fits(
                     boxes_template(*boxes).bounds.size, self._room
                 )
-            if self.boxes_fit or _fits(self._circuit_size(False), self._room):
+            if self.boxes_fit or self._fits_at(ROOMY) or self._fits_at(COMPACT):
                 return
             set_open(folds, False)
 
+        if not self._fits_at(ROOMY) and not self._fits_at(COMPACT):
+            self._fits_at(CRAMPED)
         # In a room too small for anything, the tape still opens as far as that costs no more.
         shut = self._circuit_size(False)
         room = (max(self._room[0], shut[0]), max(self._room[1], shut[1]))

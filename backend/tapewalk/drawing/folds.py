@@ -13,6 +13,7 @@ from tapewalk.drawing.structure import Section, Vertex
 from tapewalk.drawing.text import count_text
 
 _MOST_LINES, _MOST_PARTS_OF_A_LINE = 3, 7
+_CODE = ("round", "call")
 _MOST_ROUNDS_UNABRIDGED = 4
 _MOST_ROUNDS, _MOST_BUNDLES_OF_ROUNDS = 12, 8
 _ROUNDS_A_BUNDLE = [step * 10**power for power in range(6) for step in (5, 10, 25)]
@@ -127,10 +128,10 @@ class _Folder:
         if len(units) > 1:
             parts = self._abridged(units) if fold.kind == "loop" else self._by_line(units)
             fold.parts = parts + trailing
-        elif isinstance(only, Fold) and fold.kind in ("round", "call") and only.kind == "call":
+        elif isinstance(only, Fold) and fold.kind in _CODE and only.kind in (*_CODE, "loop"):
             # A round that only calls a function is one fold, and opens with one click.
             fold.parts = units[0][:-1] + only.parts + trailing
-            if fold.kind == "round":
+            if fold.kind == "round" and only.kind == "call":
                 fold.label, fold.detail = only.label, fold.label
 
     def lasting_name(self, fold: Fold) -> str:
@@ -192,6 +193,8 @@ class _Folder:
         first, last = self._line(units[0]), self._line(units[-1])
         if first and last and first < last:
             label = f"lines {first}–{last}"
+        elif first and first == last and isinstance(units[0][-1], int):
+            label = f"part of line {first}"
         else:
             label = _span_of(self._title(units[0]), self._title(units[-1]))
         return self._gathered("bundle", label, self._bundled(units))

@@ -68,7 +68,7 @@ class Picture(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def mosaic_of(shape: tuple[int, ...]) -> Mosaic | None:
+def mosaic_of(shape: tuple[int, ...], scale: float = 1) -> Mosaic | None:
     """None for one number or none."""
     if prod(shape) < 2:
         return None
@@ -76,7 +76,7 @@ def mosaic_of(shape: tuple[int, ...]) -> Mosaic | None:
         shape = tuple(length for length in shape if length > 1)
     *leading, rows, columns = (1, *shape)[len(shape) > 1 :]
     tiles = min(prod(leading), _MOST_TILES_A_SIDE**2)
-    width, height = _ROOM_FOR_TILES if leading else _ROOM
+    width, height = (scale * side for side in (_ROOM_FOR_TILES if leading else _ROOM))
     if len(leading) == 2 and max(leading) <= _MOST_TILES_A_SIDE:
         across = leading[1]
     else:
@@ -90,7 +90,7 @@ def mosaic_of(shape: tuple[int, ...]) -> Mosaic | None:
     wide = width / (across * (drawn_columns + 1) - 1)
     tall = height / (down * (drawn_rows + 1) - 1)
 
-    side = int(min(wide, tall, _LARGEST_SQUARE))
+    side = int(min(wide, tall, scale * _LARGEST_SQUARE))
     cell: tuple[float, float] = (side, side)
     if side < _SMALLEST_SQUARE:
         if max(rows, columns) <= 2 * min(rows, columns):  # an image keeps its proportions

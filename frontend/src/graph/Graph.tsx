@@ -10,7 +10,7 @@ import "./graph.css";
 
 const ZOOM_FACTOR = 1.3;
 const PAN_PIXELS = 120;
-/** The room is rounded down to this, and asked for only once a resize has paused so long. */
+/** The room is rounded down to this, and measured at the start of a resize and at its pauses. */
 const [ROOM_STEP, RESIZE_PAUSE_MS] = [10, 150];
 const [LEAST_ROOM, MOST_ROOM] = [100, 5000];
 
@@ -21,10 +21,11 @@ function measureRoom(viewport: HTMLElement): void {
   // A node's details take some of the room for a while, and must not fold anything.
   if (selectedNode.peek() !== null) return;
   const panel = viewport.closest(".graph-panel") as HTMLElement;
-  const growth = Number.parseFloat(getComputedStyle(panel).maxHeight) - panel.offsetHeight || 0;
+  const tallest = Number.parseFloat(getComputedStyle(panel).maxHeight);
+  const growth = tallest - panel.getBoundingClientRect().height || 0;
   const [width = 0, height = 0] = largestPicture(
     viewport.clientWidth,
-    viewport.clientHeight + growth,
+    Math.round(viewport.getBoundingClientRect().height + growth),
   ).map((length) => Math.max(LEAST_ROOM, Math.min(length - (length % ROOM_STEP), MOST_ROOM)));
   if (String([width, height]) !== String(room.peek())) room.value = [width, height];
 }
@@ -47,8 +48,12 @@ export function Graph() {
       view.refit();
       const [selected] = picture?.boxesOf(selectedNode.peek()) ?? [];
       if (picture) view.reveal(selected ? [selected.rect] : stepRects(picture), false);
+      if (timer === undefined) measureRoom(element);
       clearTimeout(timer);
-      timer = setTimeout(measureRoom, RESIZE_PAUSE_MS, element);
+      timer = setTimeout(() => {
+        timer = undefined;
+        measureRoom(element);
+      }, RESIZE_PAUSE_MS);
     });
     resizes.observe(element);
     const stop = followStore(sheet.current, view);

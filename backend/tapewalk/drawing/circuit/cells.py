@@ -28,7 +28,7 @@ TITLE_HEIGHT = 21
 TAG_HEIGHT = 21
 
 _NUMBER_WIDTH, _NORM_WIDTH, _DUAL_EXTRA = 54, 74, 20
-_WIDEST_SIGN, _WIDEST_NAME, _WIDEST_SHAPE, _WIDEST_REASON = 128, 112, 96, 220
+_WIDEST_SIGN, _WIDEST_NAME, _WIDEST_SHAPE, _WIDEST_REASON = 136, 150, 96, 220
 _TITLE_OVERHANG = 7
 _HANGING_DROP, _STACK_GAP, _BUS_GAP = 12, 5, 14
 
@@ -66,8 +66,22 @@ class Cell:
     """A fold's body reaches down to its last outlet."""
 
 
+class Density(NamedTuple):
+    picture_scale: float
+    most_full_leaves: int
+    """Under one operator. More than these are tags, with no picture."""
+
+
+ROOMY, COMPACT, CRAMPED = (
+    Density(1, MOST_FULL_LEAVES),
+    Density(0.7, MOST_FULL_LEAVES),
+    Density(0.7, 0),
+)
+
+
 class Sizer:
-    def __init__(self, vertices: Sequence[Vertex], is_dual: bool) -> None:
+    def __init__(self, vertices: Sequence[Vertex], is_dual: bool, density: Density) -> None:
+        self._density = density
         # Where every array is a short vector, their numbers say more than pictures would.
         shapes = {vertex.shape for vertex in vertices}
         are_short = all(len(shape) < 2 and sum(shape) <= LONGEST_INLINE_VECTOR for shape in shapes)
@@ -96,7 +110,11 @@ class Sizer:
             elif form == "leaf":
                 beside = [] if host is None else hanging[host]
                 leaves = sum(circuit.boxes[other].kind == "node" for other in beside)
-                form = "tag" if box.kind != "node" or leaves > MOST_FULL_LEAVES else "leaf"
+                form = (
+                    "tag"
+                    if box.kind != "node" or leaves > self._density.most_full_leaves
+                    else "leaf"
+                )
             key = form, box.fold or box
             if key not in self._faces:
                 face = makers[form](box, circuit)
@@ -114,7 +132,7 @@ class Sizer:
         return faces, cells
 
     def _mosaic(self, vertex: Vertex) -> Mosaic | None:
-        return mosaic_of(vertex.shape) if self._inline == 1 else None
+        return mosaic_of(vertex.shape, self._density.picture_scale) if self._inline == 1 else None
 
     def _reading(self, vertex: Vertex, mosaic: Mosaic | None, inline: int) -> tuple[int, int]:
         count, height = prod(vertex.shape), LINE_HEIGHT - 3
@@ -139,6 +157,8 @@ class Sizer:
             max(body, 2 * RADIUS) if box.fold or len(sign) > 2 else 2 * RADIUS + 4 * (len(sign) > 1)
         )
         wire = self._wire(vertex, self._mosaic(vertex), circuit.output == box.members[-1])
+        if box.fold:  # it is too tall for a title to hang over it
+            wire = wire._replace(width=max(wire.width, _title_width(wire.name, wire.shape) + 4))
         radius = FOLD_RADIUS + 3 if box.fold else RADIUS
         return wire._replace(
             form="operator",
@@ -173,7 +193,7 @@ class Sizer:
         name = name or vertex.op
         mosaic = self._mosaic(vertex)
         width, height = reading = self._reading(vertex, mosaic, self._inline)
-        is_abreast = height > 2 * LINE_HEIGHT - 8 and width < 3 * height
+        is_abreast = height > LINE_HEIGHT + 4 and width < 3 * height
         if vertex.op != "const":
             width, height = (2 * width + 6, height) if is_abreast else (width, 2 * height + 4)
         why = fit(vertex.why_unreached, _WIDEST_REASON, 12)
@@ -189,6 +209,7 @@ class Sizer:
         if box.kind == "several":
             are_inputs = all(circuit.vertices[node].op == "input" for node in box.members)
             name = count_text(len(box.members), "input" if are_inputs else "value")
+            name += ", unused" * (box.members[0] in circuit.unused)
         elif box.kind == "node" and vertex.op == "input":
             reading = self._reading(vertex, None, 1)
         width = _title_width(name, "") + 2 * PADDING + (reading[0] and reading[0] + 4)

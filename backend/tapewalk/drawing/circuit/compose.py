@@ -30,6 +30,8 @@ class Circuit(Scene):
     """For each outlet and each hanging box, the operator whose cell it is in."""
     operators: int = 0
     """So many of the first boxes are operations and shut folds."""
+    unused: Sequence[int] = ()
+    """The leaves that nothing uses."""
 
     def add(self, box: Box, rank: int, host: int | None = None) -> int:
         if host is not None:
@@ -79,7 +81,7 @@ class Composer:
         self._outsides: dict[Part, _Outside] = {}
 
     def compose(self, root: Fold) -> Circuit:
-        circuit = Circuit(self.vertices, self.output)
+        circuit = Circuit(self.vertices, self.output, unused=self.unused)
         outsides = []
         for part, frame in circuit.parts_in_view(root):
             fold = part if isinstance(part, Fold) else None
@@ -99,21 +101,36 @@ class Composer:
     def _outside(self, part: Part) -> _Outside:
         if part not in self._outsides:
             first, last = (part.first, part.last) if isinstance(part, Fold) else (part, part)
-            inside = {node for node in range(first, last + 1) if self._stays_inside(node)}
-            uses: Uses = defaultdict(list)
-            for node in range(first, last + 1):
-                for operand, used in enumerate(self.vertices[node].inputs):
-                    if self.vertices[used].literal:
-                        inside.add(used)
-                    elif used not in inside:
-                        uses[used].append((node, operand))
-            operations = [node for node in range(first, last + 1) if self.vertices[node].inputs]
+            nodes = range(first, last + 1)
+            inside = {node for node in nodes if self._stays_inside(node)}
+            uses = self._uses(nodes, inside)
+            if all(self.vertices[used].op == "input" for used in uses):
+                # Only weights go in, so its data must be a constant that was given no name.
+                data = (n for n in nodes if n in inside and self._is_data(n))
+                inside.discard(next(data, -1))
+                uses = self._uses(nodes, inside)
+            operations = [node for node in nodes if self.vertices[node].inputs]
             results = [n for n in operations if self.last_use.get(n, n) > last or n == self.output]
             # The last is the one on the main wire.
             results = sorted(results, key=lambda node: node == self.output) or operations[-1:]
             members = (*sorted(inside - {results[-1]}), results[-1])
-            self._outsides[part] = _Outside(members, dict(uses), results)
+            self._outsides[part] = _Outside(members, uses, results)
         return self._outsides[part]
+
+    def _uses(self, nodes: range, inside: set[int]) -> Uses:
+        """The edges from outside. A literal joins those `inside` instead."""
+        uses: Uses = defaultdict(list)
+        for node in nodes:
+            for operand, used in enumerate(self.vertices[node].inputs):
+                if self.vertices[used].literal:
+                    inside.add(used)
+                elif used not in inside:
+                    uses[used].append((node, operand))
+        return dict(uses)
+
+    def _is_data(self, node: int) -> bool:
+        vertex = self.vertices[node]
+        return bool(vertex.shape) and not vertex.inputs and node in self.last_use
 
     def _stays_inside(self, node: int) -> bool:
         vertex = self.vertices[node]
