@@ -275,7 +275,7 @@ def test_checkpoints(reentrant):
     with tapewalk.capture() as run:
         h = checkpoint(block, x, use_reentrant=reentrant)
         checkpoint(block, h, use_reentrant=reentrant).sum().backward()
-    assert ops(run) == [*["linear", "relu", "dropout"] * 2, "sum"]
+    assert ops(run) == [*["linear", "relu", "dropout_mask", "dropout"] * 2, "sum"]
     assert len(run._run.checkpoints) == 2
     assert_agrees(run, {"x": x, **dict(block.named_parameters())})
 

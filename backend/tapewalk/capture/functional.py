@@ -11,7 +11,7 @@ import torch
 from tapewalk.capture import layers
 from tapewalk.capture.recipes import RECIPES, Scribe, recipe, require, scribed, xp
 from tapewalk.capture.tensors import numbers_of
-from tapewalk.engine.values import Value, concrete
+from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.ops import getitem
 
 # Activations
@@ -88,7 +88,8 @@ def _dropout(
 ) -> Value:
     """A recipe runs under its call's own random state, so ones come out as the mask."""
     ones = scribe.like(input).holding(np.ones(input.shape))
-    mask = numbers_of(getattr(torch.nn.functional, name)(ones, p, training))
+    drawn = as_value(numbers_of(getattr(torch.nn.functional, name)(ones, p, training)))
+    mask = layers.dropout_mask(input, p=p, _drawn=drawn)
     return layers.dropout(input, scribe.named("mask", mask))
 
 

@@ -25,6 +25,7 @@ changed_unseen = layers.elementwise(
     lambda d, y, x: d,
     story=["unchanged: PyTorch does not record a write under no_grad or through .data"],
 )
+dropout_mask = layers.opaque("dropout_mask", lambda x, p, _drawn: _drawn)
 dropout = layers.elementwise(
     "dropout",
     np.multiply,

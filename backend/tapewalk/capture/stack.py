@@ -150,7 +150,7 @@ class Stack:
             return
         variables = list(level.frame.f_locals.items())
         attributes = getattr(level.frame.f_locals.get("self"), "__dict__", {})
-        variables += [(f"self.{k}", v) for k, v in attributes.items() if type(v) is torch.Tensor]
+        variables += attributes.items()
         for name, value in variables:
             node = self._node_of(value) if type(value) is torch.Tensor else None
             is_its_own = node and node.order >= level.first_order and _is_name(name)

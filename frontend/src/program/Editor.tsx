@@ -29,7 +29,8 @@ export function Editor() {
           { key: "Escape", run: ({ contentDOM }) => contentDOM.blur() === undefined },
         ]),
         placeholder("x = 2; y = 3x + x^2"),
-        EditorView.lineWrapping,
+        // A long file is scrolled by line, which needs to know each line's height.
+        readOnly ? [] : EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "Program text", tabindex: "0" }),
       ],
     });

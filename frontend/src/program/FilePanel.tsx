@@ -1,5 +1,6 @@
 import { canRerun, fileName, fileState, home } from "../state/home";
 import { options, program } from "../state/store";
+import { Differentiate } from "./Differentiate";
 import { Direction } from "./Direction";
 import { Editor } from "./Editor";
 import { FaultReport } from "./FaultReport";
@@ -29,13 +30,16 @@ export function FilePanel() {
       </div>
       <ProgramError />
       <WouldRaise />
+      <Differentiate />
       {canRerun.value && <FaultReport />}
       {canRerun.value && mode === "forward" && <Direction />}
       {!canRerun.value && fault && (
         <p class="callout">This walk was saved with a deliberate bug in its backward pass.</p>
       )}
       <Notes />
-      <Printed />
+      <div class="extra">
+        <Printed />
+      </div>
     </section>
   );
 }
