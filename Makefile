@@ -51,6 +51,7 @@ dist: $(DEV_READY)
 compare: $(PEERS_READY)
 	$(PEERS)/python -m benchmarks.compare $(ARGS)
 	$(PEERS)/python -m benchmarks.compare.exports --every 5
+	$(PEERS)/python -m benchmarks.compare.saved
 	$(PEERS)/python -m benchmarks.compare.sequences
 
 load: .venv-load/.ready

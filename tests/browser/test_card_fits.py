@@ -37,13 +37,15 @@ ADDRESSES = [*map(link, PROGRAMS.values()), *(f"#example={one['id']}" for one in
 
 FAULTS_OF_EVERY_STEP = """async () => {
     const [panel, slider] = [".card-panel", ".scrubber"].map((s) => document.querySelector(s));
+    const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
     const faults = [];
     for (let step = 0; step <= slider.max; step++) {
         slider.value = step;
         slider.dispatchEvent(new Event("input", {bubbles: true}));
-        for (let wait = 0; wait < 2; wait++) {
+        await new Promise((resolve) => setTimeout(resolve));
+        if (panel.scrollHeight && document.fonts.status === "loading") {
             await document.fonts.ready;
-            await new Promise((resolve) => requestAnimationFrame(resolve));
+            await frame().then(frame);
         }
         const say = (fault) => faults.push(`step ${step}: ${fault}`);
         if (panel.scrollHeight > panel.clientHeight) say("too tall");

@@ -98,3 +98,10 @@ def test_a_tiny_slope_is_no_noise():
 def test_a_bias_before_a_centring_gets_only_noise():
     program = "X = const(randn(7, 3)); b = randn(3); z = X + b; y = sum(sin(z - mean(z, axis=0)))"
     assert [node["name"] for node in traced(program)["nodes"] if "noise" in node] == ["b"]
+
+
+def test_an_edit_of_a_number_reuses_the_words_and_not_the_numbers():
+    first, second = (rule_into("x", f"x = {x}; y = sin(x)") for x in (1, 2))
+    assert first["formula"] == second["formula"]
+    assert (first["numbers"]["text"], second["numbers"]["text"]) == ("1 · cos(1)", "1 · cos(2)")
+    assert rule_into("x", "x = 2; y = cos(x)")["formula"]["text"] == "∂y/∂y · (−sin(x))"

@@ -4,14 +4,15 @@ Worked out from the printed numbers, the line gives the printed answer to one pa
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from types import NoneType
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tapewalk.digits import ALL, MOST_TYPED, USUAL, digits, read
-from tapewalk.engine.values import Value, as_value
+from tapewalk.engine.values import Shape, Value
 from tapewalk.explain.formulas import fillers
 from tapewalk.explain.formulas.fillers import Filler
 from tapewalk.explain.formulas.formula import Formula
@@ -22,72 +23,78 @@ _LONGEST_EXACT = 8  # digits of an answer that is given in full
 _TOLERANCE = 1e-3
 _LAST_BITS = 1e-15  # 0.1 + 0.2 is 0.3
 _NOISE = 1e-13  # of the operands: a cell this small has no digits to get right
-_MOST_CHECKED = 256  # elements
+_MOST_CHECKED = 64  # elements
+_Sides: TypeAlias = list[Literal["numbers", "answer"]]
+_ROUNDED: dict[tuple[bool, bool], _Sides] = {  # by whether the numbers and the answer are exact
+    (True, True): [],
+    (True, False): ["answer"],
+    (False, True): ["numbers"],
+    (False, False): ["numbers", "answer"],
+}
 
 
 class Printed(NamedTuple):
     filler: Filler
-    value: Value
-    """What a reader takes it for."""
+    value: Value | None
+    """What a reader takes it for. None for an array too large to check."""
     is_exact: bool
 
 
 class Number:
     """A number or an array of a run. One that was typed keeps the digits that it was typed with."""
 
-    __slots__ = ("_colour", "_is_typed", "_printed", "value")
+    __slots__ = ("_colour", "_is_fixed", "usual", "value")
 
     def __init__(self, value: Value, colour: str | None, is_typed: bool = False) -> None:
-        self.value, self._colour, self._is_typed = value, colour, is_typed
-        self._printed: dict[int, Printed] = {}
+        self.value, self._colour, self._is_fixed = value, colour, False
+        self.usual = _printed(value, colour, USUAL)
+        if is_typed and not self.usual.is_exact:
+            typed = _printed(value, colour, MOST_TYPED)
+            if typed.is_exact:
+                self.usual, self._is_fixed = typed, True
 
     @classmethod
     def spelled(cls, value: Value, word: Filler) -> "Number":
         """One that is written as a word, such as π or true."""
         number = cls(value, None)
-        number._printed = dict.fromkeys(_LADDER, Printed(word, value, True))
+        number.usual, number._is_fixed = Printed(word, value, True), True
         return number
 
-    def printed(self, figures: int = USUAL) -> Printed:
-        if not self._printed and self._is_typed:
-            typed = _printed(self.value, self._colour, MOST_TYPED)
-            if typed.is_exact:
-                self._printed = dict.fromkeys(_LADDER, typed)
-        if figures not in self._printed:
-            self._printed[figures] = _printed(self.value, self._colour, figures)
-        return self._printed[figures]
+    def printed(self, figures: int) -> Printed:
+        return self.usual if self._is_fixed else _printed(self.value, self._colour, figures)
 
 
 class Line(NamedTuple):
     numbers: Written
     answer: Filler
     figures: int
-    rounded: list[Literal["numbers", "answer"]]
+    rounded: _Sides
     """The sides that follow ≈ and not =."""
 
 
 def line_of(formula: Formula, operands: Sequence[Number], answer: Number) -> Line:
-    calculator, shown = formula.calculator, answer.printed()
-    figures, printed = USUAL, [operand.printed() for operand in operands]
-    is_exact = all(one.is_exact for one in printed) and not calculator.rounds_a_constant
-    sizes = [number.value.size for number in (*operands, answer)]
-    if not calculator.can_work_out or not 0 < min(sizes) <= max(sizes) <= _MOST_CHECKED:
-        is_equal = is_exact and shown.is_exact
-    else:
-        worked_out = calculator([one.value for one in printed])
+    calculator, shown, figures = formula.calculator, answer.usual, USUAL
+    forms, values, exact = _columns([operand.usual for operand in operands])
+    worked_out = None
+    if calculator.can_work_out and shown.value is not None and NoneType not in map(type, values):
+        worked_out = calculator(values)
         if not _is_near(worked_out, shown.value, operands):
             figures, worked_out = _with_more_digits(formula, operands, shown.value)
-            printed = [operand.printed(figures) for operand in operands]
-            is_exact = all(one.is_exact for one in printed) and not calculator.rounds_a_constant
+            forms, _, exact = _columns([operand.printed(figures) for operand in operands])
+    is_exact = all(exact) and not calculator.rounds_a_constant
+    if worked_out is None or worked_out.shape or answer.value.shape:
+        is_equal = is_exact and shown.is_exact
+    else:
         is_equal = _is_equal(worked_out, shown.value, operands)
-        if is_exact and not is_equal and not answer.value.shape:
+        if is_exact and not is_equal:
             in_full = answer.printed(_LONGEST_EXACT)
             if _is_equal(worked_out, in_full.value, operands):
                 shown, is_equal = in_full, True
-    rounded: list[Literal["numbers", "answer"]] = [] if is_exact else ["numbers"]
-    if not is_equal:
-        rounded.append("answer")
-    return Line(formula.fill([one.filler for one in printed]), shown.filler, figures, rounded)
+    return Line(formula.fill(forms), shown.filler, figures, _ROUNDED[is_exact, is_equal])
+
+
+def _columns(printed: Sequence[Printed]) -> Iterable[tuple[Any, ...]]:
+    return zip(*printed, strict=True) if printed else ((), (), ())
 
 
 def _with_more_digits(
@@ -105,33 +112,21 @@ def _is_near(worked_out: Value, answer: Value, operands: Sequence[Number]) -> bo
     if not (worked_out.shape or answer.shape):
         error = abs(worked_out - answer)
         return bool(error <= _TOLERANCE * abs(answer)) or not np.isfinite(answer)
-    if worked_out.shape != answer.shape and not _stretches(worked_out, answer):
-        return True  # a faulty rule's formula
-    excess = np.abs(worked_out - answer) - _TOLERANCE * np.abs(answer)
-    if (excess <= 0).all():
+    size = np.abs(answer)
+    excess = np.abs(worked_out - answer) - _TOLERANCE * size
+    if excess.max() <= 0:
         return True
-    noise = _NOISE * _largest(operands)
-    is_zero = (np.abs(answer) <= noise) & (excess <= _TOLERANCE * _largest(operands))
-    return bool(((excess <= 0) | is_zero | ~np.isfinite(answer)).all())
+    largest = _largest(operands)
+    is_zero = (size <= _NOISE * largest) & (excess <= _TOLERANCE * largest)
+    return bool(((excess <= 0) | is_zero | ~np.isfinite(size)).all())
 
 
 def _is_equal(worked_out: Value, answer: Value, operands: Sequence[Number]) -> bool:
     """But for the last bits of the operands, which a subtraction can magnify."""
-    if not (worked_out.shape or answer.shape):
-        if worked_out == answer or answer != answer:
-            return True
-        error, size = abs(worked_out - answer), abs(answer)
-        return bool(error <= 1e-9 * size and error <= _LAST_BITS * max(size, _largest(operands)))
-    if worked_out.shape != answer.shape and not _stretches(worked_out, answer):
-        return False
-    error, size = np.abs(worked_out - answer), np.abs(answer)
-    if (error > 1e-9 * size).any():
-        return False
-    return not (error > _LAST_BITS * np.maximum(size, _largest(operands))).any()
-
-
-def _stretches(a: Value, b: Value) -> bool:
-    return all(m == n or 1 in (m, n) for m, n in zip(a.shape[::-1], b.shape[::-1], strict=False))
+    if worked_out == answer or answer != answer:
+        return True
+    error, size = abs(worked_out - answer), abs(answer)
+    return bool(error <= 1e-9 * size and error <= _LAST_BITS * max(size, _largest(operands)))
 
 
 def _largest(operands: Sequence[Number]) -> float:
@@ -142,11 +137,9 @@ def _largest(operands: Sequence[Number]) -> float:
 def _printed(value: Value, colour: str | None, figures: int) -> Printed:
     if not value.shape:
         return _printed_number(value.item(), colour, figures)
-    filler = fillers.numbers(value, colour, figures)
-    if value.size > _MOST_CHECKED:
-        return Printed(filler, value, False)
-    rounded = _rounded(value, figures)
-    return Printed(filler, rounded, not (abs(rounded - value) > _LAST_BITS * abs(value)).any())
+    if not 0 < value.size <= _MOST_CHECKED:
+        return Printed(fillers.numbers(value, colour), None, False)
+    return _printed_array(value.tobytes(), value.dtype, value.shape, colour, figures)
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -154,14 +147,16 @@ def _printed_number(number: complex, colour: str | None, figures: int) -> Printe
     text = digits(number, figures)
     value = read(text)
     is_exact = not abs(value - number) > _LAST_BITS * abs(number)
-    return Printed(fillers.number(text, colour), as_value(value), is_exact)
+    return Printed(fillers.number(text, colour), np.array(value)[()], is_exact)
 
 
-def _rounded(array: Value, figures: int) -> Value:
-    cells = [_as_read(cell, figures) for cell in array.ravel().tolist()]
-    return np.array(cells).reshape(array.shape)
-
-
-@lru_cache(maxsize=4096, typed=True)
-def _as_read(number: complex, figures: int) -> complex:
-    return read(digits(number, figures))
+@lru_cache(maxsize=1024)  # an edit leaves most of a program's arrays as they were
+def _printed_array(
+    data: bytes, dtype: np.dtype, shape: Shape, colour: str | None, figures: int
+) -> Printed:
+    array = np.frombuffer(data, dtype).reshape(shape)
+    cells = array.ravel().tolist()
+    rounded = [read(digits(cell, figures)) for cell in cells]
+    errors = (abs(a - b) > _LAST_BITS * abs(b) for a, b in zip(rounded, cells, strict=True))
+    filler = fillers.numbers(array, colour, figures)
+    return Printed(filler, np.array(rounded).reshape(shape), not any(errors))

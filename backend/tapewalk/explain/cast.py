@@ -46,6 +46,7 @@ class Cast:
         ]
         self.literals = set(filter(self._is_literal, range(len(self.records))))
         self.formulas = {id: self._formulas_of(id) for id, r in enumerate(self.records) if r.op}
+        self._needs: dict[tuple[int, int | str], list[int]] = {}
 
     def node_of(self, symbol: Symbol, node: int) -> int:
         is_of_an_input = symbol.role in ("input", "tangent")
@@ -58,10 +59,13 @@ class Cast:
 
     def needs(self, turn: Turn) -> list[int]:
         """The nodes whose values a step reads. A typed number is part of the code, and no value."""
-        nodes = self.records[turn.node].inputs if turn.kind != "seed" else ()
-        if turn.flow:
-            nodes = [self.node_of(symbol, turn.node) for symbol in self.rule_of(turn.flow).reads]
-        return [node for node in dict.fromkeys(nodes) if node not in self.literals]
+        key = turn.node, turn.flow.edge.position if turn.flow else turn.kind
+        if key not in self._needs:
+            nodes = self.records[turn.node].inputs if turn.kind != "seed" else ()
+            if turn.flow:
+                nodes = [self.node_of(read, turn.node) for read in self.rule_of(turn.flow).reads]
+            self._needs[key] = [node for node in dict.fromkeys(nodes) if node not in self.literals]
+        return self._needs[key]
 
     @cached_property
     def ids(self) -> list[str]:

@@ -36,7 +36,7 @@ class Name:
     is_definition: bool = False
     """It says how the value is made, as `h @ W2` does."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.plain.text[0]
 

@@ -1,14 +1,16 @@
 """Puts a run's own names and numbers into the formulas."""
 
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Hashable
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from tapewalk.engine.backward import Edge, Flow, apply_rule
 from tapewalk.engine.values import Value
 from tapewalk.explain import layouts, naming, remarks, sentences, wording
 from tapewalk.explain.arithmetic import Number, line_of
 from tapewalk.explain.cast import Cast, Telling
-from tapewalk.explain.expression import evaluate
+from tapewalk.explain.expression import Role, evaluate
 from tapewalk.explain.formulas import fillers
 from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE
 from tapewalk.explain.formulas.formula import Formula
@@ -20,6 +22,21 @@ from tapewalk.schema.trace import StepRule, Working, Written
 PLAINLY = Telling()
 
 
+class _Script(NamedTuple):
+    """All of a step but its numbers."""
+
+    formula: Formula
+    words: dict[str, Any]
+    holes: list[tuple[Role | None, int]]
+    """Of which node each hole takes what. None is a condition, read as true or false."""
+
+
+@lru_cache(maxsize=8)
+def _scripts_of(structure: Hashable) -> dict[Hashable, _Script]:
+    """An edit that changes only a number finds the steps of the last run here."""
+    return {}
+
+
 class Narrator:
     """Use it under `using_rules(run.rules)`, with NumPy's warnings off."""
 
@@ -29,7 +46,6 @@ class Narrator:
         self.values, self.tangents = self.cast.values, self.cast.tangents
         self.style = Style(telling.notation, self.cast.objective)
         self._with_cells = telling.cells
-        self._defined: dict[int, Defined] = {}
         self._derivatives: dict[int, Number] = {}  # by the array's identity
         self._repeated: dict[int, Container[int]] = {}
 
@@ -37,19 +53,22 @@ class Narrator:
         """In the names of the API, however the formulas call the nodes."""
         if node not in self.cast.formulas:
             return "input" if self.records[node].requires_grad else "const"
-        return self._define(node, self.cast.numbered).label
+        return self._labelled[node].label
 
     def because(self, node: int) -> Written:
-        return self._definition(node).because
+        return self._defined[node].because
 
     def computed(self, node: int, again: bool = False) -> Working:
-        head = self._definition(node).head
-        record, formula = self.records[node], self.cast.formulas[node].definition()
-        sentence = (
-            sentences.recomputed(head) if again else sentences.computed(head, record, self.mode)
-        )
-        subject = self.cast.names[node].plain.alone
-        working = self._working(sentence, subject, formula, node, self.cast.numbers[node])
+        key, formula = (node, "again" if again else "value"), self.cast.formulas[node].definition()
+        script = self._scripts.get(key)
+        if not script or script.formula is not formula:
+            head, record = self._defined[node].head, self.records[node]
+            said = (
+                sentences.recomputed(head) if again else sentences.computed(head, record, self.mode)
+            )
+            subject = self.cast.names[node].plain.alone
+            script = self._script(key, formula, node, sentence=said, subject=subject)
+        working: Working = self._with_numbers(script, node, self.cast.numbers[node])
         if remark := remarks.on_value(self.cast, node):
             working["remark"] = remark
         return working
@@ -61,18 +80,28 @@ class Narrator:
             None if position in formulas.op.blocked else self.tangents[input]
             for position, input in enumerate(inputs)
         ]
-        moving = (input for input, t in zip(inputs, tangents, strict=True) if t is not None)
-        name, sources = self.cast.names[node], [self.cast.names[id] for id in dict.fromkeys(moving)]
-        head, called = self._definition(node).head, [source.text for source in sources]
-        sentence = sentences.moved(head, formulas.op, called, formulas.has_arrays)
-        subject, answer = self.style.tangent(name).alone, self.derivative(self.tangents[node])
-        working = self._working(sentence, subject, formulas.forward(tangents), node, answer)
-        chain = wording.chain_of_tangents(name, sources, self.style)
-        return {**working, "chain": chain, "because": self.because(node)}  # type: ignore[typeddict-item]
+        key, formula = (node, "tangent"), formulas.forward(tangents)
+        script = self._scripts.get(key)
+        if not script or script.formula is not formula:
+            moving = (input for input, t in zip(inputs, tangents, strict=True) if t is not None)
+            name = self.cast.names[node]
+            sources = [self.cast.names[input] for input in dict.fromkeys(moving)]
+            head, called = self._defined[node].head, [source.text for source in sources]
+            script = self._script(
+                key,
+                formula,
+                node,
+                sentence=sentences.moved(head, formulas.op, called, formulas.has_arrays),
+                subject=self.style.tangent(name).alone,
+                chain=wording.chain_of_tangents(name, sources, self.style),
+                because=self.because(node),
+            )
+        rule: StepRule = self._with_numbers(script, node, self.derivative(self.tangents[node]))
+        return rule
 
     def seeded(self, node: int) -> Working:
         name, seed = self.cast.names[node], self.run.seed
-        numbers = Number(seed, DERIVATIVE, is_typed=True).printed().filler.alone
+        numbers = Number(seed, DERIVATIVE, is_typed=True).usual.filler.alone
         return {
             "sentence": sentences.seeded(name.text, not seed.shape, self.cast.seed_is_ones),
             "subject": self.style.gradient(name).alone,
@@ -85,32 +114,53 @@ class Narrator:
     ) -> tuple[StepRule, Written | None]:
         """The rule of a backward step, and the right formula if `rule` computed another."""
         edge, node, g = flow.edge, flow.edge.node, flow.gradient
-        formulas, target = self.cast.formulas[node], self.cast.names[edge.target]
+        formulas = self.cast.formulas[node]
         formula, correct = formulas.backward(edge, g, rule), None
         if rule is not apply_rule:
             right = self._in_names(formulas.backward(edge, g, apply_rule), node)
             correct = None if right == self._in_names(formula, node) else right
-        repeated, head = edge.target in self._repeated_inputs(node), self._definition(node).head
-        sentence = sentences.sent(head, target.text, edge, repeated, bool(correct))
-        subject, chain, into = wording.edge(self.cast.names[node], target, self.style)
-        working = self._working(sentence, subject, formula, node, self.derivative(flow.unsummed), g)
+        script = self._scripts.get((node, edge.position))
+        if not script or script.formula is not formula:
+            head, target = self._defined[node].head, self.cast.names[edge.target]
+            repeated = edge.target in self._repeated_inputs(node)
+            script = self._script(
+                (node, edge.position),
+                formula,
+                node,
+                sentence=sentences.sent(head, target.text, edge, repeated, bool(correct)),
+                because=self.because(node),
+                **wording.edge(self.cast.names[node], target, self.style),
+            )
+        told: StepRule = self._with_numbers(script, node, self.derivative(flow.unsummed), g)
         if remark := remarks.on_flow(self.cast, flow):
-            working["remark"] = remark
-        return {**working, "chain": chain, "because": self.because(node), "into": into}, correct
+            told["remark"] = remark
+        return told, correct
 
     def derivative(self, value: Value) -> Number:
         if id(value) not in self._derivatives:
             self._derivatives[id(value)] = Number(value, DERIVATIVE)
         return self._derivatives[id(value)]
 
-    def _definition(self, node: int) -> Defined:
-        if node not in self._defined:
-            self._defined[node] = self._define(node, self.cast.names)
-        return self._defined[node]
+    @cached_property
+    def _scripts(self) -> dict[Hashable, _Script]:
+        wiring = [(tuple(record.inputs), record.requires_grad) for record in self.records]
+        return _scripts_of((self.mode, self.style, *self.cast.names, *wiring))
 
-    def _define(self, node: int, names: list[naming.Name]) -> Defined:
-        definition = self.cast.formulas[node].definition()
-        return wording.defined(definition, names[node], self.cast.operands(node, names))
+    @cached_property
+    def _defined(self) -> dict[int, Defined]:
+        names = self.cast.names
+        return self._labelled if names is self.cast.numbered else self._define(names)
+
+    @cached_property
+    def _labelled(self) -> dict[int, Defined]:
+        return self._define(self.cast.numbered)
+
+    def _define(self, names: list[naming.Name]) -> dict[int, Defined]:
+        operands = self.cast.operands
+        return {
+            node: wording.defined(formulas.definition(), names[node], operands(node, names))
+            for node, formulas in self.cast.formulas.items()
+        }
 
     def _repeated_inputs(self, node: int) -> Container[int]:
         inputs = self.records[node].inputs
@@ -120,33 +170,44 @@ class Narrator:
             self._repeated[node] = {id for id, uses in Counter(inputs).items() if uses > 1}
         return self._repeated[node]
 
-    def _working(
-        self,
-        sentence: str,
-        subject: Written,
-        formula: Formula,
-        node: int,
-        answer: Number,
-        g: Value = None,
-    ) -> Working:
-        line = line_of(formula, self._numbers(formula, node, g), answer)
-        working: Working = {
-            "sentence": sentence,
-            "subject": subject,
-            "formula": self._in_names(formula, node),
-            "numbers": line.numbers,
-        }
+    def _script(self, key: Hashable, formula: Formula, node: int, **words: Any) -> _Script:
+        cast, holes = self.cast, list[tuple[Role | None, int]]()
+        for symbol in formula.symbols:
+            of = cast.node_of(symbol, node)
+            is_tested = self.records[node].op is where and symbol[:2] == ("input", 0)
+            holes.append((None if is_tested and cast.is_condition(of) else symbol.role, of))
+        words["formula"] = self._in_names(formula, node)
+        if cast.formulas[node].has_arrays:
+            words["layout"] = layouts.layout_of(cast, formula.layout, node)
+        if formula.terms:
+            words["terms"] = formula.terms
+        script = _Script(formula, words, holes)
+        if formula.is_shared:
+            self._scripts[key] = script
+        return script
+
+    def _with_numbers(self, script: _Script, node: int, answer: Number, g: Value = None) -> Any:
+        formula, words, holes = script
+        numbers = []
+        for role, of in holes:
+            if role == "gradient" or role == "tangent":
+                numbers.append(self.derivative(g if role == "gradient" else self.tangents[of]))
+            elif role:
+                numbers.append(self.cast.numbers[of])
+            else:
+                numbers.append(
+                    Number.spelled(self.values[of], fillers.truth(self.values[of], VALUE))
+                )
+        line = line_of(formula, numbers, answer)
+        working: Any = {**words, "numbers": line.numbers}
         if not answer.value.shape:
             working["answer"] = line.answer.alone
         if line.rounded:
             working["rounded"] = line.rounded
-        if self.cast.formulas[node].has_arrays:
-            working["layout"] = layouts.layout_of(self.cast, formula.layout, node)
+        if "layout" in words:
             working["digits"] = line.figures
             if self._with_cells:
                 layouts.add_cells(working, self.cast, formula, node, g, self.style)
-        if formula.terms:
-            working["terms"] = formula.terms
         if formula.given:
             working["given"] = [self._worked_out(part, node) for part in formula.given]
         return working
@@ -156,25 +217,9 @@ class Narrator:
         holes = tuple([names[node_of(symbol, node)] for symbol in formula.symbols])
         return wording.in_names(formula, holes, self.style)
 
-    def _numbers(self, formula: Formula, node: int, g: Value) -> list[Number]:
-        """What fills each of the formula's holes."""
-        numbers, cast = [], self.cast
-        for symbol in formula.symbols:
-            of = cast.node_of(symbol, node)
-            if symbol.role == "gradient":
-                numbers.append(self.derivative(g))
-            elif symbol.role == "tangent":
-                numbers.append(self.derivative(self.tangents[of]))
-            elif self.records[node].op is where and not symbol.position and cast.is_condition(of):
-                value = self.values[of]
-                numbers.append(Number.spelled(value, fillers.truth(value, VALUE)))
-            else:
-                numbers.append(cast.numbers[of])
-        return numbers
-
     def _worked_out(self, part: Formula, node: int) -> Written:
         inputs = self.cast.formulas[node].inputs
         value = evaluate(part.expression, {("input", i): x for i, x in enumerate(inputs)})
-        printed = Number(value, VALUE).printed()
+        printed = Number(value, VALUE).usual
         signs = (" = ",) if printed.is_exact else (" ≈ ", r" \approx ")
         return wording.joined([self._in_names(part, node), printed.filler.alone], *signs)

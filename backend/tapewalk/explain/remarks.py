@@ -20,10 +20,10 @@ def on_flow(cast: Cast, flow: Flow) -> str | None:
         said.append(sentences.SUMS_TO_ONE)
     if rule := cast.run.origins[edge.node].rule:
         said.append(sentences.through_grad(rule.op, _gradient(cast, rule)))
-    is_complete = flow.total is cast.run.node_gradients.get(edge.target)
-    if is_complete and cast.records[edge.target].op is None and cast.seed_is_ones:
+    is_an_input = cast.records[edge.target].op is None
+    if is_an_input and flow.total is cast.run.node_gradients.get(edge.target) and cast.seed_is_ones:
         said.append(_higher_derivative(cast, edge.target))
-    return " ".join(filter(None, said)) or None
+    return " ".join(said).strip() or None
 
 
 def _gradient(cast: Cast, rule: RuleUse) -> str:

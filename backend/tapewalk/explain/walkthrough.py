@@ -62,7 +62,7 @@ class Walkthrough:
         """One for each node, the seed, and one for each edge."""
         steps = self._bare_steps(excerpts)
         with self._resumed():
-            for step, turn in zip(steps, schedule(self.run), strict=True):
+            for step, turn in zip(steps, self._plain_turns, strict=True):
                 self._explain(step, turn)
         return steps
 
@@ -172,6 +172,10 @@ class Walkthrough:
     def _resumed(self) -> Iterator[None]:
         with using_rules(self.run.rules), np.errstate(all="ignore"):
             yield
+
+    @cached_property
+    def _plain_turns(self) -> list[Turn]:
+        return [turn for turn in self._turns if turn.kind != "recompute"]
 
     @cached_property
     def _turns(self) -> list[Turn]:

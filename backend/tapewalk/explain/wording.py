@@ -1,7 +1,4 @@
-"""The part of a step that holds no numbers: its sentence, and its formulas in names.
-
-It is cached by formula and names, so an edit that changes only a number writes none of it again.
-"""
+"""The part of a step that holds no numbers: its sentence, and its formulas in names."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, wraps
@@ -62,7 +59,6 @@ def defined(definition: Formula, name: Name, operands: tuple[Name, ...]) -> Defi
     return Defined(label, f"{name.text} = {label}", joined([name.plain.alone, right], " = "))
 
 
-@cached_if_shared
 def in_names(formula: Formula, names: tuple[Name, ...], style: Style) -> Written:
     """`names` has, for each hole, the node whose value or derivative stands there."""
     of_role = {"gradient": style.gradient, "tangent": style.tangent}
@@ -75,13 +71,14 @@ def in_names(formula: Formula, names: tuple[Name, ...], style: Style) -> Written
     return naming.filled(formula, names, forms)
 
 
-@lru_cache(maxsize=8192)
-def edge(node: Name, target: Name, style: Style) -> tuple[Written, Written, Written]:
+def edge(node: Name, target: Name, style: Style) -> dict[str, Written]:
     """What is sent along one edge, the chain rule for it, and the gradient that it goes into."""
     latex = rf"\textsf{{sent to }}{target.plain.latex[0]}"
-    sent: Written = {"text": f"sent to {target.text}", "latex": latex}
-    chain = _product(style.gradient(node), naming.local(node, target))
-    return sent, chain, style.gradient(target).alone
+    return {
+        "subject": {"text": f"sent to {target.text}", "latex": latex},
+        "chain": _product(style.gradient(node), naming.local(node, target)),
+        "into": style.gradient(target).alone,
+    }
 
 
 def chain_of_tangents(node: Name, sources: Sequence[Name], style: Style) -> Written:

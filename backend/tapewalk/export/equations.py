@@ -122,7 +122,7 @@ class Equations:
             return self._with_answer(subject, sides, answer)
         if not (answer.value.shape == () or is_written_out(answer.value.shape)):
             return self._with_answer(subject, sides, answer)
-        result = working.get("answer") or answer.printed().filler.alone
+        result = working.get("answer") or answer.usual.filler.alone
         sides.append((ROUNDED if "numbers" in rounded else "=", numbers))
         sides.append((ROUNDED if "answer" in rounded else "=", result["latex"]))
         return Equation(subject, _without_repeats(subject, sides))
@@ -136,10 +136,9 @@ class Equations:
             return Equation(subject, sides, _shape(value))
         if max(value.shape, default=0) > _LONGEST_SIDE:
             return Equation(subject, sides, _shape(value))
-        printed = answer.printed()
+        printed = answer.usual
         latex = printed.filler.latex[0]
         if _HIDDEN_ARRAY in latex:
-            printed = Number(value, None).printed()
             latex = cell_forms(value)[1]
         return Equation(subject, [*sides, ("=" if printed.is_exact else ROUNDED, latex)])
 

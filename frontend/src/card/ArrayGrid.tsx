@@ -1,7 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
+import { shownPicture } from "../graph/shown";
+import { ArrayPicture } from "../tape/ArrayPicture";
 import { flatten, sizeOf } from "../ui/arrays";
 import { figuresAsTyped, USUAL } from "../ui/digits";
+import { formatShape } from "../ui/format";
 import { Grid, type GridProps } from "../ui/Grid";
 import { linesUp } from "./cells";
 import { CardDensity } from "./fit";
@@ -25,6 +28,25 @@ export function ArrayGrid({ of, isOperand, figures = USUAL, ...marks }: Props) {
     sizeOf(shape) > Math.min(MOST_CELLS, cells.length) || Math.max(...shape) > LONGEST_SIDE;
   const isCrowded = pictured === "all" || (pictured && isOperand);
   const isPicture = isLarge || (isCrowded && cells.length > ALWAYS_DIGITS);
+  const [node = -1, which = 0] = of.pictured ?? [];
+  const whole = cells.length < sizeOf(shape) && shownPicture.value?.about.pictures?.[node]?.[which];
+  if (whole && !(of.isTurned && shape.length > 2)) {
+    const [rows, sentence] = whole;
+    return (
+      <figure class="grid whole" style={{ "--height": `${pictureHeight}em` }}>
+        <div>
+          <ArrayPicture
+            cells={of.isTurned ? turned(rows) : rows}
+            kind={of.kind}
+            sentence={sentence}
+          />
+        </div>
+        <figcaption>
+          {of.label} <span class="muted shape">{formatShape(shape)}</span>
+        </figcaption>
+      </figure>
+    );
+  }
   return (
     <Grid
       value={numbers}
@@ -38,6 +60,12 @@ export function ArrayGrid({ of, isOperand, figures = USUAL, ...marks }: Props) {
       {...marks}
     />
   );
+}
+
+/** A picture has a letter for each cell, and a space between its rows. */
+function turned(picture: string): string {
+  const rows = picture.split(" ");
+  return [...(rows[0] ?? "")].map((_, column) => rows.map((row) => row[column]).join("")).join(" ");
 }
 
 /** An array whose cells can be pointed at. Those that line up with the pointed one are lit. */

@@ -117,6 +117,7 @@ function turned(quantity: Quantity, operand: Operand): Quantity {
     ...quantity,
     numbers: transposed(numbers, shape.length),
     shape: swapLastTwo(shape),
+    isTurned: true,
     label: label.includes(" ") ? `(${label})ᵀ` : `${label}ᵀ`,
   };
 }

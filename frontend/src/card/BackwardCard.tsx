@@ -38,6 +38,8 @@ export function BackwardCard(card: CardProps) {
     kind: "gradient",
     label: `sent to ${name}`,
     isNoise: step.noise,
+    // The first contribution is all of the running gradient.
+    pictured: timeline.gradient(target.id, at).received === 1 ? [target.id, 1] : undefined,
   };
   const copies: Quantity | undefined = step.unsummed_shape && {
     numbers: step.unsummed,

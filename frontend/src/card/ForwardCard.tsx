@@ -15,12 +15,20 @@ export function ForwardCard(card: CardProps) {
   const [label, { shape }] = [calledName(node), node];
   const isDual = "tangent" in node;
   const isTyped = node.inputs.length === 0;
-  const value: Quantity = { numbers: node.value, shape, kind: "value", label, isTyped };
+  const value: Quantity = {
+    numbers: node.value,
+    shape,
+    kind: "value",
+    label,
+    isTyped,
+    pictured: [node.id, 0],
+  };
   const tangent: Quantity = {
     numbers: node.tangent,
     shape,
     kind: "gradient",
     label: `tangent of ${label}`,
+    pictured: [node.id, 1],
   };
   const hasName = step.rule || working?.sentence.includes(" = ");
   const isRepeated = working?.layout && isBrief;

@@ -15,6 +15,9 @@ export interface Quantity {
   label: string;
   isTyped?: boolean;
   isNoise?: boolean | undefined;
+  isTurned?: boolean;
+  /** Where the graph keeps a picture of the whole array: its node, and which of that node's. */
+  pictured?: [node: number, which: number] | undefined;
 }
 
 /** What every part of a card is drawn from. */
@@ -30,13 +33,15 @@ export function quantityOf(operand: Operand, working: Working, { timeline, at }:
   const { part } = operand;
   const made = working.parts?.[operand.of_parts ?? -1];
   const node = timeline.trace.nodes[operand.node];
+  const { total, received } = timeline.gradient(operand.node, at);
   const quantity: Quantity = {
-    numbers: part === "gradient" ? timeline.gradient(operand.node, at).total : node?.[part],
+    numbers: part === "gradient" ? total : node?.[part],
     shape: node?.shape ?? [],
     kind: part === "value" ? "value" : "gradient",
     label: part === "value" ? calledName(node) : `${part} of ${calledName(node)}`,
     isTyped: part === "value" && node?.inputs.length === 0,
     isNoise: part === "gradient" && node?.noise,
+    pictured: [operand.node, { value: 0, tangent: 1, gradient: received }[part]],
   };
   if (!made) return quantity;
   const kind = made.is_derivative ? "gradient" : "value";

@@ -67,7 +67,9 @@ export function StepRemark({ at }: { at: number }) {
   const wrong = review.value?.first_wrong;
   if (!wrong || wrongStep.value !== at) return null;
   const { yours, true: right, index, shape, your_shape } = wrong.numbers;
-  const name = <code>{wrong.numbers.name + (index.length > 0 ? `[${index.join(", ")}]` : "")}</code>;
+  const name = (
+    <code>{wrong.numbers.name + (index.length > 0 ? `[${index.join(", ")}]` : "")}</code>
+  );
   return (
     <p class="strip review-remark">
       <strong class="wrong">✗</strong> After your line {wrong.span.line}, {name}{" "}

@@ -59,6 +59,11 @@ def test_what_is_saved(program, expected):
     assert saved(program) == expected
 
 
+def test_a_constant_that_is_used_twice_is_saved_once():
+    program = "import torch\nX = torch.ones(3, 3)\nw = torch.ones(3, requires_grad=True)\n"
+    assert cost(program + "y = (X @ w + X.T @ w).sum()")["saved_bytes"] == 8 * 9
+
+
 def test_the_trace_marks_what_is_saved_and_has_a_step_for_each_point_of_the_curve():
     program = MATRICES + "C = A @ B; D = exp(C); y = sum(D)"
     reply = traced(program)

@@ -31,6 +31,7 @@ class Memory:
         self._arrays: list[_Array] = []
         self._values: dict[int, _Array] = {}  # the newest, where a node is computed again
         self._gradients: dict[int, _Array] = {}
+        self._constants: dict[Hashable, _Array] = {}
         self._indices: dict[Hashable, _Array] = {}
         for step, turn in enumerate(turns):
             self._take(step, turn)
@@ -67,6 +68,13 @@ class Memory:
             self._gradients.setdefault(target, contribution).last = step
         elif needed and record.op and record.op.name in _VIEWS and record.op.family != "custom":
             self._values[node] = self._values[needed[0]]
+        elif record.op is None and not record.requires_grad and cast.values[node].shape:
+            # A constant can be a new leaf at each of its uses.
+            value = cast.values[node]
+            place = value.ctypes.data, value.size
+            if place not in self._constants:
+                self._constants[place] = self._new(node, value, step)
+            self._values[node] = self._constants[place]
         elif node not in cast.literals:
             self._values[node] = self._new(node, cast.values[node], step)
 

@@ -53,6 +53,8 @@ class Formulas:
         self._own: dict[Hashable, Formula] = {}
 
     def definition(self) -> Formula:
+        if definition := self._own.get("definition"):
+            return definition
         return self._cached("definition", lambda: written(self._definition, in_full=True))
 
     def backward(self, edge: Edge, g: Value, rule: Callable[[Edge, Value], Value]) -> Formula:

@@ -37,7 +37,7 @@ class Calculator:
         known = [*numbers, *self._constants]
         try:
             for compute, places, params in self._operations:
-                known.append(as_value(compute(*[known[place] for place in places], **params)))
+                known.append(as_value(compute(*map(known.__getitem__, places), **params)))
         except (TapewalkError, np.linalg.LinAlgError):  # a rounded matrix can be singular
             return np.float64("nan")
         return known[self._answer]
