@@ -23,6 +23,10 @@ class Clock:
     def left(self) -> float:
         return self._end - monotonic()
 
+    def require_time(self, what: str, hint: str) -> None:
+        if self.left() < 0:
+            raise self._limits.exceeded(self._limit, f"{what} would take too long.", hint)
+
     def rounds(self, count: int, what: str, hint: str) -> Iterator[int]:
         """`range(count)`, but refused as soon as the first rounds show that it cannot finish."""
         fastest = math.inf

@@ -50,7 +50,7 @@ export function ReviewSummary() {
           <span class="visually-hidden">{wrong.message.replaceAll("`", "")} </span>
           <button type="button" class="link" onClick={showLine}>
             Go to the line
-          </button>{" "}
+          </button>
           {wrong.step !== null && (
             <button type="button" class="link" onClick={showWrongStep}>
               Show its step

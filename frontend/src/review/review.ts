@@ -14,9 +14,8 @@ export type Verdict = Schemas["ReviewedLine"]["verdict"];
 
 /** A line that is half typed is wrong, and need not be told so. */
 const TYPING_PAUSE_MS = 350;
-/** Spares the server a second run of the many programs that plainly have nothing to review. */
-const MAY_BE_BY_HAND =
-  /(?:\b[dgδ]\w*|\w*(?:grad|delta|nabla|adj|_bar)\w*)(?:\[.*\])?\s*(?:,[^(\n]*)?[-+]?=(?!=|\s*True)|def \w*(?:back|grad|bwd)|vjp|jvp|[-+]=/i;
+/** A gradient's name being set, or a custom rule. Other programs spare the server a second run. */
+const MAY_BE_BY_HAND = /(?<![.\w])(?:d\w+|grad_\w+|\w+_grad)(?<!requires_grad|dim|dtype|device|data)\s*\+?=|vjp|jvp|def backward/;
 
 export const MARKS: Record<Verdict, { sign: string; words: string }> = {
   right: { sign: "✓", words: "right" },
@@ -29,7 +28,8 @@ export const MARKS: Record<Verdict, { sign: string; words: string }> = {
 const wanted = computed(() => {
   const asked = store.tracedRequest.value;
   const applies = asked && !store.error.value && !store.practising.value;
-  if (!applies || !MAY_BE_BY_HAND.test(asked.program)) return null;
+  if (!applies) return null;
+  if (!store.trace.value?.shown_pass?.by_hand && !MAY_BE_BY_HAND.test(asked.program)) return null;
   // The first pass may be the library's, with the student's own after it.
   const { backward_pass: pass, ...rest } = correctPass(asked);
   return JSON.stringify(pass === 1 ? rest : { ...rest, backward_pass: pass });

@@ -8,6 +8,7 @@ from typing import Final
 
 import numpy as np
 
+from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.attempt import Attempt
@@ -47,12 +48,14 @@ class PassRunner:
         self._latest: tuple[Options, _Recorded | None] | None = None
 
     def run(self, session: Session, options: Options) -> Run:
+        if options.log and not session.program.regions.starting_at:
+            return Run(RuleSet())  # only a pass by hand has a log, and the text holds none
         if self._latest is None or not _same_recording(self._latest[0], options):
             self._latest = options, _record(session, options)
         recorded = self._latest[1]
         chosen = recorded.recording.tracker.chosen if recorded else None
         if recorded is None or chosen is None or recorded.recording.tracker.lacks_output:
-            return _of_default_output(session, options, recorded)
+            return _of_default_output(session, replace(options, log=False), recorded)
 
         replaced = recorded.recording.machine.leaves.replaced
         moved = {n: x for n, x in options.inputs.items() if n not in replaced} | dict(options.moved)

@@ -146,6 +146,9 @@ class Blame:
         suspects = behind([result], lambda r: r.scale != 1 and r not in self.redeemed)
         broken = [r for r in suspects if r.flaw in ("unmatched", "discards")]
         if broken:
+            assert result.line
+            if not (result.line.claim and result.line.claim.of):  # which may be no gradient at all
+                broken = [r for r in broken if r.line and r.line.claim and r.line.claim.of]
             found = {r: fault for r in broken if (fault := self._fault_in(r))}
             return [
                 fault

@@ -129,7 +129,7 @@ def paths_from(
     graph: Graph, sources: Sequence[Reading], most: int, earliest: int = 0
 ) -> Iterator[list[Path]]:
     """The paths of no edge, then of one, and so on, that end at `earliest` or a later node."""
-    level = [source.root for source in sources]
+    level = [source.root for source in sources if source.root.value(graph) is not None]
     while most > 0 and (level := [path for path in level if path.end >= earliest][:most]):
         yield level
         most -= len(level)

@@ -37,7 +37,9 @@ class Matcher:
             return self._settled(line, found)
         found = self._exact(line, sources, None) if sources or not named else []
         found = found or self.looked_up(line)
-        if named or not found:
+        # What a loss sends to its target is minus what it sends to the prediction.
+        is_of_data = not sources and not any(self.graph.links[r.target] for r in found)
+        if named or not found or is_of_data:
             multiples = self._search(line, [*sources, self.start], named or None, self._multiple)
             found += multiples or self._whole_multiples(line, named) or self._assumed(line, sources)
         return self._settled(line, found)

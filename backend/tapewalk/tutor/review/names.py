@@ -77,6 +77,8 @@ class Names:
             for key in VALUE_ATTRIBUTES:
                 if key in members:
                     return Claim((members[key],), is_sure=True, is_on_object=True)
+            if len(members) == 1 and assignment.key == "grad":
+                return Claim(tuple(members.values()), is_on_object=True)
         place = assignment.name, assignment.holder if members and "." in assignment.name else -1
         if place not in self._claims:
             self._claims[place] = self._by_name(assignment.name, members)

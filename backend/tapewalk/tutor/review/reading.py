@@ -9,7 +9,7 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.runs.assignments import Assignment
-from tapewalk.runs.gradient_names import bare
+from tapewalk.runs.gradient_names import bare, is_any_gradient
 from tapewalk.runs.pacing import Clock
 from tapewalk.runs.run import Run
 from tapewalk.tutor.review.graph import Graph, ancestors
@@ -51,9 +51,10 @@ class HandPass:
         self._passed: dict[int, list[int]] = defaultdict(list)
         self._feeds: list[frozenset[int]] = []
         """For each node, the nearest nodes behind it that gradient lines hold."""
-        what, hint = "Reviewing this pass would take too long.", "Review a smaller version of it."
-        for order in clock.rounds(len(log.assignments), what, hint):
-            self._enter(log.assignments[order], order)
+        self._first_step = min((n for n in graph.forward if graph.records[n].op), default=0)
+        for order, assignment in enumerate(log.assignments):
+            clock.require_time("Reviewing this pass", "Review a smaller version of it.")
+            self._enter(assignment, order)
 
     def follows_the_tape(self, line: Line) -> bool:
         """Whether it passes a gradient along some edge, which is hard to do by chance."""
@@ -109,24 +110,20 @@ class HandPass:
         """`dx = x2 - x1` in a distance is no gradient, and `dpred = error` is one."""
         if assignment.node not in self.graph.forward:
             return False
-        first = self.names.first.get(assignment.node)
-        return (
-            not claim
-            or first is None
-            or first is assignment
-            or assignment.kind in ("argument", "return")
-        )
+        if not (claim and (claim.of or is_any_gradient(assignment.name))):
+            return True
+        is_first = self.names.first.get(assignment.node, assignment) is assignment
+        return is_first or assignment.kind in ("argument", "return")
 
     def _is_a_setting(self, node: int, claim: Claim | None) -> bool:
-        """A constant such as `dt = 0.1` or `D = 3`. Sums start from 0, and a pass from 1."""
-        graph = self.graph
-        if graph.records[node].op or node in graph.forward or node == graph.start.seed:
+        """A constant such as `dt = 0.1`, or what was worked out before the forward pass.
+        But sums start from 0, and a pass from 1."""
+        graph, value = self.graph, self.graph.values[node]
+        if node in graph.forward or node == graph.start.seed or graph.is_zero(value):
             return False
-        if graph.is_zero(graph.values[node]):
-            return False
-        return node < graph.start.output or not (
-            claim and (claim.of or np.all(graph.values[node] == 1))
-        )
+        if graph.records[node].op:
+            return node < self._first_step
+        return node < graph.start.output or not (claim and (claim.of or np.all(value == 1)))
 
     def _read(self, line: Line) -> None:
         graph = self.graph
