@@ -192,7 +192,7 @@ def test_a_function_is_one_node_and_its_backward_is_no_pass_of_its_own(mode):
     assert [node["op"] for node in reply["nodes"][1:]] == ["Cube"]
     assert reply["backward_passes"]["count"] == 3
     reply = differentiated(FUNCTION, backward_pass=1, mode=mode)
-    assert (reply["tangent"] if mode == "forward" else reply["gradients"]["x"]) == 12
+    assert (reply["output"]["tangent"] if mode == "forward" else reply["gradients"]["x"]) == 12
 
 
 def test_a_module_is_a_group_and_its_parameters_are_named_by_attribute():
