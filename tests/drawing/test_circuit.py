@@ -24,7 +24,7 @@ def fitted(program, **fields):
 
 
 def texts(svg, wanted):
-    return ["".join(item.itertext()).replace("\xa0", " ") for item in elements(svg, wanted)]
+    return ["".join(item.itertext()) for item in elements(svg, wanted)]
 
 
 def size(svg):

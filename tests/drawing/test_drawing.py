@@ -113,7 +113,7 @@ def test_a_number_in_an_expression_takes_one_line_and_a_named_constant_a_whole_b
     assert [box.get("id") for box in elements(svg, "literal")] == ["n0"]
     assert written(svg, 0, "value") == ["3"]
     assert (written(svg, 1, "value"), written(svg, 1, "grad")) == (["1", "2"], ["none"])
-    assert [shape.text for shape in elements(svg, "shape")] == [" (2, 1)"] * 2
+    assert [shape.text for shape in elements(svg, "shape")] == ["\xa0(2, 1)"] * 2
 
 
 def test_a_run_that_failed_at_once_is_an_empty_picture():

@@ -1,3 +1,4 @@
+import { useComputed } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { TapeNode } from "../api/types";
 import { oneLine, type Shown } from "../graph/readings";
@@ -127,11 +128,18 @@ function DerivativeHeading() {
 function Row({ node }: { node: TapeNode }) {
   const { id, label, shape } = node;
   const name = calledName(node);
-  const { kind, node: current, target } = currentStep.value ?? {};
-  const run = timeline.value;
+  // A row is drawn again only by a step that changes it, and most steps change two.
+  void useComputed(() => {
+    const { kind, node: current, target } = currentStep.value ?? {};
+    const [run, at] = [timeline.value, step.value];
+    const role = id === current ? `${kind} from` : id === target && kind;
+    return String([role, run?.hasValue(id, at), run?.gradient(id, at).received]);
+  }).value;
+  const { kind, node: current, target } = currentStep.peek() ?? {};
+  const [run, at] = [timeline.value, step.peek()];
   if (!run) return null;
-  const derivative = derivativeAt(run, id, step.value);
-  const { correct } = run.gradient(id, step.value);
+  const derivative = derivativeAt(run, id, at);
+  const { correct } = run.gradient(id, at);
   const isCut = typeof derivative !== "string" && node.truncated;
   const should: Shown =
     correct === undefined
@@ -166,7 +174,7 @@ function Row({ node }: { node: TapeNode }) {
       <td class="operation" title={label}>
         {label}
       </td>
-      <Cell shown={valueAt(run, id, step.value)} look="value" />
+      <Cell shown={valueAt(run, id, at)} look="value" />
       <Cell shown={derivative} look={correct === undefined ? "gradient" : "gradient wrong"} />
       {correctTrace.value && <Cell shown={should} look="" />}
     </tr>

@@ -80,7 +80,7 @@ def _box(box: Box, face: Face, corner: Point, scene: Scene) -> tuple[str, list[S
     radius = {"input": 18, "const": 0}.get(vertex.op, 8) if is_one_node else 8
     size = f'width="{face.width}" height="{face.height}" rx="{radius}"'
     behind = f'<rect class="pile" x="5" y="5" {size}/>' if box.fold else ""
-    shape = f'<tspan class="shape"> {face.shape}</tspan>' if face.shape else ""
+    shape = f'<tspan class="shape">\xa0{face.shape}</tspan>' if face.shape else ""
     right, y = face.width - PADDING, HEADER_BASELINE
     is_marked = vertex.is_saved and face.rows and not vertex.literal
     looks = "literal" if is_one_node and vertex.literal else ""

@@ -26,7 +26,7 @@ from tapewalk.drawing.svg import (
     saved_mark,
     title_of,
 )
-from tapewalk.drawing.text import count_text, markup
+from tapewalk.drawing.text import count_text, markup, text_width
 
 _DIGIT, _SMALL_DIGIT = 7.9, 7.3
 _HEAD_LENGTH = 8.5
@@ -131,11 +131,17 @@ def _body(face: Face, cell: Cell, is_fold: bool) -> str:
 
 
 def _title(face: Face, x: float, baseline: float) -> str:
-    if not face.name and not face.shape:
-        return ""
-    space = "\xa0" * bool(face.name)
-    shape = f'<tspan class="shape">{space}{face.shape}</tspan>' if face.shape else ""
-    return f'<text class="name" x="{x:g}" y="{baseline:g}">{markup(face.name)}{shape}</text>'
+    """The name and the shape are two texts, since LibreOffice cannot centre one with a span."""
+    name, y = markup(face.name), f'y="{baseline:g}"'
+    if not (face.name and face.shape):
+        look = "name" if face.name else "shape"
+        text = name or face.shape
+        return text and f'<text class="{look}" x="{x:g}" {y}>{text}</text>'
+    between = x + (text_width(face.name, 13) - text_width(face.shape, 12)) / 2
+    return (
+        f'<text class="name before" x="{between - 2:.1f}" {y}>{name}</text>'
+        f'<text class="shape after" x="{between + 2:.1f}" {y}>{face.shape}</text>'
+    )
 
 
 def _slot(role: str, face: Face, middle: float, top: float, is_quiet: bool) -> Slot:
