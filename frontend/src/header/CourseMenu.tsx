@@ -10,27 +10,47 @@ import { Prose } from "../ui/Prose";
 export function CourseMenu() {
   return (
     <Menu label="Course">
-      <Course />
-      <h2>Your own code</h2>
-      <MenuItem
-        title="Open a file…"
-        detail="Or drop one anywhere on the page."
-        onChoose={chooseFile}
-      />
+      <div class="course-progress">
+        <Progress />
+        <MenuItem title="Open a file…" onChoose={chooseFile} />
+      </div>
+      <Lessons />
     </Menu>
   );
 }
 
-function Course() {
+const isDone = ({ id }: Example) => lessonsDone.value.has(id);
+
+function Progress() {
+  const course = gallery.items.value;
+  const done = course.filter(isDone).length;
+  const next = course.find((example) => !isDone(example));
+  if (course.length === 0) return null;
+  return (
+    <>
+      {next && (
+        <MenuItem
+          title={
+            <b>{`${done ? "Go on with" : "Start with"} lesson ${course.indexOf(next) + 1} →`}</b>
+          }
+          onChoose={() => openExample(next)}
+        />
+      )}
+      <label class="row muted">
+        <progress max={course.length} value={done} />
+        {done} of {course.length} lessons done
+      </label>
+    </>
+  );
+}
+
+function Lessons() {
   useEffect(() => void gallery.load(), []);
   const course = gallery.items.value;
   if (course.length === 0) {
     const text = gallery.failed.value ? "The server cannot be reached." : "Loading…";
     return <p class="menu-text muted">{text}</p>;
   }
-  const isDone = ({ id }: Example) => lessonsDone.value.has(id);
-  const done = course.filter(isDone).length;
-  const next = course.find((example) => !isDone(example));
   const item = (example: Example, index: number) => (
     <MenuItem
       key={example.id}
@@ -46,28 +66,14 @@ function Course() {
     />
   );
   return (
-    <>
-      <div class="course-progress">
-        {next && (
-          <MenuItem
-            title={`${done ? "Go on with" : "Start with"} lesson ${course.indexOf(next) + 1} →`}
-            onChoose={() => openExample(next)}
-          />
-        )}
-        <label class="row muted">
-          <progress max={course.length} value={done} />
-          {done} of {course.length} lessons done
-        </label>
-      </div>
-      <div class="course">
-        {[...new Set(course.map(({ chapter }) => chapter))].map((chapter) => (
-          <section key={chapter}>
-            <h2>{chapter}</h2>
-            {course.map((example, index) => example.chapter === chapter && item(example, index))}
-          </section>
-        ))}
-      </div>
-    </>
+    <div class="course">
+      {[...new Set(course.map(({ chapter }) => chapter))].map((chapter) => (
+        <section key={chapter}>
+          <h2>{chapter}</h2>
+          {course.map((example, index) => example.chapter === chapter && item(example, index))}
+        </section>
+      ))}
+    </div>
   );
 }
 

@@ -14,7 +14,7 @@ export function Notice() {
     <div class="notice-place" role="status">
       {!text && welcoming.value && (
         <p class="tagline">
-          See how gradients are computed, one step at a time. New to it? Open the <b>Course</b>.
+          See how gradients are computed. New here? Open the <b>Course</b>.
         </p>
       )}
       {text && (

@@ -67,8 +67,15 @@ export function Ask({ question, onDone }: AskProps) {
         <span class="muted">
           Question {questions.value.indexOf(question) + 1} of {questions.value.length}.
         </span>{" "}
-        What is the gradient of <strong>{name}</strong>, that is, ∂{trace.value?.output?.name}/∂
-        {name}?{shape.length > 0 && ` Give a formula. Its shape must be ${formatShape(shape)}.`}
+        What is the gradient of <Named node={question.node} />, that is, ∂
+        {trace.value?.output?.name}/∂
+        {name}?
+        {shape.length > 0 && (
+          <>
+            {" "}
+            Give a formula. Its shape must be <span class="unbroken">{formatShape(shape)}</span>.
+          </>
+        )}
       </label>
       <div class="row">
         <input
@@ -104,6 +111,16 @@ export function Ask({ question, onDone }: AskProps) {
   );
 }
 
+/** The tape shows a node with no name by its text, while a formula needs a name for it. */
+function Named({ node }: { node: Question["node"] }) {
+  return (
+    <>
+      <strong>{node.name}</strong>
+      {node.called && ` = ${node.called}`}
+    </>
+  );
+}
+
 /** Names the gradient that comes in, since a formula for an array nearly always needs it. */
 function NamesToUse({ question }: { question: Question }) {
   const { nodes = [], steps = [] } = trace.value ?? {};
@@ -111,12 +128,13 @@ function NamesToUse({ question }: { question: Question }) {
   if (!sender) return null;
   return (
     <p id="names-to-use" class="muted">
-      A formula may use any name on the tape, and any gradient already found: write{" "}
-      <code>d{sender.name}</code> for that of <code>{sender.name}</code>.
+      A formula may use the program’s names, and any gradient already found: write{" "}
+      <code>d{sender.name}</code> for that of <Named node={sender} />.
       {question.node.shape.length > 1 && (
         <>
           {" "}
-          It may hold <code>@</code>, <code>.T</code> and <code>sum(…, axis=0)</code>.
+          It may hold <code>@</code>, <code>.T</code>, <code>sum(…, axis=0)</code> and a mask such
+          as <code>(x &gt; 0)</code>.
         </>
       )}
     </p>

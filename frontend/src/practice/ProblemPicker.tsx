@@ -5,7 +5,16 @@ import { open } from "../session/work";
 import { kept } from "../state/kept";
 import { ErrorMessage } from "../ui/ErrorMessage";
 
-const LEVELS = [1, 2, 3, 4, 5, 6, 7, 8];
+const LEVELS = [
+  "a chain",
+  "values used twice",
+  "a neuron",
+  "broadcasting",
+  "a layer",
+  "softmax",
+  "normalisation",
+  "a recurrent cell",
+];
 
 /** The numbered problem that is open. */
 const opened = kept("problem", { level: 1, number: 1 }, (value) =>
@@ -54,9 +63,9 @@ export function ProblemPicker() {
           value={level}
           onChange={({ currentTarget }) => setLevel(Number(currentTarget.value))}
         >
-          {LEVELS.map((one) => (
-            <option key={one} value={one}>
-              {one}
+          {LEVELS.map((topic, at) => (
+            <option key={topic} value={at + 1}>
+              {at + 1}: {topic}
             </option>
           ))}
         </select>
