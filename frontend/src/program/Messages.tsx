@@ -25,7 +25,7 @@ export function ProgramError() {
   if (readOnly) return <ErrorMessage error={failure} />;
   const lines = failure.code === "missing_input" ? failure.names.map((name) => `${name} = 1`) : [];
   return (
-    <ErrorMessage error={failure} hint={hintOf(failure)}>
+    <ErrorMessage error={failure} hint={failure.mend ? null : failure.hint}>
       <Mend {...failure} />
       {lines.length > 0 && (
         <button type="button" onClick={() => (program.value = withLines(program.value, lines))}>
@@ -47,10 +47,6 @@ export function ProgramError() {
 }
 
 const resetOptions = () => (options.value.backward_pass ? FIRST_PASS : {});
-
-/** Buttons stand in for what the server says of mending a name, or of giving it a value. */
-const hintOf = ({ hint, mend }: ApiError) =>
-  mend ? null : hint?.replace(/Assign one first.*/, "");
 
 function Mend({ mend, span }: Pick<ApiError, "mend" | "span">) {
   if (!mend || !span) return null;

@@ -15,7 +15,8 @@ export type Verdict = Schemas["ReviewedLine"]["verdict"];
 /** A line that is half typed is wrong, and need not be told so. */
 const TYPING_PAUSE_MS = 350;
 /** A gradient's name being set, or a custom rule. Other programs spare the server a second run. */
-const MAY_BE_BY_HAND = /(?<![.\w])(?:d\w+|grad_\w+|\w+_grad)(?<!requires_grad|dim|dtype|device|data)\s*\+?=|vjp|jvp|def backward/;
+const MAY_BE_BY_HAND =
+  /(?<![.\w])(?:d\w+|grad_\w+|\w+_grad)(?<!requires_grad|dim|dtype|device|data)\s*\+?=|vjp|jvp|def backward/;
 
 export const MARKS: Record<Verdict, { sign: string; words: string }> = {
   right: { sign: "✓", words: "right" },

@@ -113,7 +113,7 @@ def _no_value(machine: Machine, node: ast.Name, span: Span) -> TapewalkError:
     ]
     listed = ", ".join(f"`{other[:80]}`" for other in missing[:10])
     message = f"{listed} {'has' if len(missing) == 1 else 'have'} no value."
-    cure = f"Assign one first, as in `{shown} = 2`, or send it in `inputs`."
+    cure = f"Assign one first, as in `{shown} = 2`."
     guess = _IN_OTHER_WORDS.get(name) or _run_together(name, machine) or guess
     hint = " ".join(filter(None, [guess, cure]))
     return TapewalkError("missing_input", message, hint, span, names=missing, **mend_in(guess))
