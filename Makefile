@@ -53,6 +53,7 @@ compare: $(PEERS_READY)
 	$(PEERS)/python -m benchmarks.compare.exports --every 5
 	$(PEERS)/python -m benchmarks.compare.saved
 	$(PEERS)/python -m benchmarks.compare.sequences
+	$(PEERS)/python -m benchmarks.compare.review
 
 load: .venv-load/.ready
 	$(LOAD)/python -m benchmarks.load $(ARGS)

@@ -50,13 +50,20 @@ const foldsHere = computed(() => {
     )
     .filter(({ first, last }) => last > first && trace.value?.nodes[last]?.inputs.length)
     .slice(-MOST_HIDDEN_GROUPS)
-    .map(({ label, first, last }) => ({ key: `${first}-${last}`, title: label, first, open: false }));
+    .map(({ label, first, last }) => ({
+      key: `${first}-${last}`,
+      title: label,
+      first,
+      open: false,
+    }));
   return JSON.stringify([...listed, ...hidden]);
 });
 
 /** The folds around the step or the selected node, and those that were opened by hand. */
 function Folds() {
-  const folds: { key: string; title: string; first: number; open: boolean }[] = JSON.parse(foldsHere.value);
+  const folds: { key: string; title: string; first: number; open: boolean }[] = JSON.parse(
+    foldsHere.value,
+  );
   return (
     <fieldset class="graph-folds" aria-label="Folds">
       {folds.map(({ key, title, first, open }) => (

@@ -179,7 +179,9 @@ class Blame:
         is_borne_out = any(
             path.source is reading for user in line.users for r in user.readings for path in r.paths
         )
-        if not (is_named or is_borne_out or line.claim):
+        if not (is_named or is_borne_out or line.claim) or (
+            line.assignment.kind == "argument" and not line.sources
+        ):
             return None
         readings = [reading] if is_named or is_borne_out else line.readings
         faults = [self._diagnosis.of_value(other) for other in readings]

@@ -74,7 +74,8 @@ class Diagnosis:
         if line.local is not None:
             fault.paths, fault.expected = reading.paths, line.local
             return self._named(fault, list(reading.paths), []) or fault
-        kept = [s.root for s in usable(line.sources) if s.target == reading.target][:1]
+        alike = (s for s in usable(line.sources) if s.target == reading.target)
+        kept = [s.root for s in alike if s.value(self._graph) is not None][:1]
         arriving = self._arriving(line, reading.target)
         fresh = [p for p in arriving if p in reading.paths or not self._was_added(line, p)]
         if reading.value(self._graph) is not None:

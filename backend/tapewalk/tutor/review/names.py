@@ -50,6 +50,8 @@ class Names:
         self._arguments: dict[int, list[int]] = defaultdict(list)
         self._returned_by: dict[int, list[int]] = defaultdict(list)
         self._newest = list(accumulate((a.node for a in log.assignments), max))
+        self._objects = {a.holder for a in log.assignments if _is_member(a, VALUE_ATTRIBUTES)}
+        self._objects &= {a.holder for a in log.assignments if _is_member(a, GRADIENT_ATTRIBUTES)}
         for assignment in log.assignments:
             if assignment.node in reached:
                 self._enter(assignment)
@@ -73,7 +75,7 @@ class Names:
             function = self._log.calls[assignment.call].function
             return Claim() if is_backward_function(function) else None
         members = self._members.get(assignment.holder, {})
-        if assignment.key in GRADIENT_ATTRIBUTES and "." in assignment.name:
+        if _is_member(assignment, GRADIENT_ATTRIBUTES):
             for key in VALUE_ATTRIBUTES:
                 if key in members:
                     return Claim((members[key],), is_sure=True, is_on_object=True)
@@ -83,6 +85,10 @@ class Names:
         if place not in self._claims:
             self._claims[place] = self._by_name(assignment.name, members)
         return self._claims[place]
+
+    def is_foreign(self, assignment: Assignment) -> bool:
+        """Whether it belongs to an engine's object that is no part of this forward pass."""
+        return assignment.holder in self._objects and assignment.holder not in self._members
 
     def taken_by_twin(self, results: Collection[int]) -> tuple[int, ...]:
         """The arguments of the forward calls that returned one of `results`."""
@@ -136,6 +142,10 @@ class Names:
             long, its_rest = _stem(other)
             if long.startswith(short) and (rest == its_rest or (not rest and "[" in its_rest)):
                 yield from nodes
+
+
+def _is_member(assignment: Assignment, keys: Collection[str]) -> bool:
+    return assignment.key in keys and "." in assignment.name
 
 
 def _plain(name: str) -> str:

@@ -54,7 +54,10 @@ class HandPass:
         self._first_step = min((n for n in graph.forward if graph.records[n].op), default=0)
         for order, assignment in enumerate(log.assignments):
             clock.require_time("Reviewing this pass", "Review a smaller version of it.")
-            self._enter(assignment, order)
+            if self._begins_another_pass(assignment):
+                break
+            if not self.names.is_foreign(assignment):
+                self._enter(assignment, order)
 
     def follows_the_tape(self, line: Line) -> bool:
         """Whether it passes a gradient along some edge, which is hard to do by chance."""
@@ -74,6 +77,21 @@ class HandPass:
         own = (a for a in self.log.assignments[: line.order] if a.call == line.assignment.call)
         names = [a.name for a in own if a.node == source.node and a.kind != "return"]
         return source.name if source.name in names or not names else names[-1]
+
+    def _begins_another_pass(self, assignment: Assignment) -> bool:
+        """As a notebook's next cell does: with a new input, or the output's seed again."""
+        graph, node = self.graph, assignment.node
+        is_constant = not graph.records[node].op and node not in graph.forward
+        if assignment.kind != "assign" or not is_constant or node in self._at_node:
+            return False
+        if graph.is_zero(graph.values[node]) or not any(line.sources for line in self.lines):
+            return False
+        if previous := self._in_variable.get(assignment.variable):
+            return bool(
+                previous.users and previous.claim and previous.claim.of == (graph.start.output,)
+            )
+        inputs = (self.names.first[leaf] for leaf in graph.leaves if leaf in self.names.first)
+        return not assignment.reads and any(a.variable == assignment.variable for a in inputs)
 
     def _enter(self, assignment: Assignment, order: int) -> None:
         node, claim = assignment.node, self.names.claim(assignment)
@@ -119,8 +137,10 @@ class HandPass:
         """A constant such as `dt = 0.1`, or what was worked out before the forward pass.
         But sums start from 0, and a pass from 1."""
         graph, value = self.graph, self.graph.values[node]
-        if node in graph.forward or node == graph.start.seed or graph.is_zero(value):
+        if node in graph.forward or node == graph.start.seed:
             return False
+        if graph.is_zero(value):
+            return not (claim and (claim.of or graph.records[node].op))
         if graph.records[node].op:
             return node < self._first_step
         return node < graph.start.output or not (claim and (claim.of or np.all(value == 1)))

@@ -197,7 +197,7 @@ class Wording:
         sizes = [n for n in sorted(self._graph.sizes) if ratio and n in ratio.as_integer_ratio()]
         if ratio == Fraction(1, 2) and self._has_a_square(fault.paths):
             return f"{said} The derivative of a square has a factor of 2."
-        if sizes and size > 1:
+        if sizes and ratio and ratio.numerator == sizes[0]:
             return f"{said} A mean over {sizes[0]} numbers divides their gradients by {sizes[0]}."
         return (
             f"{said} The gradient of {of} points the same way, so only a constant is off."
