@@ -100,6 +100,11 @@ class Capture(Trace):
     def __init__(self, backward_pass: int) -> None:
         self._backward_pass = backward_pass
 
+    def __getattr__(self, name: str) -> Any:
+        if "_run" in vars(self):
+            return object.__getattribute__(self, name)
+        raise AttributeError("A capture has nothing to show until its `with` block has run a pass.")
+
     def __enter__(self) -> Self:
         try:
             from tapewalk.capture.session import Session

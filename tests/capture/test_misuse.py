@@ -95,6 +95,18 @@ def test_a_cut_that_starves_a_parameter(cut):
     assert run.gradients["w"] is None and codes(run) == ["graph_cut", "not_reached"]
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_cut_through_math_or_numpy():
+    w, b, model = leaf(), leaf(), nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 1))
+    with tapewalk.capture() as run:
+        (b * (math.sin(w) + 1)).backward()
+    assert note_of(run, "graph_cut")[1] == "math.sin(w)"
+    with tapewalk.capture() as run:
+        numbers = model[0](torch.ones(2)).detach().numpy()
+        model[1](torch.from_numpy(numbers * 2)).sum().backward()
+    assert "`0.weight`, `0.bias`" in note_of(run, "graph_cut")[0]
+
+
 def test_the_gradient_of_a_value_that_is_not_a_leaf():
     with pytest.warns(UserWarning, match="not a leaf"), tapewalk.capture() as run:
         w = leaf(2) * 0.01

@@ -63,6 +63,8 @@ class Misuse:
         self.hooks: list[Site | None] = []
         self._cut_tensors: Any = WeakIdKeyDictionary()
         self._cut_numbers: dict[int, tuple[object, tuple[Cut, ...]]] = {}
+        self._loose: dict[Site | None, Cut] = {}
+        """Since the last pass, these have led to plain numbers, which cannot always be followed."""
         self._ever_reached = 0
         self._last_leaves: dict[int, Node] = {}
         self._write: Site | None = None
@@ -93,14 +95,18 @@ class Misuse:
         cuts = dict.fromkeys(self._cuts_of(fresh[-1:]) if len(nodes) == 1 else ())
         cuts |= dict.fromkeys(cut for node in nodes if node.call for cut in node.call.cuts)
         notes, starved = dict[Site | None, Note](), dict[Tensor, str]()
-        for cut in cuts:
+        lines = {self._sources.line(node.place.site) for node in nodes} if self._loose else set()
+        for cut in {**cuts, **dict.fromkeys(self._loose.values())}:
             behind = cut.leaves & ~reached & ~self._ever_reached
             lost = [leaf for leaf, bit in self._mirror.leaves() if bit & behind] if behind else []
             lost = [leaf for leaf in lost if leaf.requires_grad and leaf.grad is None]
-            if cut.how in _ON_PURPOSE and names.parameters:
-                # Another model is meant to be left out, as a GAN's generator is.
+            # Another model may be meant to be left out, as a GAN's generator is. And a number
+            # that was lost sight of may only have been printed.
+            is_near = cut in cuts or self._sources.line(cut.site) in lines - {""}
+            if not is_near or (cut.how in _ON_PURPOSE and names.parameters):
                 lost = [leaf for leaf in lost if id(leaf) in names.parameters]
-            if lost or (cut.how in _BY_MISTAKE and cut.leaves & ~self._ever_reached):
+            is_slip = cut in cuts and cut.how in _BY_MISTAKE
+            if lost or (is_slip and cut.leaves & ~self._ever_reached):
                 names.look_for(lost)
                 why = f"cut by {_CUT_BY[cut.how].strip('`')}{self._sources.line(cut.site)}"
                 starved |= dict.fromkeys(lost, why)
@@ -121,6 +127,7 @@ class Misuse:
         """A number is followed as the very object that it is, and a whole number not at all."""
         for item in found([returned], _CARRIERS):
             if not isinstance(item, torch.Tensor):
+                self._loose |= {cut.site: cut for cut in cuts}
                 if len(self._cut_numbers) < _MOST_NUMBERS_FOLLOWED:
                     self._cut_numbers[id(item)] = item, cuts
             elif item.is_floating_point() and not item.requires_grad:
@@ -164,7 +171,7 @@ class Misuse:
 
     def finish_pass(self, outputs: Iterable[Node]) -> None:
         self._ever_reached |= reduce(or_, (node.leaves for node in outputs))
-        self._cut_numbers = {}
+        self._cut_numbers, self._loose = {}, {}
 
     # PyTorch's errors
 

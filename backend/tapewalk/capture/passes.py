@@ -85,7 +85,8 @@ class Passes:
         seeds = kwargs.get(STARTERS[start])
         seeds = seeds if isinstance(seeds, tuple | list) else [seeds] * len(outputs)
         this = self.gather(map(self._mirror.node, outputs), seeds, asked)
-        if self._wanted == self.count + 1 and self._stops:
+        may_be_wanted = self._wanted in (self.count + 1, -1)
+        if may_be_wanted and self._stops:
             this.require_room()  # before PyTorch spends its own time on it
         leaves = {id(n.tensor): n for n in this.values if n.is_tracked and n.call is None}
         if this.asked:
@@ -108,6 +109,8 @@ class Passes:
             for node, gradient in dict(zip(this.asked or (), returned, strict=False)).items():
                 _keep(this.theirs, node, gradient)
         self._misuse.finish_pass(this.outputs)
+        if may_be_wanted:
+            this.require_room()
 
         calls = {node.call for node in this.values}
         self._undecided = {c: each for c, each in self._undecided.items() if c not in calls}

@@ -86,7 +86,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
                 return _unguarded(func)(*args, **kwargs)
         if not any(map(self.mirror.is_tracked, tensors)):
             returned = func(*args, **kwargs)
-            self.misuse.carry((args, kwargs), returned)
+            self.misuse.carry((args, kwargs), args[:1] if name == "__setitem__" else returned)
             return returned
         if type(func) is _Apply and func.owner is CheckpointFunction and torch.is_grad_enabled():
             return self._checkpoint(func, args)

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Final
 
 import numpy as np
@@ -79,7 +79,9 @@ class Session:
         with np.errstate(all="ignore"):
             if self._failure and (passes.chosen is None or self._wanted == -1):
                 error, partial = self._failure
-                raise RunError(error, self._run_of(partial, is_whole=False))
+                with suppress(TapewalkError):  # too large to show, but the error matters more
+                    error = RunError(error, self._run_of(partial, is_whole=False))
+                raise error
             if passes.chosen is None:
                 raise _no_such_pass(self._wanted, passes.count)
             run = self._run_of(passes.chosen, is_whole=True)

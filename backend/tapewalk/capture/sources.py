@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+import os
 import site
 import sysconfig
 from functools import cache
@@ -19,9 +20,9 @@ _LIBRARIES = (
     "<frozen",
     sysconfig.get_path("stdlib"),
     site.getusersitepackages(),
-    *site.getsitepackages(),
-    str(Path(torch.__file__).parent),
-    str(Path(__file__).parents[1] / "_")[:-1],
+    *(folder for folder in site.getsitepackages() if folder.endswith("-packages")),
+    f"{Path(torch.__file__).parent}{os.sep}",
+    f"{Path(__file__).parents[1]}{os.sep}",
 )
 
 
