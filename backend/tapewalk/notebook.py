@@ -22,7 +22,6 @@ from tapewalk.explain.excerpts import Excerpts
 from tapewalk.explain.notes import notes_on
 from tapewalk.explain.notes.order import by_harm
 from tapewalk.explain.walkthrough import Walkthrough
-from tapewalk.limits import Limits
 from tapewalk.ops import as_array
 from tapewalk.runs.recorded import RecordedProgram
 from tapewalk.runs.run import Input, Origin, Run, RunError
@@ -68,12 +67,9 @@ class Trace:
 
     def html(self) -> str:
         """One HTML file that steps through the pass, with no server and no network."""
-        from tapewalk.jobs.sources import reading_as
-        from tapewalk.walk import traced, walk_file
+        from tapewalk import walk  # only this needs the jobs
 
-        text = self._program.text
-        with reading_as(self._program):
-            return walk_file("", text, {}, traced(text, Limits(), {}))
+        return walk.of_recording(self._program, walk.IN_A_WINDOW)
 
     @cached_property
     def _walk(self) -> Walkthrough:
@@ -81,11 +77,11 @@ class Trace:
 
     def _repr_html_(self) -> str | None:
         """A notebook falls back on the picture if this gives nothing."""
-        from tapewalk.walk import TEMPLATE, in_a_notebook
+        from tapewalk import walk
 
-        if len(self._run.origins) > _MOST_NODES_IN_A_NOTEBOOK or not TEMPLATE.exists():
+        if len(self._run.origins) > _MOST_NODES_IN_A_NOTEBOOK or not walk.TEMPLATE.exists():
             return None
-        return in_a_notebook(self.html(), self.svg())
+        return walk.in_a_notebook(self._program, self.svg())
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -13,7 +13,9 @@ from typing import Any
 import orjson
 
 from tapewalk.errors import TapewalkError
+from tapewalk.jobs.sources import reading_as
 from tapewalk.limits import Limits
+from tapewalk.runs.recorded import RecordedProgram
 from tapewalk.server.answer import Call, answer
 from tapewalk.server.replies import Reply
 from tapewalk.server.routes import ROUTES
@@ -21,11 +23,9 @@ from tapewalk.server.routes import ROUTES
 TEMPLATE = Path(__file__).parent / "server/static/walk.txt"
 _SLOT = "<!-- walk -->"
 _MOST_NUMBERS = 300_000
-# What the page asks for in a window of a usual size.
-_AS_THE_PAGE = {
-    **{"style": "auto", "room": [1080, 320]},
-    **dict.fromkeys(["by_source", "cells", "recompute"], True),
-}
+_AS_THE_PAGE = {"style": "auto", "by_source": True, "cells": True, "recompute": True}
+# The drawing is fitted to the room that it has there.
+IN_A_WINDOW, IN_A_CELL = (930, 300), (720, 280)
 
 # A frame keeps the page's styles and keys apart from the notebook's. Where a viewer strips the
 # frame, as from a notebook that is not trusted, the picture after it is no longer hidden.
@@ -41,10 +41,12 @@ def require_page() -> None:
         raise TapewalkError("bad_request", "The page has not been built.", "Run `make page`.")
 
 
-def traced(text: str, limits: Limits, options: dict[str, Any]) -> Reply:
+def traced(
+    text: str, limits: Limits, options: dict[str, Any], room: tuple[int, int] = IN_A_WINDOW
+) -> Reply:
     """The trace or its error, cut to a size for a file. `options` are fields of the request."""
     route = next(route for route in ROUTES if route.name == "trace")
-    request = orjson.dumps({"program": text, **options, **_AS_THE_PAGE})
+    request = orjson.dumps({"program": text, "room": room, **options, **_AS_THE_PAGE})
     return answer(Call(route, request), replace(limits, max_reply_numbers=_MOST_NUMBERS))
 
 
@@ -57,6 +59,12 @@ def walk_file(title: str, text: str, options: dict[str, Any], reply: Reply) -> s
     return TEMPLATE.read_text(encoding="utf-8").replace(_SLOT, packed)
 
 
-def in_a_notebook(walk: str, svg: str) -> str:
+def of_recording(program: RecordedProgram, room: tuple[int, int]) -> str:
+    with reading_as(program):
+        return walk_file("", program.text, {}, traced(program.text, Limits(), {}, room))
+
+
+def in_a_notebook(program: RecordedProgram, svg: str) -> str:
+    walk = of_recording(program, IN_A_CELL)
     picture = base64.b64encode(svg.encode(errors="replace")).decode()
     return _IN_A_NOTEBOOK.format(walk=html.escape(walk), picture=picture)

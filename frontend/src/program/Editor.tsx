@@ -29,8 +29,7 @@ export function Editor() {
           { key: "Escape", run: ({ contentDOM }) => contentDOM.blur() === undefined },
         ]),
         placeholder("x = 2; y = 3x + x^2"),
-        // A long file is scrolled by line, which needs to know each line's height.
-        readOnly ? [] : EditorView.lineWrapping,
+        EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "Program text", tabindex: "0" }),
       ],
     });

@@ -63,7 +63,7 @@ function markNodes(editor: EditorView): void {
 }
 
 /** Scrolls the editor alone: on a phone, the page must stay at the transport. */
-function revealCurrent(editor: EditorView): void {
+function revealCurrent(editor: EditorView, tries = 3): void {
   store.step.value;
   const range = ranges.peek()?.[store.currentStep.peek()?.node ?? -1];
   if (!range || editor.hasFocus) return;
@@ -74,8 +74,10 @@ function revealCurrent(editor: EditorView): void {
       height: editor.scrollDOM.clientHeight,
     }),
     write({ line, top, height }) {
-      if (line.top < top || line.bottom > top + height)
-        editor.scrollDOM.scrollTop = line.top - height / 2;
+      if (line.top >= top && line.bottom <= top + height) return;
+      editor.scrollDOM.scrollTop = line.top - height / 2;
+      // The heights of far lines are guesses, until scrolling has had them drawn.
+      if (tries > 1) setTimeout(() => revealCurrent(editor, tries - 1), 50);
     },
   });
 }
