@@ -58,6 +58,7 @@ WRONG = [
 RIGHT = [
     "h += 1; h *= w; y = h" + BACK,
     "y = h + 1" + BACK + BACK,
+    "y = h; np.sin(h.long())" + BACK,
     "y = h * h; y.sum().backward(retain_graph=True)" + BACK,
     "y = h.exp(); h += 1" + BACK,
     "y = h ** 2; g = h.clone(); g += 1" + BACK,

@@ -19,6 +19,7 @@ PRELUDE = "from micrograd.nn import MLP\nN = 10**9\nv = ones(5000)\nc = v[:, Non
         "np.kron(v, v)",
         "np.tensordot(v, v, 0)",
         "np.cov(c)",
+        "const(ones((10**5, 0))).data @ const(ones((0, 10**5))).data",
         "np.isclose(v, c)",
         "np.logical_and(v, c)",
         "np.fmod(v, c)",

@@ -14,10 +14,12 @@ from tapewalk.engine.values import Box, Value, as_value, concrete, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import bare
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.arguments import bind_arguments
 from tapewalk.language.runtime.arrays import joined
-from tapewalk.language.runtime.calls import bind_arguments, call
+from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.trees import from_tree
 from tapewalk.language.runtime.values import Builtin, Function, LibraryObject
 from tapewalk.schema.common import Span
 
@@ -180,7 +182,7 @@ class CustomOp:
         machine.autograd.closed_over, machine.recorder.paused = closed_over, True
         try:
             with machine.running():
-                return opened(call(function, *convert.from_tree(args, self._like)))
+                return opened(call(function, *from_tree(args, self._like)))
         except TapewalkError as error:  # a rule runs when no line of the program does
             error.span = error.span or (None if is_body else self._defined_at)
             raise

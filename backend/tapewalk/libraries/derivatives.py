@@ -21,6 +21,7 @@ from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.leaves import fitted
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import JAX, OWN, Library, Tensor
+from tapewalk.language.runtime.trees import from_tree, to_tree
 from tapewalk.language.runtime.values import Builtin, LibraryObject, describe, is_callable
 from tapewalk.libraries.rule_uses import RuleUses
 from tapewalk.ops import jacobians
@@ -95,7 +96,7 @@ def arguments(value: Any, like: Tensor) -> Tree:
     def on_tape(x: Value) -> Value:
         return tape.leaf(x) if tape and not isinstance(x, Box) else as_value(x)
 
-    tree = tree_map(on_tape, convert.to_tree(value))
+    tree = tree_map(on_tape, to_tree(value))
     machine.recorder.place(machine.site, [value])
     if not machine.autograd.deriving and (outermost := _outermost_call(machine)):
         tree = tree_map(outermost.stand_in, tree)
@@ -116,7 +117,7 @@ def on_trees(function: Any, like: Tensor, has_aux: bool = False) -> Callable[...
             outermost.before(function, args)
         result = call(function, *(_from_engine(arg, like) for arg in args), **kwargs)
         if has_aux and isinstance(result, tuple | list) and len(result) == 2:
-            tree = _result(result[0]), convert.to_tree(result[1])
+            tree = _result(result[0]), to_tree(result[1])
         else:
             tree = _result(result)
         current().recorder.place(current().site)
@@ -141,11 +142,11 @@ class _Untouched:
 
 
 def _from_engine(arg: Any, like: Tensor) -> Any:
-    return arg.value if isinstance(arg, _Untouched) else convert.from_tree(arg, like)
+    return arg.value if isinstance(arg, _Untouched) else from_tree(arg, like)
 
 
 def _result(value: Any) -> Tree:
-    tree = convert.to_tree(value)
+    tree = to_tree(value)
     numbers = isinstance(tree, list) and all(getattr(x, "shape", None) == () for x in tree)
     return convert.array(tree) if numbers and tree else tree_map(as_value, tree)
 
@@ -172,7 +173,7 @@ def transformed(
         trees = [arguments(x, like) if i in picked else _Untouched(x) for i, x in enumerate(args)]
         with differentiating(name):
             result = derivative(*trees, **kwargs)
-        return convert.from_tree(result, like)
+        return from_tree(result, like)
 
     return Builtin(f"{name}({getattr(function, 'name', 'f')[:40]})", run)
 
@@ -211,7 +212,7 @@ def jvp(f: Any, x: Any, v: Any) -> Any:
     function, at, direction = on_trees(f, like), arguments(x, like), arguments(v, like)
     with differentiating("jvp"):
         result = engine.jvp(function, at, direction)
-    return convert.from_tree(result, like)
+    return from_tree(result, like)
 
 
 @bare.define()
@@ -220,7 +221,7 @@ def vjp(f: Any, x: Any, u: Any) -> Any:
     function, at, seed = on_trees(f, like), arguments(x, like), _result(u)
     with differentiating("vjp", seed):
         result = engine.vjp(function, at, seed)
-    return convert.from_tree(result, like)
+    return from_tree(result, like)
 
 
 def gradient_of(
@@ -235,7 +236,7 @@ def gradient_of(
     Only PyTorch gives `keep`, which is its `retain_graph`, and `stays`, its `create_graph`.
     `reached` gains the positions of the tensors that get a gradient."""
     machine = current()
-    output, sources = _live(convert.array(y)), tree_map(_live, convert.to_tree(x))
+    output, sources = _live(convert.array(y)), tree_map(_live, to_tree(x))
     start = ones_like(output) if seed is None else convert.array(seed)
     fitted("The output's gradient", concrete(start), output)
     like = derived(OWN, y, x, seed)
@@ -248,7 +249,7 @@ def gradient_of(
         _require_same_tape(output, source)
     first = len(machine.recorder.records)
     if not isinstance(output, Taped) or not isinstance(tape := output.handler, Tape):
-        return convert.from_tree(tree_map(zeros_like, sources), like)
+        return from_tree(tree_map(zeros_like, sources), like)
     wanted = [source.id for source in leaves(sources) if tape.owns(source)]
     uses = RuleUses(machine.recorder)
     with machine.autograd.in_derivative():
@@ -273,7 +274,7 @@ def gradient_of(
     def gradient(source: Value) -> Value:
         return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)
 
-    return convert.from_tree(tree_map(gradient, sources), like)
+    return from_tree(tree_map(gradient, sources), like)
 
 
 def _live(value: Value) -> Value:

@@ -25,7 +25,7 @@ def free_signs(*_: Any) -> str | None:
 
 
 def narrow(*_: Any) -> str:
-    return "All arithmetic is float64, so this is not rounded or wrapped to the smaller type."
+    return convert.NARROW_TYPE
 
 
 def summed_masks(*operands: Any) -> str | None:

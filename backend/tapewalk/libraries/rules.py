@@ -10,8 +10,9 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language import attributes
 from tapewalk.language.namespaces import autograd, jax, torch_autograd
 from tapewalk.language.runtime import convert, objects
+from tapewalk.language.runtime.arguments import bind_arguments
 from tapewalk.language.runtime.budget import Traversal
-from tapewalk.language.runtime.calls import bind_arguments, call
+from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.operators import ADD, binary

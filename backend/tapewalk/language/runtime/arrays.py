@@ -155,7 +155,7 @@ def result(machine: Machine, value: Value, like: Tensor, least: Kind = FLOAT) ->
         if (letter := value.dtype.kind) == "b":
             kind, tracked, sources = BOOL, False, 0
         elif letter in "iu":
-            kind = INT
+            kind, tracked = INT, False
         elif kind is BOOL:
             value = value != 0
     if library is PYTHON and value.shape:

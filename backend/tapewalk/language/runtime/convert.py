@@ -12,11 +12,11 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import objects
 from tapewalk.language.runtime.arrays import joined, peek, read, result, share
 from tapewalk.language.runtime.budget import Traversal
-from tapewalk.language.runtime.classes import Class, Instance, is_instance, number_name
+from tapewalk.language.runtime.classes import Instance, is_instance, number_name
 from tapewalk.language.runtime.exceptions import EXCEPTIONS, Raised
 from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import Machine, current
-from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, JAX, TORCH, Kind, Tensor
+from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, TORCH, Kind, Tensor
 from tapewalk.language.runtime.values import (
     MISSING,
     NUMBERS,
@@ -34,6 +34,9 @@ from tapewalk.ops.array.joining import stack_
 
 _ENGINE_VALUES: Final = (Box, np.ndarray, np.generic)
 LARGEST_EXACT: Final = 2**53  # past it, floats skip whole numbers
+NARROW_TYPE: Final = (
+    "All arithmetic is float64, so this is not rounded or wrapped to the smaller type."
+)
 STATEMENTS_A_ROW: Final = 5  # taking it is an operation, and so is what is done with it
 _SEQUENCES: Final = (list, tuple, range, Items)
 
@@ -335,6 +338,8 @@ def kind_of(dtype: Any) -> Kind:
     if not isinstance(name, str):
         message = f"A type such as `float` or `int` is needed here, and this is {describe(dtype)}."
         raise TapewalkError("type", message)
+    if name.endswith(("int8", "16", "half")):
+        current().note("differs", NARROW_TYPE)
     return BOOL if "bool" in name else INT if "int" in name or "long" in name.lower() else FLOAT
 
 
@@ -358,66 +363,6 @@ def note_kept_fractions(value: Value, reason: str) -> bool:
         )
         current().note("differs", message)
     return kept
-
-
-class _Fields(tuple[Any, ...]):
-    """A named tuple, on its way through the engine."""
-
-    cls: Class
-
-    def _make(self, items: Any) -> "_Fields":
-        made = _Fields(items)
-        made.cls = self.cls
-        return made
-
-
-def opened_tuple(value: Any) -> Any:
-    """A named tuple as a real one, which `rebuilt` can turn back. Any other value stays."""
-    if type(value) is not Instance or value.cls.stands_for != "tuple":
-        return value
-    fields = _Fields(listed(value))
-    fields.cls = value.cls
-    return fields
-
-
-def rebuilt(like: Any, items: list[Any]) -> Any:
-    """A list or a tuple of the same kind as `like`."""
-    if type(like) is _Fields:
-        return Instance(like.cls, dict(zip(like.cls.fields, items, strict=True)))
-    return type(like)(items)
-
-
-def to_tree(value: Any) -> Any:
-    """Lists, tuples and dicts of tensors, as the engine's transforms take them. A list of plain
-    numbers is one array."""
-    return _to_tree(value, Traversal(current().budget), 0)
-
-
-def _to_tree(value: Any, walk: Traversal, depth: int) -> Any:
-    if isinstance(value, LibraryObject) and value.items is not None:
-        value = tuple(value.items)
-    if not isinstance(value := input_array(opened_tuple(value)), list | tuple | dict):
-        return None if value is None else array(value)
-    walk.enter(len(value), depth)
-    if isinstance(value, dict):
-        return {key: _to_tree(item, walk, depth + 1) for key, item in value.items()}
-    if isinstance(value, list) and only_numbers(value):
-        return array(value)
-    return getattr(value, "_make", type(value))(_to_tree(item, walk, depth + 1) for item in value)
-
-
-def from_tree(tree: Any, like: Tensor) -> Any:
-    if isinstance(tree, dict):
-        keys = in_order(tree) if like.library is JAX else tree
-        return {key: from_tree(tree[key], like) for key in keys}
-    if isinstance(tree, list | tuple):
-        return rebuilt(tree, [from_tree(item, like) for item in tree])
-    return wrap(tree, like)
-
-
-def in_order(table: dict[Any, Any]) -> list[Any]:
-    """JAX sorts a dict's keys."""
-    return sorted(table) if set(map(type, table)) in ({str}, {int}) else list(table)
 
 
 def only_numbers(value: Any, is_number: Callable[[Any], bool] = lambda item: False) -> bool:

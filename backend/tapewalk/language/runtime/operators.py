@@ -49,6 +49,10 @@ _FEW: Final = 100  # elements
 _ON_COLLECTIONS: Final[dict[type, str]] = {set: "|&-", dict: "|"}
 _KEPT_AS_KEYS: Final = (Instance, Class, Function, Builtin, LibraryObject)
 SUMMED_MASKS: Final = "Masks add as 0 and 1 here. NumPy would give a mask, and take `+` for `|`."
+_BEYOND_EXACT: Final = (
+    "These whole numbers are so large that float64 rounds them. "
+    "The library keeps them in 64 bits, and wraps around past that."
+)
 _REALS: Final = (int, float, np.float64)
 _LARGEST_INT: Final = 2**1023  # past it float64 has only infinity
 
@@ -147,7 +151,7 @@ def _on_tensors(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
 
 def _is_small(x: Any) -> bool:
     if (kind := type(x)) is _ARRAY:
-        return x.size <= _FEW and x.dtype is _FLOAT64
+        return 0 < x.size <= _FEW and x.dtype is _FLOAT64
     return kind is float or kind is _SCALAR or (kind is int and abs(x) < LARGEST_EXACT)
 
 
@@ -156,6 +160,9 @@ def _on_wholes(machine: Machine, how: Operator, a: Any, b: Any, found: Tensor) -
     machine.budget.step(0)
     if how in (ADD, MATMUL) and found.library >= NUMPY and is_mask(a) and is_mask(b):
         machine.note("differs", SUMMED_MASKS)
+    grows = found.library >= NUMPY and found.kind is INT and how in (MULTIPLY, POWER)
+    if grows and np.abs(concrete(found.value)).max(initial=0) > LARGEST_EXACT:
+        machine.note("differs", _BEYOND_EXACT)
     if found.library is not PYTHON or not how.on_numbers or found.kind is not INT:
         return found
     near, operands = concrete(found.value), (number(a), number(b))

@@ -6,9 +6,9 @@ from tapewalk.language.namespaces import common, jax_lax
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.trees import map_leaves
 from tapewalk.libraries.defining import define
 from tapewalk.libraries.jax.transforms import slices, stacked
-from tapewalk.libraries.jax.trees import map_leaves
 
 
 @define(jax_lax)

@@ -13,10 +13,11 @@ from tapewalk.language.runtime.arrays import joined, result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import BOOL, Library, Tensor
+from tapewalk.language.runtime.trees import from_tree, map_leaves, to_tree
 from tapewalk.language.runtime.values import Builtin, describe
 from tapewalk.libraries import derivatives
 from tapewalk.libraries.defining import define, xp
-from tapewalk.libraries.jax.trees import map_leaves, tree_leaves
+from tapewalk.libraries.jax.trees import tree_leaves
 from tapewalk.ops.arguments import one_axis
 from tapewalk.ops.array.indexing import along
 
@@ -37,7 +38,7 @@ def jvp(library: Library, fun: Any, primals: Any, tangents: Any) -> Any:
     )
     with derivatives.differentiating("jvp"):
         found = engine.jvp(lambda args: function(*args), at, direction)
-    return convert.from_tree(found, like)
+    return from_tree(found, like)
 
 
 @define(jax, takes_library=True)
@@ -57,16 +58,16 @@ def vjp(library: Library, fun: Any, *primals: Any, has_aux: bool = False) -> tup
     outermost = derivatives.take_call()
 
     def pull_back(cotangent: Any) -> Any:
-        seed = tree_map(as_value, convert.to_tree(cotangent))
+        seed = tree_map(as_value, to_tree(cotangent))
         current().autograd.transform = current().autograd.transform or outermost
         with derivatives.differentiating("vjp", seed):
             gradients = pull((seed, *tree_map(lambda _: None, aux)) if has_aux else seed)
-        return convert.from_tree(gradients, derivatives.derived(library, like, cotangent))
+        return from_tree(gradients, derivatives.derived(library, like, cotangent))
 
     return (
-        convert.from_tree(value, like),
+        from_tree(value, like),
         Builtin("f_vjp", pull_back),
-        *convert.from_tree(aux, like),
+        *from_tree(aux, like),
     )
 
 

@@ -12,11 +12,11 @@ from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.misuse.refusals import would_raise
 from tapewalk.language.runtime.tensor import TORCH, Tensor
+from tapewalk.language.runtime.trees import from_tree, map_leaves, to_tree
 from tapewalk.language.runtime.values import Builtin
 from tapewalk.libraries import derivatives
 from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.jax import transforms
-from tapewalk.libraries.jax.trees import map_leaves
 
 functional = torch_autograd.child("functional")
 
@@ -57,14 +57,12 @@ def grad(
     keep = create_graph if retain_graph is None else convert.truth(retain_graph)
     reached: set[int] = set()
     passes = [
-        convert.to_tree(
-            derivatives.gradient_of(end, _each(inputs), seed, keep, create_graph, reached)
-        )
+        to_tree(derivatives.gradient_of(end, _each(inputs), seed, keep, create_graph, reached))
         for end, seed in _seeded(outputs, grad_outputs)
     ]
     total = tree_map(lambda *parts: add_up(parts), *passes)
     like = derivatives.derived(TORCH, outputs, inputs, grad_outputs)
-    found = _kept(convert.from_tree(total, like), create_graph)
+    found = _kept(from_tree(total, like), create_graph)
     if len(reached) < len(found) and not allow_unused:
         why = "The output is not computed from this input. Zeros stand in for its gradient here."
         would_raise(current(), "appears to not have been used in the graph", why)
