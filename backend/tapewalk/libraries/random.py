@@ -1,12 +1,15 @@
 """Python's `random`. After the same seed, each draw is Python's own."""
 
+from random import Random
 from typing import Any
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language import namespaces
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.language.runtime.values import Builtin, LibraryObject
 from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.defining import define
 from tapewalk.libraries.seeds import seed_number
@@ -68,3 +71,22 @@ def shuffle(x: Any) -> None:
         x[:] = [x[i] for i in order]
     else:
         write(x, convert.element(current(), x, order))
+
+
+@define(namespaces.random, names="Random")
+def own_stream(x: Any = None) -> LibraryObject:
+    """It has the module's functions, on a stream of its own."""
+    stream, streams = Random(seed_number(x)), current().streams
+
+    def on_stream(function: Builtin) -> Builtin:
+        def draw(*args: Any, **kwargs: Any) -> Any:
+            shared, streams.python = streams.python, stream
+            try:
+                return call(function, *args, **kwargs)
+            finally:
+                streams.python = shared
+
+        return Builtin(function.name, draw)
+
+    members = {name: on_stream(function) for name, function in namespaces.random.members.items()}
+    return LibraryObject("a random generator", members)

@@ -74,6 +74,13 @@ tools.define("pairwise")(lambda items: list(itertools.pairwise(convert.listed(it
 
 
 @tools.define()
+def count(start: Any = 0, step: Any = 1) -> range:
+    """It ends only far beyond every limit."""
+    first, stride = (convert.integer("count", "each argument", n) for n in (start, step))
+    return range(first, first + stride * 2**60, stride)
+
+
+@tools.define()
 def chain(*sequences: Any) -> list[Any]:
     found: list[Any] = []
     for items in sequences:

@@ -41,9 +41,6 @@ def _class(node: ast.ClassDef, context: Context) -> Code:
         cls = Class(node.name, base, {}, all_fields, False, base.stands_for)
         outer = scope.parent if context.in_class else scope
         body(Scope(machine, cls.members, Scope(machine, {"__class__": cls}, outer)))
-        for member in cls.members.values():
-            if type(function := getattr(member, "function", member)) is Function:
-                function.owner = function.owner or cls
         machine.site = site
         hook = base.find("__init_subclass__")
         call(hook if type(hook) is Function else bound(hook, None, cls), cls)

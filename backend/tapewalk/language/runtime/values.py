@@ -40,8 +40,6 @@ class Function:
     body: Callable[[Scope], Any]
     scope: Scope
     has_returned: bool = False
-    owner: Any = None
-    """The class in whose body it stands."""
 
 
 @dataclass(eq=False)

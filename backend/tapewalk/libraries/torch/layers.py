@@ -239,3 +239,5 @@ def _kaiming_std(tensor: Any, slope: float, mode: str, nonlinearity: str) -> flo
 
 _init.define("zeros_")(lambda tensor: _filled(tensor, 0.0))
 _init.define("ones_")(lambda tensor: _filled(tensor, 1.0))
+for _name in set(_init.members):  # the older spellings, which PyTorch still takes
+    _init.borrowed[_name.removesuffix("_")] = _init, _name
