@@ -4,6 +4,7 @@ import random
 import re
 import xml.etree.ElementTree as ET
 
+import numpy as np
 import pytest
 
 from tapewalk.drawing import View, draw
@@ -204,3 +205,17 @@ def test_a_file_needs_no_style_sheet(style):
 
 def test_a_run_that_failed_at_once_is_an_empty_circuit():
     assert not elements(draw([], [], [], None, view=View("circuit")).svg, "box")
+
+
+def test_a_large_model_is_folded_by_module():
+    tape = Tape()
+    x = tape.add(tape.add(tape.leaf("tokens", np.ones((2, 8, 48)))))
+    for block in range(3):
+        with tape.group("call", f"transformer.h.{block} (Block)"):
+            for _ in range(40):
+                x = tape.add(x, tape.leaf(f"w{len(tape.nodes)}", np.ones(48)))
+    tape.add(tape.add(tape.add(x)))
+    svg = tape.draw(view=View("auto", (930, 300))).svg
+    assert texts(svg, "sign").count("Block") == 3
+    assert {"h.0", "h.1", "h.2"} <= set(texts(svg, "detail"))
+    assert texts(svg, "name").count("40 inputs") == 3

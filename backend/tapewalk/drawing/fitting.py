@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from tapewalk.drawing.boxes.compose import compose
@@ -120,19 +121,33 @@ class Sheet:
                 return
             set_open(folds, False)
 
-        if not self._fits_at(ROOMY) and not self._fits_at(COMPACT):
-            self._fits_at(CRAMPED)
+        # Pictures shrink if nothing fits otherwise, or if most of the tape would stay in one fold.
+        for density in (ROOMY, COMPACT):
+            if self._fits_at(density):
+                opened = self._open_within(self._room)
+                if density is COMPACT or not _is_mostly_hidden(root):
+                    return
+                set_open(chain(*opened), False)
         # In a room too small for anything, the tape still opens as far as that costs no more.
+        self._fits_at(CRAMPED)
         shut = self._circuit_size(False)
-        room = (max(self._room[0], shut[0]), max(self._room[1], shut[1]))
+        self._open_within((max(self._room[0], shut[0]), max(self._room[1], shut[1])))
 
+    def _open_within(self, room: Point) -> list[Sequence[Fold]]:
         def seems_to_fit(batch: Sequence[Fold]) -> bool:
             is_few = sum(len(fold.parts) for fold in batch) <= _MOST_OPERATORS_IN_A_ROOM
             return is_few and _fits(self._circuit_size(True), room)
 
-        opened = open_while(root, seems_to_fit)
+        opened = open_while(self._root, seems_to_fit)
         while opened and not _fits(self._circuit_size(False), room):
             set_open(opened.pop(), False)
+        return opened
+
+
+def _is_mostly_hidden(root: Fold) -> bool:
+    """The rounds in the middle of a loop do not count: they are like those in view."""
+    shut = (f for f in walk(root, only_in_view=True) if not f.is_open and f.kind != "rounds")
+    return any(2 * fold.operations > root.operations for fold in shut)
 
 
 def _fits(size: Point, room: Point) -> bool:

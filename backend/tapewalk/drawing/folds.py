@@ -181,6 +181,11 @@ class _Folder:
         )
         if count <= (_MOST_PARTS_OF_A_LINE if is_one_line else _MOST_LINES):
             return [part for unit in units for part in unit]
+        sizes = [self._operations(*_ends(unit[-1])) for unit in units]
+        if 2 * max(sizes) > sum(sizes):  # the main part stands alone, between the others
+            at = sizes.index(max(sizes))
+            thirds = (units[:at], units[at : at + 1], units[at + 1 :])
+            return [part for third in thirds if third for part in self._bundle(third)]
         middle = min(
             range(max(count // 4, 1), count - count // 4 + 1),
             key=lambda at: (self.waiting_after[_ends(units[at - 1][-1])[1]], abs(2 * at - count)),

@@ -1,14 +1,13 @@
 """Decides which folds are drawn open: as many as fit, and then those that the request names."""
 
 import re
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 
 from tapewalk.drawing.folds import Fold, walk
 
-_BUNDLES = ("bundle", "rounds")
 _FRAMED = ("call", "loop", "round", "derivative")
 _MOST_REFUSALS = 16
+_WEIGHT_A_LEVEL = 4
 
 Choice = tuple[str, bool]
 """A fold's key or a range of nodes such as `40-59`, and whether that is to be open."""
@@ -30,8 +29,6 @@ def open_while(root: Fold, fits: Callable[[Sequence[Fold]], bool]) -> list[Seque
 
     def try_to_open(batch: Sequence[Fold]) -> bool:
         nonlocal refusals
-        if refusals == _MOST_REFUSALS:
-            return False
         set_open(batch, True)
         if fits(batch):
             opened.append(batch)
@@ -40,28 +37,35 @@ def open_while(root: Fold, fits: Callable[[Sequence[Fold]], bool]) -> list[Seque
         refusals += 1
         return False
 
-    waiting, plain_lines = deque([root]), []
-    while waiting:
-        inner, alike = deque(waiting.popleft().folds), defaultdict(list)
-        while inner:
-            fold = inner.popleft()
-            if fold.is_open or fold.is_chosen:
-                continue
-            if fold.kind == "line" and not fold.folds:
-                plain_lines.append(fold)
-            elif fold.kind not in _BUNDLES:
-                alike[_likeness(fold)].append(fold)
-            elif not _is_many_rounds(fold) and try_to_open([fold]):
-                inner += fold.folds
-        for batch in alike.values():
-            batch.sort(key=lambda fold: fold.first)
-            if try_to_open(batch):
-                waiting += batch
-            elif len(batch) > 1 and try_to_open(batch[:1]):
-                waiting.append(batch[0])
-    # A line's operations say the least about the program's structure, so they come last.
-    for line in plain_lines:
-        try_to_open([line])
+    # The largest first, though one level deeper a fold must be several times as large.
+    waiting: dict[Fold, tuple[Fold, float]] = {}
+
+    def offer(fold: Fold, around: Fold, weight: float) -> None:
+        for inner in fold.folds:
+            if not (inner.is_open or inner.is_chosen or _is_many_rounds(inner)):
+                waiting[inner] = around, weight
+
+    def priority(fold: Fold) -> tuple[bool, float]:
+        """A line of plain operations says the least about a program's structure."""
+        return fold.kind != "line" or bool(fold.folds), fold.operations * waiting[fold][1]
+
+    offer(root, root, 1)
+    while waiting and refusals < _MOST_REFUSALS:
+        first = max(waiting, key=priority)
+        around, weight = waiting[first]
+        alike = (fold for fold, place in waiting.items() if place[0] is around)
+        batch = sorted(
+            (f for f in alike if _likeness(f) == _likeness(first)), key=lambda f: f.first
+        )
+        for fold in batch:
+            del waiting[fold]
+        if not try_to_open(batch):
+            batch = batch[:1] if len(batch) > 1 and try_to_open(batch[:1]) else []
+        for fold in batch:
+            if fold.kind in _FRAMED:
+                offer(fold, fold, weight / _WEIGHT_A_LEVEL)
+            else:
+                offer(fold, around, weight)
     return opened
 
 
@@ -74,7 +78,7 @@ def _likeness(fold: Fold) -> object:
 
 def _is_many_rounds(fold: Fold) -> bool:
     """They read better as "first … last" than as bundles."""
-    return any(inner.kind == "rounds" for inner in fold.folds)
+    return fold.kind == "rounds" and any(inner.kind == "rounds" for inner in fold.folds)
 
 
 def open_by_count(root: Fold, most_boxes: int) -> None:

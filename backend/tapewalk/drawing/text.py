@@ -7,6 +7,7 @@ from html import escape
 
 # What XML forbids, and the marks that would reverse the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_WIDEST_NAME = 112
 
 
 def markup(text: str) -> str:
@@ -50,6 +51,8 @@ def fit(text: str, room: float, size: int) -> str:
     return text
 
 
-def fit_name(name: str, room: float, size: int) -> str:
-    """Keeps the end, which is what tells `block.attention.query` from its neighbours."""
-    return fit(name[::-1], room, size)[::-1]
+def short_name(name: str) -> str:
+    """Keeps the end, which is what tells `blocks.0.attention.query` from its neighbours."""
+    while text_width(name, 13) > _WIDEST_NAME and name.count(".") > 1:
+        name = "…" + name.partition(".")[2]
+    return fit(name[::-1], 1.4 * _WIDEST_NAME, 13)[::-1]

@@ -50,10 +50,11 @@ export function TapeTable() {
     mustScroll.current = true;
     setTop(wanted);
   }
-  // Only once the new rows are in, since scrolling lays the page out.
+  // Scrolling lays the page out, so it waits until all else that a step changes has changed.
   useLayoutEffect(() => {
-    if (mustScroll.current) scroller.current?.scrollTo(scroller.current.scrollLeft, top);
+    if (!mustScroll.current) return;
     mustScroll.current = false;
+    requestAnimationFrame(() => scroller.current?.scrollTo({ top }));
   }, [top]);
   const { node: current, target } = currentStep.value ?? {};
   const [selected, pointed] = [selectedNode.value, pointedNode.value];

@@ -18,7 +18,7 @@ from tapewalk.drawing.scene import Box
 from tapewalk.drawing.slots import LONGEST_INLINE_VECTOR
 from tapewalk.drawing.structure import Vertex
 from tapewalk.drawing.svg import Point
-from tapewalk.drawing.text import count_text, fit, fit_name, shape_text, text_width
+from tapewalk.drawing.text import count_text, fit, shape_text, short_name, text_width
 
 RADIUS, FOLD_RADIUS = 14, 19
 LINE_HEIGHT = 16
@@ -28,7 +28,7 @@ TITLE_HEIGHT = 21
 TAG_HEIGHT = 21
 
 _NUMBER_WIDTH, _NORM_WIDTH, _DUAL_EXTRA = 54, 74, 20
-_WIDEST_SIGN, _WIDEST_NAME, _WIDEST_SHAPE, _WIDEST_REASON = 136, 150, 96, 220
+_WIDEST_SIGN, _WIDEST_SHAPE, _WIDEST_REASON = 136, 96, 220
 _TITLE_OVERHANG = 7
 _HANGING_DROP, _STACK_GAP, _BUS_GAP = 12, 5, 14
 
@@ -217,7 +217,7 @@ class Sizer:
 
 
 def _title(vertex: Vertex) -> tuple[str, str]:
-    name = fit_name(vertex.name, _WIDEST_NAME, 13) if vertex.is_named else ""
+    name = short_name(vertex.name) if vertex.is_named else ""
     return name, fit(shape_text(vertex.shape), _WIDEST_SHAPE, 12)
 
 

@@ -15,6 +15,7 @@ from tapewalk.drawing.structure import Vertex
 
 MOST_FULL_LEAVES = 2
 _MOST_HANGING = 6
+_MOST_INPUTS_NAMED = 20
 _MOST_OUTLETS = 2
 _MOST_RANKS_FROM_A_LEAF, _MOST_RANKS_CROSSED = 3, 12
 _MOST_WIRES_IN = 6
@@ -78,6 +79,7 @@ class Composer:
         self.unused = [
             node for node, v in enumerate(vertices) if not v.inputs and node not in self.last_use
         ]
+        self.has_many_inputs = sum(v.op == "input" for v in vertices) > _MOST_INPUTS_NAMED
         self._outsides: dict[Part, _Outside] = {}
 
     def compose(self, root: Fold) -> Circuit:
@@ -206,11 +208,13 @@ class Composer:
             return []
         if is_first and own:
             data = min(own, key=lambda leaf: self.vertices[leaf].requires_grad)
-            return [leaf for leaf in own if leaf != data]
+            if not (self.has_many_inputs and self.vertices[data].requires_grad):
+                return [leaf for leaf in own if leaf != data]
         return own
 
     def _hang(self, circuit: Circuit, box: int, leaves: Uses, copies: Uses) -> None:
-        room = _MOST_HANGING
+        # Of a large model, a shut fold only counts its weights.
+        room = 1 if self.has_many_inputs and circuit.boxes[box].fold else _MOST_HANGING
         for uses in (leaves, copies):
             hung = [(Box("node" if uses is leaves else "copy", (n,)), e) for n, e in uses.items()]
             if len(uses) > max(room, 1):

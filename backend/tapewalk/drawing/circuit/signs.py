@@ -1,5 +1,7 @@
 """What is written in an operator: its sign or name, with its literals."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from tapewalk.drawing.folds import Fold
@@ -9,6 +11,7 @@ from tapewalk.drawing.text import count_text
 _INFIX = {"add": "+", "subtract": "−", "multiply": "×", "divide": "÷", "matmul": "@", "power": "^"}
 _OTHERS = {"negative": "−□", "transpose": "□ᵀ", "input": "new leaf", "const": "copy"}
 _SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_MODULE = re.compile(r"(?P<name>\S+) \((?P<kind>[A-Z]\w*)\)")
 _MOST_OPERANDS_WRITTEN = 3
 _MOST_SIGNS_OF_A_LINE = 3
 
@@ -40,8 +43,29 @@ def _opening_bracket(text: str) -> int:
 
 
 def heading_of(fold: Fold, vertices: Sequence[Vertex]) -> tuple[str, str]:
-    """The two lines in a shut fold. A short line of the program lists its operations."""
+    """The two lines in a shut fold.
+
+    A module shows its class over its name. Lines of the program are known by the calls that make
+    up most of them or, if they are short, by their operations.
+    """
+    if fold.kind in ("line", "bundle"):
+        alike: dict[str, list[int]] = defaultdict(list)
+        for call in _calls_in(fold):
+            alike[heading_of(call, vertices)[0]].append(call.operations)
+        for name, sizes in alike.items():
+            if 2 * sum(sizes) > fold.operations:
+                rest = ", …" * (sum(sizes) < fold.operations)
+                return name + f" ×{len(sizes)}" * (len(sizes) > 1) + rest, fold.label
     if fold.kind == "line" and fold.operations <= _MOST_SIGNS_OF_A_LINE:
         operations = (v for v in vertices[fold.first : fold.last + 1] if v.inputs)
         return " › ".join(sign_of(vertex, vertices) for vertex in operations), fold.label
+    if fold.kind == "call" and (module := _MODULE.fullmatch(fold.label)):
+        return module["kind"], ".".join(module["name"].split(".")[-2:])
     return fold.label, fold.detail or count_text(fold.operations, "op")
+
+
+def _calls_in(fold: Fold) -> list[Fold]:
+    if fold.kind == "call":
+        return [fold]
+    is_searched = fold.kind in ("line", "bundle")
+    return [call for inner in fold.folds if is_searched for call in _calls_in(inner)]
