@@ -149,6 +149,8 @@ ENDLESS = {
     "m = nn.Sequential()\nm.append(m)\nm(x)": "max_call_depth",
     "e = ValueError()\ne.args = (e,)\nprint(e)": "max_call_depth",
     "t = (int,)\nwhile x:\n  t = (t, t)\n  isinstance('a', t)": "max_statements",
+    "class F(torch.autograd.Function):\n  forward = staticmethod(lambda ctx, t: x)\n"
+    "t = (1,)\nfor i in range(50): t = (t, t)\nF.apply(t)": "max_statements",
     "import itertools\nitertools.product(range(99), repeat=9)": "max_array_elements",
     "'a'.ljust(4000).replace(' ', 'abc')": "max_array_elements",
 }

@@ -151,6 +151,7 @@ def type_(value: Any) -> Any:
 @bare.define()
 def isinstance_(value: Any, types: Any) -> bool:
     if type(types) is tuple:
+        current().budget.step()
         return any(isinstance_(value, each) for each in convert.listed(types))
     if types is OBJECT or (type(value) is Instance and isinstance(types, Class)):
         return types is OBJECT or is_instance(value, types) or _is_like(value, types)

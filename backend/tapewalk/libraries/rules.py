@@ -48,6 +48,7 @@ def _at(tree: Any, path: Path) -> Any:
 
 
 def _with(tree: Any, new: dict[Path, Any], path: Path = ()) -> Any:
+    current().budget.step()
     if type(tree) is dict:
         return {key: _with(item, new, (*path, key)) for key, item in tree.items()}
     if type(tree) in (list, tuple):
