@@ -78,7 +78,7 @@ def test_check_goes_on_when_the_network_is_back(visit, lost):
 
 def test_a_link_holds_the_step_the_matrix_and_the_problem(visit):
     app = visit(link(TWICE, options={"fault": "overwrite"})).click("First").click("Next →")
-    app.click("Next →").open_tab("Jacobian")
+    app.click("Next →").choose("Other", "Jacobian")
     app.click("Hessian").click("Share")
     friend = visit(app.page.get_by_label("Link", exact=True).input_value())
     expect(friend.position).to_have_text("Forward 3 of 3")
