@@ -63,3 +63,19 @@ def test_grad_keeps_aux_apart_and_refuses_what_is_not_one_number():
         grad(lambda x: (x, x, x), has_aux=True)(3.0)
     with pytest.raises(TapewalkError, match=r"not the shape \(2,\)"):
         grad(lambda x: x * x)(np.ones(2))
+
+
+def test_a_real_result_of_a_complex_input_has_a_real_tangent():
+    part = Family("own").general("part", np.real, jvp=[lambda t, *_: t])
+    tangent = jvp(part, 1 + 2j, 3 + 4j)[1]
+    assert tangent == 3 and np.isrealobj(tangent)
+
+
+def test_a_result_that_does_not_move_has_zeros_of_its_own_shape():
+    assert jvp(lambda x: np.ones(2), 1.0, 1.0)[1].tolist() == [0, 0]
+
+
+def test_a_direction_follows_the_keys_of_a_dict():
+    assert jvp(lambda p: p["w"] * p["b"], {"w": 2.0, "b": 3.0}, {"b": 10.0, "w": 1.0})[1] == 23
+    with pytest.raises(TapewalkError, match="laid out"):
+        jvp(lambda p: p["w"], {"w": 2.0}, {"b": 1.0})
