@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Mapping
+from functools import cached_property
 
 from tapewalk.engine.values import Value
 from tapewalk.language.passes.runner import PassRunner, notes_on_default_output
 from tapewalk.language.reader import read
+from tapewalk.language.reuse import Reuse
 from tapewalk.language.run import session_for
 from tapewalk.limits import Limits
 from tapewalk.runs.run import Options, Run
@@ -18,6 +20,13 @@ class TypedProgram:
         self._passes = PassRunner()
 
     def run(self, options: Options) -> Run:
+        return self._reuse.run(options, self._run) if options.moved else self._run(options)
+
+    @cached_property
+    def _reuse(self) -> Reuse:
+        return Reuse(self._source.tree)
+
+    def _run(self, options: Options) -> Run:
         with session_for(self._source, options) as session:
             if options.backward_pass is not None or options.log:
                 return self._passes.run(session, options)

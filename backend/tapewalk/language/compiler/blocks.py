@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Code, Context, located, statement
 from tapewalk.language.compiler.logged import logged
+from tapewalk.language.compiler.shortcuts import with_shortcut
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.schema.common import Span
 
@@ -38,7 +39,7 @@ def _in_turn(
                     inside = _in_turn(nodes[position:end], lines[position:end], context, True)
                     code = _region(region, inside)
                 else:
-                    code = logged(code, node, context) if machine.logbook else code
+                    code = (logged if machine.logbook else with_shortcut)(code, node, context)
                     code = _marked(code, node, span, regions) if regions else code
                 found.append((code, span))
                 position = end

@@ -14,7 +14,9 @@ from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.values import Function
 
 
-def _function(name: str, arguments: ast.arguments, body: Code, context: Context) -> Code:
+def _function(
+    name: str, arguments: ast.arguments, body: Code, formula: ast.expr | None, context: Context
+) -> Code:
     positional = [argument.arg for argument in (*arguments.posonlyargs, *arguments.args)]
     keyword_only = [argument.arg for argument in arguments.kwonlyargs]
     given = [
@@ -27,7 +29,9 @@ def _function(name: str, arguments: ast.arguments, body: Code, context: Context)
     def make(scope: Scope) -> Function:
         values = {key: code(scope) for key, code in defaults}
         outer = scope.parent if context.in_class and scope.parent else scope
-        return Function(name, positional, keyword_only, rest, keywords, values, body, outer)
+        return Function(
+            name, positional, keyword_only, rest, keywords, values, body, outer, formula
+        )
 
     return make
 
@@ -42,7 +46,7 @@ def _lambda(node: ast.Lambda, context: Context) -> Code:
         scope.machine.autograd.returned_at = span
         return value
 
-    return _function("lambda", node.args, body, context)
+    return _function("lambda", node.args, body, node.body, context)
 
 
 @statement.register
@@ -63,7 +67,9 @@ def _def(node: ast.FunctionDef, context: Context) -> Code:
         scope.machine.autograd.returned_at = last
         return returned and returned[0]
 
-    make = _function(node.name, node.args, body, context)
+    is_short = len(node.body) == 1 + bool(ast.get_docstring(node, clean=False))
+    formula = only.value if is_short and isinstance(only := node.body[-1], ast.Return) else None
+    make = _function(node.name, node.args, body, formula, context)
     decorate = decorating(node, context)
     return lambda scope: bind(scope, node.name, decorate(scope, make(scope)))
 

@@ -68,9 +68,10 @@ class ByHand:
 
     def run_mark(self, statement: ast.stmt, line: int, code: Code, scope: Scope) -> Any:
         """A statement that works out a gradient, or updates a parameter, or both."""
-        tracker, marks = self._tracker, self.regions.marks
-        if not self._is_in_region or _is_librarys(scope):
+        is_counted = self._has_gradient and not self._is_watching
+        if is_counted or not self._is_in_region or _is_librarys(scope):
             return code(scope)
+        tracker, marks = self._tracker, self.regions.marks
         seen = self._watch(statement, scope) if self._is_watching else None
         first, library_passes = len(tracker.tape.records), tracker.library_passes
         self._line = self._line or line

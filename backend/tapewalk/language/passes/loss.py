@@ -4,10 +4,14 @@ The names only suggest. The tape says what the hand-made gradients were computed
 those values are parameters, and what else was computed from the parameters alone.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Final
+
+import numpy as np
 
 from tapewalk.engine.values import concrete
 from tapewalk.language.passes import words
@@ -16,7 +20,13 @@ from tapewalk.language.passes.holders import Holder
 from tapewalk.language.passes.marks import Marks
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.runs.assignments import Assignment, Log
-from tapewalk.runs.gradient_names import bare, hints, is_any_gradient
+from tapewalk.runs.gradient_names import (
+    GRADIENT_ATTRIBUTES,
+    VALUE_ATTRIBUTES,
+    bare,
+    hints,
+    is_any_gradient,
+)
 from tapewalk.schema.common import Note, Span
 
 _SUMS: Final = ("add", "subtract")
@@ -69,10 +79,11 @@ class HandWrittenPass:
     ) -> None:
         """`updated` has what earlier passes made of the parameters."""
         self._machine, self._seen, self._records = machine, seen, machine.recorder.records
-        self._log, self._marks, self._updated = log, marks, updated
+        self._log, self._marks = log, marks
         self._names: dict[int, list[Assignment]] = defaultdict(list)
         for entry in log.assignments:
             self._names[entry.node].append(entry)
+        self._updated = updated = {*updated, *self._from_earlier_gradients()}
         self._moved = {update.new: update.old for update in seen.updates}
         self._moved |= {u.whole[1]: u.whole[0] for u in seen.updates if u.whole}
         self._gradients = [
@@ -94,21 +105,49 @@ class HandWrittenPass:
     def find(self) -> Pass | None:
         """None if the flow of data shows that this is no backward pass."""
         seen = self._seen
-        output = seen.receiver if seen.receiver is not None else self._named_loss()
-        if output is not None:
-            return self._pass(output)
+        for output in (seen.receiver, self._seeded_object(), self._named_loss()):
+            if output is not None:
+                return self._pass(output)
         if not self._parameters:
             return None
         if supplied := self._supplied_seed():
             return self._pass(*supplied)
         if (output := self._other_loss()) is not None:
             return self._pass(output)
+        if self._is_doubtful():
+            return None
         if residual := self._residual():
             return self._pass(*residual)
         if (output := self._last_forward_value()) is not None:
             return self._pass(output, is_loss=not self._records[output].value.shape)
         feedback = [update.old for update in seen.updates if update.old in self._used]
         return self._pass(feedback[0], is_loss=False) if feedback else None
+
+    def _from_earlier_gradients(self) -> set[int]:
+        """What earlier passes made, whether or not it looked like an update."""
+        earlier = filter(self._is_gradient, self._log.assignments[: self._seen.first_entry])
+        found = {e.node for e in earlier if self._names[e.node][0] is e and e.kind != "argument"}
+        found = {node for node in found if self._records[node].op}
+        for node in range(min(found, default=self._seen.start), self._seen.start):
+            if not found.isdisjoint(self._records[node].inputs):
+                found.add(node)
+        return found
+
+    def _is_doubtful(self) -> bool:
+        """A simulation also subtracts a small multiple in each round."""
+        return not (self._gradients or self._marks.names_a_learning_rate)
+
+    def _seeded_object(self) -> int | None:
+        """The number of the object whose gradient the program sets to 1, as in `y.grad = 1`."""
+        entries, records = self._log.assignments, self._records
+        numbers = {entry.holder: entry.node for entry in entries if entry.key in VALUE_ATTRIBUTES}
+        seeded = [
+            numbers[entry.holder]
+            for entry in entries[self._seen.first_entry :]
+            if entry.key in GRADIENT_ATTRIBUTES and entry.holder in numbers and "." in entry.name
+            if not records[entry.node].op and np.all(records[entry.node].value == 1)
+        ]
+        return max((node for node in seeded if records[node].op), default=None)
 
     def _is_gradient(self, entry: Assignment) -> bool:
         if any(words.loss_rank(other.name) > 1 for other in self._names[entry.node]):
@@ -138,12 +177,14 @@ class HandWrittenPass:
 
     def _starts(self) -> list[int]:
         """The values with a name that the forward pass starts from."""
-        return [
-            node
-            for node, entries in self._names.items()
+        starts = {
+            node: entries[0]
+            for node, entries in sorted(self._names.items())
             if entries and (not self._records[node].op or node in self._updated)
             if not self._is_seed(entries[0].name)
-        ]
+        }
+        latest = {e.variable: node for node in starts for e in self._names[node]}.values()
+        return sorted(set(latest) | (starts.keys() & self._used))
 
     def _is_seed(self, name: str) -> bool:
         return is_any_gradient(name) or bare(name) in self._marks.gradient_names
@@ -151,9 +192,7 @@ class HandWrittenPass:
     def _follow(self, made: set[int]) -> None:
         records, origins, depends = self._records, self._machine.recorder.origins, self._depends
         depends |= {node: 1 << i for i, node in enumerate(self._parameters)}
-        earlier = {e.node for e in self._log.assignments[: self._seen.first_entry]}
-        tainted = made | {node for node in earlier if self._is_seed(self._names[node][0].name)}
-        tainted -= {node for node in tainted if not records[node].op} | depends.keys()
+        tainted = {node for node in made if records[node].op} - depends.keys()
         first = min((n for n in self._used if records[n].op), default=self._seen.start)
         for node in range(min(first, self._seen.start), len(origins)):
             operands = records[node].inputs
@@ -179,8 +218,7 @@ class HandWrittenPass:
         return [node for node, bits in self._depends.items() if bits and node not in own]
 
     def _merit(self, node: int, rank: int = 0) -> tuple[int, ...]:
-        first_gradient = min((entry.node for entry in self._gradients), default=node + 1)
-        is_early = node <= first_gradient or node in self._sharing
+        is_early = node < self._first_gradient or node in self._sharing
         return (
             self._depends[node].bit_count(),
             node in self._sharing,
@@ -192,14 +230,20 @@ class HandWrittenPass:
     def _named_loss(self) -> int | None:
         tops = {hint.top for entry in self._gradients for hint in hints(entry.name)[:1]}
         ranks: dict[int, int] = {}
+        most = max((self._depends[node].bit_count() for node in self._forward()), default=0)
         for node in self._forward():
             is_number = self._records[node].value.size == 1
             for name in self._spellings(node):
                 rank = max(words.loss_rank(name), 2 * (bare(name) in tops and is_number))
                 if node in self._used and (words.is_error(name) or not is_number):
                     rank = 0  # a residual
-                if rank:
+                if rank and (self._depends[node].bit_count() == most or words.loss_rank(name) > 1):
                     ranks[node] = max(ranks.get(node, 0), 2 * rank + is_number)
+        for rank in set(ranks.values()):  # a term is not the loss, where the sum is named as well
+            sums = [n for n, its in ranks.items() if its >= rank and n not in self._late]
+            operands = [operand for node in sums for operand in self._records[node].inputs]
+            terms = ancestors(self._records, operands, self._updated)
+            ranks = {n: its for n, its in ranks.items() if its != rank or n not in terms}
         last = max(ranks, key=lambda node: self._merit(node, ranks[node]), default=None)
         if last is None or (ranks[last] < 4 and self._only_measures(last)):
             return None
@@ -221,7 +265,8 @@ class HandWrittenPass:
         if record.op and record.op.name == "add":
             total, term = record.inputs
             is_old = total < self._seen.start and bool(self._records[total].op)
-            is_start = not self._records[total].op and bool(self._names.get(term))
+            is_named = any(entry.kind == "assign" for entry in self._names.get(term, ()))
+            is_start = is_named and not self._records[total].op
             if not self._depends.get(total) and self._depends.get(term) and (is_old or is_start):
                 return term
         return node
@@ -246,6 +291,7 @@ class HandWrittenPass:
             if self._depends[node].bit_count() == everything
             if self._spellings(node) or node not in operands
             if not reduced or self._is_penalty(node)
+            if node not in self._late or not self._is_doubtful()
         ]
         last = max(ends, key=lambda n: self._merit(n, bool(self._spellings(n))), default=None)
         if last is None or not self._is_confirmed():
@@ -276,9 +322,15 @@ class HandWrittenPass:
                 continue
             alike = [n for n in forward if self._records[n].value.shape == self._shape(seed)]
             named = [n for n in alike if any(self._has_namesake(entry, [n]) for entry in given)]
-            if found := named or [n for n in alike if n < self._first_gradient()]:
+            found = named or [n for n in alike if n < self._first_gradient]
+            if found and not self._feeds_more(found[-1], forward):
                 return found[-1], given[0]
         return None
+
+    def _feeds_more(self, node: int, forward: list[int]) -> bool:
+        """Then its gradient is that of one step, as `dh = 1` is after `y = g + h`."""
+        later = [other for other in forward if node < other < self._first_gradient]
+        return node in ancestors(self._records, set(later) - self._used, self._updated)
 
     def _shape(self, node: int) -> tuple[int, ...]:
         shape: tuple[int, ...] = self._records[node].value.shape
@@ -288,10 +340,11 @@ class HandWrittenPass:
         wanted = {hint.of for hint in hints(entry.name)}
         return any(bare(other.name) in wanted for node in nodes for other in self._names[node])
 
-    def _first_gradient(self) -> int:
+    @cached_property
+    def _first_gradient(self) -> float:
         made = [entry.node for entry in self._gradients if entry.node not in self._depends]
         made = [node for node in made if self._records[node].op]
-        return min([*made, *(update.step for update in self._seen.updates)], default=0)
+        return min([*made, *(update.step for update in self._seen.updates)], default=math.inf)
 
     def _residual(self) -> tuple[int, Assignment | None, bool] | None:
         """The prediction that the backward lines compare with a target, and their difference."""
@@ -309,7 +362,7 @@ class HandWrittenPass:
         return None
 
     def _last_forward_value(self) -> int | None:
-        first_gradient, calls = self._first_gradient(), self._log.calls
+        first_gradient, calls = self._first_gradient, self._log.calls
 
         def is_forward(entry: Assignment) -> bool:
             is_local = words.says_gradient(calls[entry.call].function) and entry.kind != "update"
@@ -319,7 +372,7 @@ class HandWrittenPass:
         named = [
             node
             for node in self._forward()
-            if node not in self._late and (node < first_gradient or not first_gradient)
+            if node not in self._late and node < first_gradient
             if self._names.get(node)
         ]
         has_plain = any(
@@ -337,6 +390,8 @@ class HandWrittenPass:
         for node in behind:
             if (holder := seen.holders.get(node)) and holder.is_object:
                 origins[node].name = holder.path
+            elif origins[node].name in self._marks.gradient_names and self._records[node].op:
+                origins[node].name = None  # as after `dscores = probs[t].copy()`
         name = self._name_of(output)
         found = Pass(output, name, origins[output].span or seen.span, {}, seen.start, by_hand=True)
         found.inputs, found.constants, found.updated_from = (
@@ -359,7 +414,8 @@ class HandWrittenPass:
         if holder and holder.is_object:
             return holder.path
         entries = [e for e in self._names.get(node, ()) if e.kind not in ("return", "argument")]
-        names = [e.name for e in sorted(entries, key=lambda e: e.call != 0)] or [
+        names = [entry.name for entry in sorted(entries, key=lambda entry: entry.call != 0)]
+        names = [name for name in names if "[" not in name] or [
             name for name in self._spellings(node) if name.isidentifier()
         ]
         return max(names, key=lambda name: words.loss_rank(name) > 0, default=None)

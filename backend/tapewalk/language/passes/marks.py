@@ -7,6 +7,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Final
 
 from tapewalk.language.passes import words
@@ -83,11 +84,15 @@ class Marks:
         self.functions: dict[str, list[ast.FunctionDef]] = {}
         self._callables: set[str] = set()
         self._variables: set[str] = set()
+        self._loop_variables: list[tuple[str, set[str]]] = []
+        """Each with the names that it goes over."""
         self._collect(tree, in_loop=False)
         self._from_library = self._library_gradients()
         self.backward_functions = set(filter(self._is_backward, self._callables))
         self.gradient_names = self._gradient_names()
-        self._derived = self._spread(self.gradient_names | self.backward_functions)
+        self.names_a_learning_rate = any(map(words.is_learning_rate, self._variables))
+        velocities = {name for line in self.lines.values() for name in _velocity(line)}
+        self._derived = self._spread(self.gradient_names | self.backward_functions | velocities)
         lines = self.lines.values()
         self.updates = {line.node: found for line in lines if (found := self._updates_in(line))}
         """For each statement that moves a parameter, the `+` or `-` that does it."""
@@ -102,6 +107,8 @@ class Marks:
             is_function = isinstance(node.value, ast.Lambda)
             (self._callables if is_function else self._variables).update(line.names)
             return
+        if isinstance(node, ast.For | ast.comprehension):
+            self._loop_variables += _loop_variables(node.target, node.iter)
         if isinstance(node, ast.FunctionDef):
             self.functions.setdefault(node.name, []).append(node)
             self._callables.add(node.name)
@@ -164,6 +171,7 @@ class Marks:
                 own_calls = line.calls & self._callables - self.backward_functions
                 if line.reads & found and not own_calls:
                     found |= _kept(line)
+            found |= {name for name, reads in self._loop_variables if reads & found}
         return found
 
     def _works_out_gradient(self, line: Line) -> bool:
@@ -175,14 +183,23 @@ class Marks:
             map(words.is_chore, line.calls & self._callables)
         ):
             return False
-        computes = bool(line.reads & (self._variables | self._callables))
-        is_copy = isinstance(line.value, ast.Name) and _is_self(line)  # as in `self.grad = grad`
-        holds_gradient = any(
-            name_of(target) in self.gradient_names
-            or (isinstance(target, ast.Subscript) and name_of(target.value) in self.gradient_names)
-            for target in line.targets
+        values = getattr(line.value, "elts", ())
+        is_paired = len(values) == len(line.targets) > 1
+        given = values if is_paired else repeat(line.value)
+        return any(
+            self._holds_gradient(target) and self._is_computed(value, target)
+            for target, value in zip(line.targets, given, strict=False)
         )
-        return holds_gradient and computes and not is_copy
+
+    def _holds_gradient(self, target: ast.expr) -> bool:
+        holder = name_of(target.value) if isinstance(target, ast.Subscript) else ""
+        return not self.gradient_names.isdisjoint((name_of(target), holder))
+
+    def _is_computed(self, value: ast.expr, target: ast.expr) -> bool:
+        """Not a seed, zeros to add to, or a constructor's `self.grad = grad`."""
+        if isinstance(value, ast.Name) and last_name(getattr(target, "value", target)) == "self":
+            return False
+        return any(name in self._variables or name in self._callables for name in _reads(value))
 
     def _updates_in(self, line: Line) -> list[ast.AST]:
         if line.names & self.gradient_names or any(map(words.loss_rank, line.names)):
@@ -211,7 +228,7 @@ class Marks:
         if not (in_place and reads):
             return False
         if isinstance(sign, ast.Add):
-            return (has_rate and "alpha" not in reads) or (has_rate and self._has_loss)
+            return has_rate and (self.names_a_learning_rate or self._has_loss)
         return has_rate or (line.in_loop and (is_scaled or self._has_loss))
 
     @property
@@ -245,6 +262,21 @@ def _kept(line: Line) -> set[str]:
     if moved and name_of(value.left):  # type: ignore[attr-defined]
         return set()
     return {name for name in line.names - line.reads if not words.loss_rank(name) > 1}
+
+
+def _loop_variables(target: ast.expr, values: ast.expr) -> list[tuple[str, set[str]]]:
+    match target, values:
+        case ast.Tuple(names), ast.Call(ast.Name("zip"), lists):
+            return [(name_of(n), _reads(items)) for n, items in zip(names, lists, strict=False)]
+    return [(name_of(target), _reads(values))]
+
+
+def _velocity(line: Line) -> set[str]:
+    """The `v` of `v = 0.9 * v - lr * g`."""
+    match line.value:
+        case ast.BinOp(ast.BinOp(_, ast.Mult(), old), ast.Sub(), ast.BinOp(_, ast.Mult(), _)):
+            return line.names & {name_of(old)}
+    return set()
 
 
 def _is_self(line: Line) -> bool:

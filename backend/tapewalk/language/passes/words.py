@@ -64,6 +64,11 @@ def is_rate(name: str) -> bool:
     return bool(words(name) & _RATE) and not is_time_step(name)
 
 
+def is_learning_rate(name: str) -> bool:
+    """As against a rate of interest, or a step of any kind."""
+    return bool(words(name) & {"lr", "eta", "η", "learning", "learn", "learningrate"})
+
+
 def is_time_step(name: str) -> bool:
     return bool(words(name) & _TIME_STEP)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tapewalk.language.runtime.machine import Machine
 
 _MOST_ITEMS: Final = 256
+_FEW_ITEMS: Final = 16  # enough to find a loss, where no line is to be judged
 _DEEPEST: Final = 3
 
 
@@ -35,6 +36,7 @@ class Logbook:
         self._machine = machine
         self._whole_numbers = {*differentiated, *VALUE_ATTRIBUTES, *GRADIENT_ATTRIBUTES}
         """Other whole numbers count and index, and stay off the tape."""
+        self._most_items = _MOST_ITEMS if machine.options.log else _FEW_ITEMS
         self.log = Log()
         self._call = 0
         self._holders: dict[int, tuple[int, Any]] = {}  # which keeps them, and so their ids, alive
@@ -78,7 +80,7 @@ class Logbook:
             self._write(slot, node, kind, span, reads)
         elif (
             type(value) in (list, tuple, dict)
-            and len(value) <= _MOST_ITEMS >> depth
+            and len(value) <= self._most_items >> depth
             and depth < _DEEPEST
         ):
             self._machine.budget.step(len(value))

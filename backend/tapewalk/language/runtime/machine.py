@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,7 +12,7 @@ from tapewalk.engine.rules import RuleSet
 from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.leaves import Leaves
 from tapewalk.language.runtime.misuse import Misuse
-from tapewalk.language.runtime.parts import Autograd, Objects, Outputs, Printer, Streams
+from tapewalk.language.runtime.parts import Autograd, Objects, Outputs, Printer, Shortcuts, Streams
 from tapewalk.language.runtime.recorder import Recorder, Site
 from tapewalk.language.runtime.roles import Hints, Roles
 from tapewalk.runs.run import Options
@@ -57,6 +58,7 @@ class Machine:
         self.passes: Tracker | None = None
         """Only when one of the program's own backward passes is asked for, as is the next."""
         self.by_hand: ByHand | None = None
+        self.shortcuts: dict[object, Shortcuts] = defaultdict(Shortcuts)
         self.objects = Objects()
         self.logbook: Logbook | None = None
 

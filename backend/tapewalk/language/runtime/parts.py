@@ -55,6 +55,16 @@ class Outputs:
             self.last = Candidate(value, name, span)
 
 
+@dataclass(slots=True)
+class Shortcuts:
+    """What one statement has learnt about running on plain arrays."""
+
+    ways: list[Callable[[Any], None]] = field(default_factory=list)
+    allowed: list[list[Any]] = field(default_factory=list)
+    """The operands' shapes with which it has run within the limits."""
+    tries: int = 0
+
+
 class Printer:
     def __init__(self, limits: Limits) -> None:
         self._limits, self._length = limits, 0

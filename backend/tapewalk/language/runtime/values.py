@@ -39,6 +39,8 @@ class Function:
     defaults: dict[str, Any]
     body: Callable[[Scope], Any]
     scope: Scope
+    formula: object = None
+    """The expression that it returns, if it does nothing else."""
     has_returned: bool = False
 
 

@@ -1,0 +1,118 @@
+"""Backward passes written by hand. Each program of `by_hand.txt` prints one right gradient in each
+pass, so CPython gives the expected numbers. Its heading has its loss, that input and its passes."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.asking import array, ask, codes, differentiated, message, traced
+
+PROGRAMS = {}
+for part in Path(__file__).with_name("by_hand.txt").read_text().split("## ")[1:]:
+    heading, text = part.split("\n", 1)
+    title, loss, name, count = heading.split(" | ")
+    PROGRAMS[title] = text, loss, name, int(count)
+
+each_program = pytest.mark.parametrize("title", PROGRAMS)
+
+
+def printed_by_python(text):
+    printed = []
+    exec(text, {"__name__": "__main__", "print": lambda value: printed.append(np.array(value))})
+    return printed
+
+
+@each_program
+@pytest.mark.parametrize("which", ["first", "second", "last"])
+def test_each_pass_is_of_the_loss_at_the_inputs_of_its_time(title, which):
+    text, loss, name, count = PROGRAMS[title]
+    number = {"first": 1, "second": min(2, count), "last": -1}[which]
+    reply = traced(text, backward_pass=number)
+    assert reply["backward_passes"]["count"] == count
+    assert reply["shown_pass"]["by_hand"]
+    assert reply["output"]["name"] == loss or which != "first"
+    expected = printed_by_python(text)[number - (number > 0)]
+    np.testing.assert_allclose(array(reply["gradients"][name]), expected, 1e-9, 1e-12)
+    assert "not_reached" not in codes(reply)
+
+
+@each_program
+def test_the_other_modes_and_central_differences_agree_in_a_later_pass(title):
+    text, _, name, count = PROGRAMS[title]
+    number = min(3, count)
+    expected = printed_by_python(text)[number - 1]
+    effects = differentiated(text, backward_pass=number, mode="effects")
+    np.testing.assert_allclose(array(effects["gradients"][name]), expected, 1e-9, 1e-12)
+    tangents = {name: np.ones_like(expected, float).tolist()}
+    forward = differentiated(text, backward_pass=number, mode="forward", tangents=tangents)
+    assert forward["output"]["tangent"] == pytest.approx(expected.sum())
+    checked = ask("check", text, backward_pass=number)["inputs"][name]
+    assert checked["verdict"] == "agrees"
+    np.testing.assert_allclose(array(checked["numeric"]), expected, 1e-5, 1e-7)
+
+
+NO_LOSS = """import numpy as np
+X, y = np.array([[0.0, 1.0], [1.0, 1.0]]), np.array([[0.0], [1.0]])
+syn0 = np.array([[0.5], [-0.25]])
+def nonlin(x, deriv=False):
+    return x * (1 - x) if deriv else 1 / (1 + np.exp(-x))
+for j in range(3):
+    l1 = nonlin(X @ syn0)
+    l1_error = y - l1
+    size = np.mean(np.abs(l1_error))
+    l1_delta = l1_error * nonlin(l1, True)
+    print(X.T @ l1_delta)
+    syn0 += X.T @ l1_delta
+"""
+
+
+def test_with_no_loss_the_pass_starts_from_the_prediction_and_the_programs_own_error():
+    reply = differentiated(NO_LOSS, backward_pass=2)
+    assert reply["output"]["name"] == "l1"
+    assert "`l1_error`" in message(reply, "seed")
+    assert "No loss is written" in message(reply, "output")
+    np.testing.assert_allclose(array(reply["gradients"]["syn0"]), printed_by_python(NO_LOSS)[1])
+
+
+def test_a_supplied_upstream_gradient_is_the_seed():
+    text = "x = [1, 2]\nout = x * x\ndout = [3, 5]\ndx = 2 * x * dout"
+    reply = differentiated(text, backward_pass=1)
+    assert (reply["output"]["name"], reply["gradients"]) == ("out", {"x": [6, 20]})
+
+
+def test_a_constant_gradient_of_an_inner_value_is_no_seed():
+    text = "x = 3\nh = 2 * x\ng = h * h\ny = g + h\ndg = 1\ndh = 1 + 2 * h * dg\ndx = 2 * dh"
+    reply = differentiated(text, backward_pass=1)
+    assert (reply["output"]["name"], reply["gradients"]) == ("y", {"x": 26})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = 3; y = 4; x0 = 1; y0 = 1\ndx = x - x0\ndy = y - y0\nr = sqrt(dx^2 + dy^2)",
+        "a = 1; b = 5; c = 2\ndelta = b^2 - 4a*c\nroot = (-b + sqrt(delta)) / (2a)",
+        "x = 1; v = 2; dt = 0.1\nfor i in range(5):\n    v -= x * dt\n    x += v * dt\nE = x^2",
+        "a = 2; x = 1\nfor i in range(5):\n    x = (x + a / x) / 2",
+        "w = 0.5; h = 1\nfor t in range(3):\n    h = h + 0.1 * tanh(w * h)\nloss = h^2",
+        "x = 1; v = 0\nfor i in range(5):\n    v = v - 0.1 * x\n    x = x + 0.1 * v\ny = x^2",
+        "x = 2; total = 0\nfor k in range(4):\n    total += x ** k",
+        "p = 100; rate = 0.05\nfor year in range(3):\n    p += rate * p",
+        "a = 0; b = 1; n = 4\ndx = (b - a) / n\ns = 0\nfor i in range(4):\n"
+        "    x = a + i * dx\n    s += x * x * dx",
+        "x = 2; h = 0.001\ngradient = ((x + h)^2 - x^2) / h",
+    ],
+)
+def test_lucky_names_and_loops_that_do_not_learn_are_no_pass(text):
+    reply, released = differentiated(text, backward_pass=1), differentiated(text)
+    assert reply.pop("backward_passes")["count"] == 1
+    assert reply == released
+    assert "output" not in codes(released)
+
+
+@pytest.mark.parametrize(
+    "last, what", [("dx = 2 * x", "by hand"), ("dx = 2 * x\nx -= 0.1 * dx", "updated weight")]
+)
+def test_without_the_field_a_note_names_the_loss(last, what):
+    said = message(differentiated(f"x = 3\nloss = x * x\n{last}"), "output")
+    assert what in said and "`loss`" in said and "backward_pass" in said
