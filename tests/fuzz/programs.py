@@ -26,6 +26,8 @@ LITERALS = [
 ]
 OPERATORS = "+ - * / ** ^ @ % // & | < == != in is and or".split()  # noqa: SIM905
 KEYWORDS = "axis dim keepdims dtype shape size requires_grad argnums key lr out inplace".split()  # noqa: SIM905
+SPECIAL = """add radd iadd neg lt eq hash bool len iter next call getitem setitem contains getattr
+setattr repr str format float enter exit init class dict""".split()  # noqa: SIM905
 EXPRESSIONS = [
     *["(E O E)", "(E O E)", "-E", "~E", "(not E)", "(E if E else E)", "[E, E]", "[E]", "(E, E)"],
     *["F(E)", "F(E)", "F(E, E)", "F(E, E)", "F(E, E, E)", "F(E, K=E)", "F(*E)", "F()", "F(**E)"],
@@ -33,6 +35,7 @@ EXPRESSIONS = [
     *["N[E]", "N[E:E]", "N[::E]", "N[E, E]", "(E)[E]", "{E: E}", "[*E, E]", "(lambda N: E)"],
     *["[E for N in E]", "[E for N, N in E if E]", "{E: E for N in E}", 'f"{E:.2f}{E}"'],
     *["grad(E, N)", "grad(f)(E)", "jvp(f, E, E)", "jacobian(lambda N: E)(E)", "param(E)"],
+    *["{E, E}", "{E for N in E}", "C(E)", "plt.plot(E)", "nn.Sequential(E)", "(E).D"],
 ]
 STATEMENTS = [
     *["N = E", "N = E", "E", "E", "N += E", "N *= E", "N, N = E", "N, *N = E", "N[E] = E"],
@@ -43,6 +46,8 @@ STATEMENTS = [
     *["@f.vjp\ndef N(w, t): return E", "@f.jvp\ndef N(w, t): return E", "import jax", "global N"],
     *["try: S\nexcept: S", "class C:\n def __mul__(N, t): return E", "N.data = E", "del N[E]"],
     *["N += [E]", "N = N + [E]", "y.sum().backward()", "N = N.detach().requires_grad_()"],
+    *["C.D = lambda *t: E", "C.D = E", "z.data = E", "C.data = property(E, E)", "del N.data"],
+    *["raise E", "try: S\nexcept E as N: S\nfinally: S", "with E as N: S", "class N(E): S"],
 ]
 
 
@@ -58,11 +63,13 @@ _TABLES = (
     namespaces.torch_methods,
     namespaces.list_methods,
     namespaces.dict_methods,
+    namespaces.set_methods,
     namespaces.text_methods,
 )
 METHODS = sorted(set().union(*(table.names() for table in _TABLES)))
 FUNCTIONS = [*sorted(namespaces.bare.names()), *_paths("", namespaces.bare)]
 WORDS = {"N": NAMES, "O": OPERATORS, "K": KEYWORDS, "F": FUNCTIONS, "M": METHODS}
+WORDS["D"] = [f"__{name}__" for name in SPECIAL]
 
 
 def program(pick):
