@@ -43,10 +43,10 @@ class Printed(NamedTuple):
 class Number:
     """A number or an array of a run. One that was typed keeps the digits that it was typed with."""
 
-    __slots__ = ("_colour", "_is_fixed", "usual", "value")
+    __slots__ = ("_is_fixed", "colour", "usual", "value")
 
     def __init__(self, value: Value, colour: str | None, is_typed: bool = False) -> None:
-        self.value, self._colour, self._is_fixed = value, colour, False
+        self.value, self.colour, self._is_fixed = value, colour, False
         self.usual = _printed(value, colour, USUAL)
         if is_typed and not self.usual.is_exact:
             typed = _printed(value, colour, MOST_TYPED)
@@ -61,7 +61,7 @@ class Number:
         return number
 
     def printed(self, figures: int) -> Printed:
-        return self.usual if self._is_fixed else _printed(self.value, self._colour, figures)
+        return self.usual if self._is_fixed else _printed(self.value, self.colour, figures)
 
 
 class Line(NamedTuple):

@@ -112,7 +112,7 @@ class Equations:
         if equation.sides or not self.with_numbers:
             return equation
         norm = latex_digits(digits(np.linalg.norm(number.value.ravel())))
-        return Equation(rf"\left\Vert {subject}\right\Vert", [(ROUNDED, norm)], equation.aside)
+        return equation._replace(aside=rf"{equation.aside}\text{{ and norm about }}{norm}")
 
     def _worked(self, subject: str, working: Working, answer: Number) -> Equation:
         sides = [("=", working["formula"]["latex"])]
@@ -139,7 +139,7 @@ class Equations:
         printed = answer.usual
         latex = printed.filler.latex[0]
         if _HIDDEN_ARRAY in latex:
-            latex = cell_forms(value)[1]
+            latex = rf"\textcolor{{{answer.colour}}}{{{cell_forms(value)[1]}}}"
         return Equation(subject, [*sides, ("=" if printed.is_exact else ROUNDED, latex)])
 
 

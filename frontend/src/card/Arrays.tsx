@@ -27,7 +27,7 @@ interface Props {
 
 /** The formula with a grid in place of each name, answer first, and one cell of it written out. */
 export function Arrays({ working, answer, copies, card }: Props) {
-  const { isTight, isBrief } = card.density;
+  const { isTight, isBrief, isBare } = card.density;
   const pointed = pointedCell.value;
   const isAveraged = tracedRequest.value?.fault === "mean_unbroadcast";
   const focus = copies && `${pointed?.shape}` === `${copies.shape}` ? copies : answer;
@@ -94,7 +94,7 @@ export function Arrays({ working, answer, copies, card }: Props) {
             <PointableGrid of={copies} isOperand figures={usual} {...marks(COPIES)} />
           </After>
         )}
-        {!copies && formula(sign)}
+        {!copies && !isBare && formula(sign)}
         {copies && pieces.length > 1 && !isBrief && formula("from")}
       </div>
       {cell && (cell.left.length > 1 || index.length > 0) && (
@@ -123,7 +123,8 @@ function turned(quantity: Quantity, operand: Operand): Quantity {
 }
 
 function CellLine({ cell, index, of }: { cell: CellWorking; index: number[]; of: Quantity }) {
-  const where = index.length > 0 ? `Cell [${index.join(", ")}]: ` : "";
+  const colon = cell.left.length > 1 ? ":" : "";
+  const where = index.length > 0 ? `Cell [${index.join(", ")}]${colon} ` : "";
   // Room is kept for the longest line that another cell is likely to need, so that none moves.
   const longest = where + `${cell.left} ${cell.answer}`.replace(/\(?−?\d[\d.]*\)?/g, "(−0.0000)");
   return (

@@ -65,7 +65,7 @@ export function Calculation({ working, answer, copies, subject, sign = "=", card
         {working.layout && <Shapes working={working} answer={answer} copies={copies} card={card} />}
       </div>
       {working.layout && <Arrays working={working} answer={answer} copies={copies} card={card} />}
-      {working.given && !working.parts && (
+      {working.given && !working.parts && !card.density.isBare && (
         <div class="given">
           <span class="remark">where</span>
           {working.given.map(({ latex }) => (

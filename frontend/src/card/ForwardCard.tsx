@@ -59,6 +59,7 @@ export function ForwardCard(card: CardProps) {
 
 function aboutLeaf(node: TapeNode, isDual: boolean): string {
   const name = calledName(node);
+  if (node.derivative) return `${name} is a constant inside grad: its seed, or a number in a rule.`;
   if (!node.requires_grad) {
     const what = node.op === "input" ? "an input that is not differentiated" : "a constant";
     return `${name} is ${what}, so ${isDual ? "its tangent is 0" : "it gets no gradient"}.`;

@@ -12,6 +12,8 @@ export interface Density {
   isBrief?: boolean;
   /** Which arrays are pictures and not digits. */
   pictured?: "operands" | "all";
+  /** Of the arrays, only the answer is left. */
+  isBare?: boolean;
   /** In em. */
   pictureHeight: number;
 }
@@ -29,6 +31,7 @@ const DENSITIES: Density[] = [
   { ...brief, scale: 0.9, pictureHeight: 6, pictured: "all" },
   { ...brief, scale: 0.8, pictureHeight: 4.5, pictured: "all" },
   { ...brief, scale: 0.7, pictureHeight: 3, pictured: "all" },
+  { ...brief, scale: 0.7, pictureHeight: 3, pictured: "all", isBare: true },
 ];
 
 /** For grids. The other parts take it as a prop, or they would be drawn after the measuring. */

@@ -90,7 +90,7 @@ export function cellOfCopies(
 
 function alone(result: unknown) {
   const figures = leastFigures();
-  return { left: isExact(result, figures) ? "" : "≈", answer: digits(result, figures) };
+  return { left: isExact(result, figures) ? "=" : "≈", answer: digits(result, figures) };
 }
 
 function writtenSum(terms: Term[], result: unknown, divisor = 1) {

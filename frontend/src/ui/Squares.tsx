@@ -6,6 +6,7 @@ import type { CellLook } from "./Grid";
 const LONGEST_ROW = 24;
 /** The most that a picture's width may be of its height, and the largest cell, in em. */
 const [WIDEST, LARGEST_CELL] = [2.2, 1.6];
+const [LEGIBLE_CELL, WIDTH_OF_A_PHONE] = [0.4, 21];
 const TILE_GAP = 0.5;
 
 interface Props {
@@ -24,7 +25,8 @@ export function Squares({ value, height, lookOf }: Props) {
   const abreast = Math.min(tiles, Math.ceil(Math.sqrt((tiles * rows * 1.5) / columns)));
   const across = abreast * (columns + TILE_GAP) - TILE_GAP;
   const down = Math.ceil(tiles / abreast) * (rows + TILE_GAP) - TILE_GAP;
-  const side = Math.min(LARGEST_CELL, height / down, (height * WIDEST) / across);
+  const width = Math.max(height * WIDEST, Math.min(across * LEGIBLE_CELL, WIDTH_OF_A_PHONE));
+  const side = Math.min(LARGEST_CELL, height / down, width / across);
 
   const cells = flatten(value).map((number, element) => {
     const tile = Math.floor(element / (rows * columns));
