@@ -9,6 +9,9 @@ import { type CardProps, type Quantity, quantityOf, type Working } from "./quant
 
 type Written = Schemas["Written"];
 
+/** Characters. On a crowded card a longer formula is plain text, which takes far less height. */
+const LONGEST_TYPESET = 140;
+
 export interface Side extends Written {
   sign: string;
   caption?: ComponentChildren;
@@ -48,17 +51,18 @@ export function Calculation({ working, answer, copies, subject, sign = "=", card
         ...numberSides(working, answer.numbers),
       ];
   const all = withoutRepeats(subject ? [{ ...subject, sign: "" }, ...sides] : sides);
+  const signAt = (place: number) =>
+    place === 1 && subject && sign !== "=" ? sign : (place > 0 && all[place]?.sign) || "";
   return (
     <div class="calculation">
       <div class="equation">
         {all.map((side, place) => (
           <span class="side">
-            <Latex
-              latex={afterSign(
-                place === 0 ? "" : place === 1 && subject && sign !== "=" ? sign : side.sign,
-                side,
-              )}
-            />
+            {card.density.pictured && side.text.length > LONGEST_TYPESET ? (
+              `${signAt(place)} ${side.text}`
+            ) : (
+              <Latex latex={afterSign(signAt(place), side)} />
+            )}
             {side.caption && <span class="remark">{side.caption}</span>}
           </span>
         ))}
