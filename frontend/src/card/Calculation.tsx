@@ -9,9 +9,6 @@ import { type CardProps, type Quantity, quantityOf, type Working } from "./quant
 
 type Written = Schemas["Written"];
 
-/** Characters. On a crowded card a longer formula is plain text, which takes far less height. */
-const LONGEST_TYPESET = 140;
-
 export interface Side extends Written {
   sign: string;
   caption?: ComponentChildren;
@@ -58,7 +55,7 @@ export function Calculation({ working, answer, copies, subject, sign = "=", card
       <div class="equation">
         {all.map((side, place) => (
           <span class="side">
-            {card.density.pictured && side.text.length > LONGEST_TYPESET ? (
+            {side.text.length > (card.density.longestTypeset ?? Infinity) ? (
               `${signAt(place)} ${side.text}`
             ) : (
               <Latex latex={afterSign(signAt(place), side)} />

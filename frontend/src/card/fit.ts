@@ -14,12 +14,14 @@ export interface Density {
   pictured?: "operands" | "all";
   /** Of the arrays, only the answer is left. */
   isBare?: boolean;
+  /** Characters. A longer formula is plain text, which is lower and can break anywhere. */
+  longestTypeset?: number;
   /** In em. */
   pictureHeight: number;
 }
 
 const tight = { isTight: true, pictureHeight: 7 };
-const brief = { ...tight, isBrief: true };
+const brief = { ...tight, isBrief: true, longestTypeset: 140 };
 export const ROOMY: Density = { scale: 1, pictureHeight: 7.5 };
 const DENSITIES: Density[] = [
   ROOMY,
@@ -30,8 +32,8 @@ const DENSITIES: Density[] = [
   { ...brief, scale: 0.8, pictureHeight: 5, pictured: "operands" },
   { ...brief, scale: 0.9, pictureHeight: 6, pictured: "all" },
   { ...brief, scale: 0.8, pictureHeight: 4.5, pictured: "all" },
-  { ...brief, scale: 0.7, pictureHeight: 3, pictured: "all" },
-  { ...brief, scale: 0.7, pictureHeight: 3, pictured: "all", isBare: true },
+  { ...brief, scale: 0.7, pictureHeight: 3, pictured: "all", longestTypeset: 36 },
+  { ...brief, scale: 0.7, pictureHeight: 3, pictured: "all", longestTypeset: 36, isBare: true },
 ];
 
 /** For grids. The other parts take it as a prop, or they would be drawn after the measuring. */
