@@ -76,3 +76,11 @@ def test_what_the_numbers_need_is_refused_where_it_is_used(program, place):
     error = failure(program)
     assert (error.code, typed(program, error.span)) == ("unsupported", place)
     assert "tapewalk open" in error.hint
+
+
+def test_what_was_passed_over_neither_fails_an_assert_nor_shortens_a_loop():
+    program = """import torch
+assert torch.autograd.gradcheck(torch.sin, ())
+for colour, rate in zip(plt.cm.jet([0, 1]), (1, 2)):
+    print(rate)"""
+    assert ran(program).printed == "1\n2\n"

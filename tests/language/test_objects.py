@@ -215,3 +215,13 @@ main()"""
     assert reply["gradients"] == {"net.heads.a[0].weight": [[36]]}
     labels = [group["label"] for group in reply["groups"]]
     assert labels == ["main", "Net.forward", "Sequential", "Linear"]
+
+
+def test_a_setting_of_a_custom_rule_is_no_hidden_input():
+    program = """import jax
+power = jax.custom_jvp(lambda x, n: x ** n)
+power.defjvps(lambda t, y, x, n: n * x ** (n - 1) * t)
+n = 3
+jax.grad(power)(2.0, n)"""
+    reply = differentiated(program, backward_pass=1)
+    assert (list(reply["gradients"].values()), reply["notes"]) == ([12], [])

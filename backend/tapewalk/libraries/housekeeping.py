@@ -14,7 +14,9 @@ from tapewalk.libraries.torch.modules import MODULE
 
 _PLOTS: Final = skipped("plots")
 _CHORES: Final = skipped("housekeeping")
-_CHECKS: Final = skipped("the library's gradient checks (the Check tab makes its own)")
+_CHECKS: Final = skipped(
+    "the library's gradient checks (the Check tab makes its own)", is_true=True
+)
 
 for _name in [
     "matplotlib",

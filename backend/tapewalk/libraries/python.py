@@ -1,6 +1,7 @@
 """Python's own built-in functions."""
 
 import math
+from functools import partial
 from typing import Any, Final
 
 import numpy as np
@@ -142,6 +143,10 @@ def range_(*bounds: Any) -> range:
 @bare.define()
 def zip_(*sequences: Any, strict: Any = False) -> Items:
     rows = [convert.sequence(items) for items in sequences]
+    longest = max(map(convert.length, rows), default=0)
+    for n, items in enumerate(sequences):  # such as a plot's colours, whose number is not known
+        if is_skipped(items) and not rows[n]:
+            rows[n] = Items(longest, partial(items.special, "__getitem__"), ())
     lengths = {convert.length(items) for items in rows}
     if convert.truth(strict) and len(lengths) > 1:
         raise TapewalkError("shape", f"zip was given the lengths {sorted(lengths)}.")

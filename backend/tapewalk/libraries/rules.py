@@ -16,7 +16,7 @@ from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.operators import ADD, binary
-from tapewalk.language.runtime.tensor import OWN, TORCH, Tensor
+from tapewalk.language.runtime.tensor import OWN, PYTHON, TORCH, Tensor
 from tapewalk.language.runtime.values import Builtin, Function, LibraryObject, describe, is_int
 from tapewalk.libraries.custom import CustomOp
 
@@ -60,6 +60,10 @@ def _is_array(value: Any) -> bool:
     return type(value) in (Tensor, float, complex)
 
 
+def _is_python_number(value: Any) -> bool:
+    return type(value) is Tensor and value.library is PYTHON
+
+
 def _one_node(
     name: str,
     args: Sequence[Any],
@@ -69,7 +73,8 @@ def _one_node(
     jvp: Rule | None = None,
 ) -> Any:
     """`forward(args)`, as an operation whose inputs lie at `paths` in `args`."""
-    machine, args = current(), _with(list(args), {})
+    machine, settings = current(), set(_paths(args, _is_python_number)) - set(paths)
+    args = _with(list(args), {path: convert.number(_at(args, path)) for path in settings})
     first: list[Any] = []  # the first result, and the paths to its arrays
 
     def arguments(inputs: Sequence[Any]) -> Any:
@@ -121,6 +126,7 @@ def _one_for_each(found: Any, count: int, rule: str) -> list[Any]:
 _FUNCTION: Final = Class("Function", OBJECT)
 _CONTEXT: Final = Class("FunctionCtx", OBJECT, {"saved_tensors": ()})
 torch_autograd.add(Function=_FUNCTION)
+torch_autograd.child("function").define("once_differentiable")(lambda backward: backward)
 _CONTEXT.method("mark_non_differentiable", "set_materialize_grads")(lambda self, *args: None)
 
 

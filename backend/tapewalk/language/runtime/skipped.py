@@ -15,9 +15,10 @@ SKIPPED: Final = Class("something that was passed over", OBJECT)
 _NEEDS_THE_REAL_THING: Final = ("backward", "imread", "load_dataset", "ginput")
 
 
-def skipped(what: str, shape: tuple[int, ...] = ()) -> Instance:
+def skipped(what: str, shape: tuple[int, ...] = (), is_true: bool = False) -> Instance:
     """`what` is for the note. A grid of plots has a `shape`, so that a loop over it runs."""
-    fixed: Any = MappingProxyType({" what": what, " shape": shape})  # all runs may share it
+    # All runs may share it, so it cannot be written to.
+    fixed: Any = MappingProxyType({" what": what, " shape": shape, " true": is_true})
     return Instance(SKIPPED, fixed)
 
 
@@ -69,6 +70,7 @@ def _items(self: Instance) -> Items:
 
 _ARITHMETIC: Final = [f"__{side}{name}__" for name in METHOD_OF.values() for side in ("", "r")]
 SKIPPED.method(*_ARITHMETIC, "__neg__", "__abs__", "__float__")(lambda self, *other: self)
-SKIPPED.method("__bool__", "__contains__", "__exit__")(lambda self, *args: False)
+SKIPPED.method("__bool__")(lambda self: self.attributes.get(" true", True))
+SKIPPED.method("__contains__", "__exit__")(lambda self, *args: False)
 SKIPPED.method("__repr__", "__format__")(lambda self, *spec: "…")
 del SKIPPED.members["__eq__"], SKIPPED.members["__ne__"]
