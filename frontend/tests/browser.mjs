@@ -84,6 +84,7 @@ class Tab {
     const entry = (state, hash = tab.entries[tab.at].hash) => ({ state: plain(state), hash });
     const window = {
       ...WEB,
+      document: { documentElement: { dataset: {} } },
       localStorage: browser.localStorage,
       sessionStorage: this.sessionStorage,
       location: {

@@ -109,3 +109,4 @@ def test_what_the_real_library_would_refuse_is_shown_as_an_error(app):
     app.write("import torch\nx = torch.tensor(2., requires_grad=True)\ny = x * x\n")
     app.append("y.backward()\ny.backward()")
     expect(app.error).to_contain_text(re.compile("Line 5.*second time"))
+    expect(app.page.locator(".cm-lintRange-error")).to_contain_text("backward")

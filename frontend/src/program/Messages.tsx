@@ -13,6 +13,7 @@ import {
   setOptions,
   stale,
   trace,
+  wouldRaise,
 } from "../state/store";
 import { showTab } from "../state/view";
 import { ErrorMessage } from "../ui/ErrorMessage";
@@ -99,16 +100,12 @@ export function Settings() {
   );
 }
 
-/** The program ran here, but the real library would stop. To a student that is an error. */
 export function WouldRaise() {
-  const notes = stale.value ? [] : (trace.value?.notes ?? []);
   return (
     <>
-      {notes
-        .filter(({ code }) => code === "would_raise")
-        .map((note) => (
-          <ErrorMessage key={note.message} error={note} />
-        ))}
+      {wouldRaise.value.map((note) => (
+        <ErrorMessage key={note.message} error={note} />
+      ))}
     </>
   );
 }

@@ -84,16 +84,14 @@ function revealCurrent(editor: EditorView, tries = 3): void {
 
 function markError(editor: EditorView): void {
   const error = store.error.value;
-  const text = store.failedText.value;
-  if (error && text !== store.program.value) return;
-  const message = `${error?.message} ${error?.hint ?? ""}`.replaceAll("`", "");
-  const found = error?.span ? [{ ...spanToRange(text)(error.span), message }] : [];
-  editor.dispatch(
-    setDiagnostics(
-      editor.state,
-      found.map((one) => ({ ...one, severity: "error" })),
-    ),
-  );
+  const text = error ? store.failedText.value : store.tracedText.value;
+  const errors = error ? [error] : store.wouldRaise.value;
+  if (errors.length > 0 && text !== store.program.value) return;
+  const found = errors.flatMap(({ span, message }) => {
+    const said = `${message} ${error?.hint ?? ""}`.replaceAll("`", "");
+    return span ? { ...spanToRange(text)(span), message: said, severity: "error" as const } : [];
+  });
+  editor.dispatch(setDiagnostics(editor.state, found));
 }
 
 function seekSpan(editor: EditorView): void {

@@ -36,6 +36,10 @@ export const currentStep = computed(() => trace.value?.steps[step.value]);
 export const mode = signal<NonNullable<Options["mode"]>>("reverse");
 /** True while the trace on show is of an earlier program, because this one fails. */
 export const stale = computed(() => error.value !== null && trace.value !== error.value.partial);
+/** The program ran here, but the real library would stop. To a student that is an error. */
+export const wouldRaise = computed(() =>
+  stale.value ? [] : (trace.value?.notes?.filter(({ code }) => code === "would_raise") ?? []),
+);
 
 // What the student is looking at.
 
