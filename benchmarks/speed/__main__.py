@@ -4,7 +4,7 @@ import os
 import sys
 from importlib import import_module
 
-PARTS = ["over_http", "loops", "engine", "scaling", "in_chromium", "capture"]
+PARTS = ["over_http", "loops", "review", "engine", "scaling", "in_chromium", "capture"]
 
 # One thread for every library, as in a worker. It must be set before NumPy loads.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")

@@ -1,12 +1,13 @@
 """Backward passes written by hand. Each program of `by_hand.txt` prints one right gradient in each
 pass, so CPython gives the expected numbers. Its heading has its loss, that input and its passes."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from tests.asking import array, ask, codes, differentiated, message, traced
+from tests.asking import PATIENT, array, ask, codes, differentiated, message, traced
 
 PROGRAMS = {}
 for part in Path(__file__).with_name("by_hand.txt").read_text().split("## ")[1:]:
@@ -116,3 +117,17 @@ def test_lucky_names_and_loops_that_do_not_learn_are_no_pass(text):
 def test_without_the_field_a_note_names_the_loss(last, what):
     said = message(differentiated(f"x = 3\nloss = x * x\n{last}"), "output")
     assert what in said and "`loss`" in said and "backward_pass" in said
+
+
+@pytest.mark.parametrize("result", ["w", "total / 1500"])
+def test_a_long_loop_before_the_pass_is_recorded_only_if_the_loss_needs_it(result):
+    text = f"""import math
+w, total, grid = 3.0, 0.0, []
+for i in range(1500):
+    total = total + w
+    grid.append(math.sin(w * i) + 1)
+h = {result}
+loss = h * h
+dw = 2 * h"""
+    limits = replace(PATIENT, max_nodes=100_000 if "total" in result else 1_000)
+    assert differentiated(text, limits, backward_pass=1)["gradients"] == {"w": pytest.approx(6)}

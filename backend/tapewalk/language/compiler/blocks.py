@@ -66,7 +66,11 @@ def _marked(code: Code, node: ast.stmt, span: Span, regions: "Regions") -> Code:
         assert scope.machine.by_hand
         return scope.machine.by_hand.run_mark(node, span["line"], code, scope)
 
-    return run if node in regions.marked else code
+    def aside(scope: Scope) -> Any:
+        assert scope.machine.by_hand
+        return scope.machine.by_hand.run_aside(span["start"], code, scope)
+
+    return run if node in regions.marked else aside if regions.is_aside(node) else code
 
 
 def _region(region: "Region", code: Code) -> Code:

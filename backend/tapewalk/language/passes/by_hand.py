@@ -1,17 +1,25 @@
 """Follows the regions of the text that may be backward passes written by hand, as they run."""
 
 import ast
+import math
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Final
 
-from tapewalk.language.passes.holders import holders_in, node_in
+from tapewalk.engine.values import Value
+from tapewalk.errors import TapewalkError
+from tapewalk.language.passes.cut import Pass, ancestors
+from tapewalk.language.passes.holders import holders_in, node_in, tensors_in
 from tapewalk.language.passes.loss import Evidence, HandWrittenPass, updates_in
 from tapewalk.language.passes.regions import Region, Regions, receiver_of
 from tapewalk.language.passes.tracker import Tracker
 from tapewalk.language.runtime.machine import Scope
+from tapewalk.language.runtime.roles import StartOver
 from tapewalk.schema.common import Span
 
 Code = Callable[[Scope], Any]
+
+_NODES_OF_A_LONG_STATEMENT: Final = 5_000
 
 
 class ByHand:
@@ -24,6 +32,7 @@ class ByHand:
         self._evidence: Evidence | None = None
         self._is_watching = False
         self._updated: set[int] = set()
+        self._unrecorded: list[Value] = []
 
     def run_region(self, region: Region, code: Code, scope: Scope) -> Any:
         tracker, is_pass = self._tracker, self._is_pass.get(region)
@@ -48,6 +57,38 @@ class ByHand:
             self._remember(self._evidence)
         return leave
 
+    def run_aside(self, position: int, code: Code, scope: Scope) -> Any:
+        """A long statement, such as one that fills a grid for a plot, is tried with no tape."""
+        tracker, hints = self._tracker, scope.machine.roles.hints
+        if hints.unrecorded is None or tracker.chosen or tracker.needs_tape or self._is_in_region:
+            return code(scope)
+        if position in hints.unrecorded:
+            tracker.record(False)
+            code(scope)
+            tracker.record(True)
+            tensors = (tensor for _, tensor in tensors_in(scope, math.inf) if tensor.computed)
+            values = ((t.view.storage.contents if t.view else t).value for t in tensors)
+            self._unrecorded += [value for value in values if not tracker.tape.owns(value)]
+            return None
+        meter = tracker.tape.meter
+        spare = max(meter.nodes_left - _NODES_OF_A_LONG_STATEMENT, 0)
+        meter.nodes_left -= spare
+        try:
+            return code(scope)
+        except TapewalkError as error:
+            if error.details.get("limit") not in ("max_nodes", "max_tape_bytes"):
+                raise
+            raise StartOver(replace(hints, unrecorded=hints.unrecorded | {position})) from None
+        finally:
+            meter.nodes_left += spare
+
+    def _require_history(self, seen: Evidence, found: Pass | None) -> None:
+        """Starts over if the pass uses a value that was computed with no tape."""
+        records, lost = self._tracker.tape.records, set(map(id, self._unrecorded))
+        used = ancestors(records, [*seen.made, *([found.output] if found else [])], ())
+        if any(id(records[node].value) in lost for node in used):
+            raise StartOver(replace(self._tracker.machine.roles.hints, unrecorded=None))
+
     def _complete(self, region: Region, scope: Scope) -> None:
         tracker, seen, found = self._tracker, self._evidence, None
         if seen and tracker.logbook and not tracker.chosen:
@@ -55,6 +96,8 @@ class ByHand:
                 tracker.machine.recorder.fill(seen.span)
                 log, marks = tracker.logbook.log, self.regions.marks
                 found = HandWrittenPass(tracker.machine, log, marks, seen, self._updated).find()
+                if self._unrecorded:
+                    self._require_history(seen, found)
                 self._is_pass.setdefault(region, found is not None)
                 if not found:
                     return

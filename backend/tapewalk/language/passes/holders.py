@@ -18,7 +18,7 @@ class Holder(NamedTuple):
     """An object that stands for the number, as a student's own `Value` does."""
 
 
-def tensors_in(scope: Scope) -> Iterator[tuple[Holder, Tensor]]:
+def tensors_in(scope: Scope, most: float = _MOST_PARTS) -> Iterator[tuple[Holder, Tensor]]:
     """All that `scope` can reach, by the shortest paths first."""
     waiting: list[tuple[str, Any]] = []
     outer: Scope | None = scope
@@ -31,14 +31,14 @@ def tensors_in(scope: Scope) -> Iterator[tuple[Holder, Tensor]]:
         value = convert.input_array(value)
         if type(value) is Tensor:
             yield Holder(path, False), value
-        elif id(value) in seen or len(waiting) > _MOST_PARTS:
+        elif id(value) in seen or len(waiting) > most:
             continue
         elif type(value) is Instance and (key := number_name(value)):
             if type(number := value.attributes[key]) is Tensor:
                 yield Holder(path, True), number
         elif type(value) is Instance:
             waiting += [(f"{path}.{key}", part) for key, part in value.attributes.items()]
-        elif type(value) in (list, tuple, dict) and len(value) < _MOST_PARTS:
+        elif type(value) in (list, tuple, dict) and len(value) < most:
             items = value.items() if type(value) is dict else enumerate(value)
             waiting += [(path_to(path, key), part) for key, part in items]
         seen.add(id(value))

@@ -160,6 +160,8 @@ class Marks:
                 has_namesake = any(hint.of.lower() in known for hint in hints(name))
                 if (of_object or has_namesake or _is_plainly_gradient(name)) and name != "dt":
                     found.add(name)
+                if isinstance(target, ast.Subscript) and words.says_gradient(name_of(target.value)):
+                    found.add(name_of(target.value))
         return {name for name in found if not words.is_chore(name)} - self._from_library
 
     def _spread(self, names: set[str]) -> set[str]:
@@ -202,7 +204,7 @@ class Marks:
         return any(name in self._variables or name in self._callables for name in _reads(value))
 
     def _updates_in(self, line: Line) -> list[ast.AST]:
-        if line.names & self.gradient_names or any(map(words.loss_rank, line.names)):
+        if any(map(self._holds_gradient, line.targets)) or any(map(words.loss_rank, line.names)):
             return []
         found: list[ast.AST] = []
         for node in ast.walk(line.node):

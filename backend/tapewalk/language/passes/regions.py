@@ -31,6 +31,7 @@ class Regions:
         self.marks = marks = Marks(tree)
         self.marked = marks.gradients | marks.updates.keys()
         self.starting_at: dict[ast.stmt, Region] = {}
+        self._outermost = set(tree.body)
         self._reached = cache(self._reach)
         self._separates = cache(self._is_training_loop)
         self._in_backward: set[ast.AST] = set()
@@ -42,6 +43,10 @@ class Regions:
         for node in ast.walk(tree):
             for name in _BLOCKS if not isinstance(node, ast.expr) else ():
                 self._divide(getattr(node, name, ()), name == "body" and self._separates(node))
+
+    def is_aside(self, statement: ast.stmt) -> bool:
+        """Whether it is one of the program's outermost statements, and runs no marked one."""
+        return statement in self._outermost and self.marked.isdisjoint(self._reached(statement))
 
     def _reach(self, statement: ast.AST) -> frozenset[ast.AST]:
         """The marks and loops that it may run, in the functions that it calls too."""

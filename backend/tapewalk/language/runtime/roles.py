@@ -18,6 +18,8 @@ class Hints:
     """A library walks the tape, so no round of a loop may run without one."""
     keeps_tape: bool = False
     """A backward pass goes far back, so the tape may forget nothing."""
+    unrecorded: frozenset[int] | None = frozenset()
+    """Where long statements start that seem to feed no pass by hand. None if one of them does."""
     only_input: str | None = None
     """It looks like a running total, but the program has no other input."""
     first_input: str | None = None
