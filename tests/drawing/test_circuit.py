@@ -219,3 +219,10 @@ def test_a_large_model_is_folded_by_module():
     assert texts(svg, "sign").count("Block") == 3
     assert {"h.0", "h.1", "h.2"} <= set(texts(svg, "detail"))
     assert texts(svg, "name").count("40 inputs") == 3
+
+
+def test_the_middle_of_a_loop_opens_into_even_bundles():
+    svg = fitted(LOOP, folds={folds(fitted(LOOP))["t = 1 … 28"]["key"]: True})
+    bundles = [sign for sign in texts(svg, "sign") if "…" in sign]
+    ends = [(1, 4), (5, 9), (10, 14), (15, 19), (20, 24), (25, 28)]
+    assert bundles == [f"t = {first} … {last}" for first, last in ends]

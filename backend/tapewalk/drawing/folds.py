@@ -230,5 +230,5 @@ class _Folder:
 
 
 def _span_of(first: str, last: str) -> str:
-    """ "t = 1" and "t = 9" read as "t = 1 … 9"."""
+    """`t = 1` and `t = 9` read as `t = 1 … 9`."""
     return f"{first} … {last.removeprefix(first[: first.rfind(' ') + 1])}"

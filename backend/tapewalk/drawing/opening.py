@@ -60,7 +60,8 @@ def open_while(root: Fold, fits: Callable[[Sequence[Fold]], bool]) -> list[Seque
         for fold in batch:
             del waiting[fold]
         if not try_to_open(batch):
-            batch = batch[:1] if len(batch) > 1 and try_to_open(batch[:1]) else []
+            may_stand_for_all = len(batch) > 1 and first.kind != "rounds"
+            batch = batch[:1] if may_stand_for_all and try_to_open(batch[:1]) else []
         for fold in batch:
             if fold.kind in _FRAMED:
                 offer(fold, fold, weight / _WEIGHT_A_LEVEL)
@@ -73,7 +74,7 @@ def _likeness(fold: Fold) -> object:
     """Rounds open together, and so do calls of one function, or else only the first of them."""
     if fold.kind == "call":
         return re.sub(r"\d+", "", fold.label)
-    return fold.kind if fold.kind == "round" else fold
+    return fold.kind if fold.kind in ("round", "rounds") else fold
 
 
 def _is_many_rounds(fold: Fold) -> bool:

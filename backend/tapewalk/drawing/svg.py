@@ -80,9 +80,9 @@ class Template(NamedTuple):
             f'<rect class="paper" x="{x}" y="{y}" {size}/>\n{"".join(body)}</svg>\n'
         )
 
-    def _every_picture(self, moment: Moment, pictured: "_Pictures") -> dict[int, Any]:
+    def _every_picture(self, moment: Moment, pictured: "_Pictures") -> dict[str, Any]:
         """For each node in view: its value, then its tangent or each of its running gradients."""
-        pictures: dict[Any, Any] = {}
+        pictures = {}
         for box, (_, slots) in zip(self.scene.boxes, self.boxes, strict=True):
             if slots and (mosaic := slots[0].mosaic):
                 node = moment.nodes[box.members[-1]]

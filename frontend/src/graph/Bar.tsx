@@ -109,12 +109,13 @@ function StyleSwitch() {
   const picture = shownPicture.value;
   if (!picture || (picture.about.boxesFit && chosenStyle.value === "auto")) return null;
   const style = picture.svg.matches(".circuit") ? "circuit" : "boxes";
-  const automatic = picture.about.boxesFit ? "boxes" : "circuit";
+  // Going back to the circuit lets the next small program have boxes again.
+  const circuit = picture.about.boxesFit ? "circuit" : "auto";
   const button = (name: "circuit" | "boxes", title: string) => (
     <button
       type="button"
       aria-pressed={style === name}
-      onClick={() => (chosenStyle.value = name === automatic && name !== "boxes" ? "auto" : name)}
+      onClick={() => (chosenStyle.value = name === "boxes" ? name : circuit)}
     >
       {title}
     </button>

@@ -67,7 +67,7 @@ export function Graph() {
   function onClick(event: MouseEvent) {
     const fold = foldAround(event.target);
     // A shut fold's body opens it. Its wire is a value like any other.
-    if (fold && !(event.target as Element).closest(".value, .grad, .circuit .name"))
+    if (fold && !(event.target as Element).closest(".value, .grad, .name, .shape"))
       toggleFold(fold);
     else selectedNode.value = boxAround(event)?.shown ?? null;
   }

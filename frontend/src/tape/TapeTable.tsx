@@ -188,7 +188,11 @@ function Cell({ shown, look }: { shown: Shown; look: string }) {
   const brief = formatBrief(numbers, shape, 2);
   const isWritten = sizeOf(shape) <= 1 || (brief.startsWith("[") && brief.length <= LONGEST_VECTOR);
   return (
-    <td class={`numeric ${look}`} title={formatBrief(numbers, shape, 16, true)}>
+    <td
+      class={`numeric ${look}`}
+      data-norm={!isWritten}
+      title={formatBrief(numbers, shape, 16, true)}
+    >
       {isWritten
         ? brief
         : [<small key="norm">norm </small>, oneLine(shown, 0).replace("norm ", "")]}

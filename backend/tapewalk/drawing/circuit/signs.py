@@ -13,7 +13,7 @@ _OTHERS = {"negative": "−□", "transpose": "□ᵀ", "input": "new leaf", "co
 _SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _MODULE = re.compile(r"(?P<name>\S+) \((?P<kind>[A-Z]\w*)\)")
 _MOST_OPERANDS_WRITTEN = 3
-_MOST_SIGNS_OF_A_LINE = 3
+_MOST_SIGNS_OF_A_LINE, _LONGEST_LIST_OF_SIGNS = 3, 14
 
 
 def sign_of(vertex: Vertex, vertices: Sequence[Vertex]) -> str:
@@ -58,7 +58,9 @@ def heading_of(fold: Fold, vertices: Sequence[Vertex]) -> tuple[str, str]:
                 return name + f" ×{len(sizes)}" * (len(sizes) > 1) + rest, fold.label
     if fold.kind == "line" and fold.operations <= _MOST_SIGNS_OF_A_LINE:
         operations = (v for v in vertices[fold.first : fold.last + 1] if v.inputs)
-        return " › ".join(sign_of(vertex, vertices) for vertex in operations), fold.label
+        signs = " › ".join(sign_of(vertex, vertices) for vertex in operations)
+        if len(signs) <= _LONGEST_LIST_OF_SIGNS:
+            return signs, fold.label
     if fold.kind == "call" and (module := _MODULE.fullmatch(fold.label)):
         return module["kind"], ".".join(module["name"].split(".")[-2:])
     return fold.label, fold.detail or count_text(fold.operations, "op")

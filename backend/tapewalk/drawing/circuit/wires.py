@@ -1,6 +1,6 @@
 """Routes each wire: level through the columns, curved in the gaps, and round the end of a row."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from math import cos, sin
 from typing import NamedTuple
@@ -38,6 +38,7 @@ class Router:
             if circuit.hosts.get(source) != target
         }
         """For each wire between columns, its y in each of them."""
+        self.hanging = Counter(a.target for i, a in enumerate(circuit.arrows) if i not in self.ways)
         self.leaving: dict[int, list[int]] = defaultdict(list)
         self.arriving: dict[int, list[int]] = defaultdict(list)
         self.turning: dict[int, list[int]] = defaultdict(list)
@@ -66,7 +67,7 @@ class Router:
         top = level + max(self.cells[target].body_bottom, FOLD_RADIUS if is_fold else RADIUS)
         top += 3 * is_fold
         middle, bus = left + operator.body / 2, left + bus_of(operator)
-        if (x < middle < x + face.width and x <= bus) or x + face.width / 2 == middle:
+        if self.hanging[target] == 1:
             start = (middle, y - face.above)
             path, behind, end = f"M{_at(start)}V{top:.1f}", (middle, top), (middle, top)
         else:
