@@ -40,6 +40,7 @@ WRONG = [
     ("would_raise", 3, "`no_grad` on line 3", "with torch.no_grad():\n y = w * w" + BACK),
     ("would_raise", 2, "NoneType", "u = torch.nn.Parameter(c); w.sum().backward()\nu.grad * 2"),
     ("graph_cut", 1, "`.item()`", "y = w * h[0].item()" + BACK),
+    ("graph_cut", 1, "`.tolist()`", "y = w * torch.tensor(h.tolist())" + BACK),
     ("graph_cut", 1, "`math`", "y = w + math.exp(h[0])" + BACK),
     ("graph_cut", 1, "`float`", "s = 2 * float(h[0])\ny = w * s" + BACK),
     ("graph_cut", 1, "at all reaches `w`", "y = torch.tensor(h * h, requires_grad=True)" + BACK),

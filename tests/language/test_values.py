@@ -76,6 +76,10 @@ def test_a_large_power_keeps_its_gradient():
     [
         ("p = nn.Parameter(t); p.data += 1; print(t); t[0] = 5; print(p)", "[2. 2.] [5. 2.]"),
         ("p = t[1:].detach().requires_grad_(); t *= 3; print(p)", "[3.]"),
+        (
+            "p = nn.Parameter(t); h = p * 2; p.data += 1; print(*torch.autograd.grad(h @ p, p))",
+            "[6. 6.]",
+        ),
         ("p = param(t); p.data += 1; print(t)", "[1. 1.]"),
         (
             "a = np.ones(2); t = torch.from_numpy(a); u = t.float(); a += 1; print(t, u)",

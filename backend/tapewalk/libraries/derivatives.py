@@ -8,7 +8,8 @@ import numpy as np
 
 from tapewalk.engine import dispatch
 from tapewalk.engine import transforms as engine
-from tapewalk.engine.backward import backward
+from tapewalk.engine.backward import backward, newest_first
+from tapewalk.engine.basics import add_up
 from tapewalk.engine.tape import Tape, Taped
 from tapewalk.engine.trees import Tree, leaves, tree_map
 from tapewalk.engine.values import Box, Value, as_value, concrete, is_complex, ones_like, zeros_like
@@ -250,13 +251,16 @@ def gradient_of(
     first = len(machine.recorder.records)
     if not isinstance(output, Taped) or not isinstance(tape := output.handler, Tape):
         return from_tree(tree_map(zeros_like, sources), like)
-    wanted = [source.id for source in leaves(sources) if tape.owns(source)]
+    own = [source.id for source in leaves(sources) if tape.owns(source)]
+    in_torch = keep is not None and tape is machine.recorder.tape
+    versions = _versions(machine, output.id, own) if in_torch else {id: [id] for id in own}
+    wanted = [node for nodes in versions.values() for node in nodes]
     uses = RuleUses(machine.recorder)
     with machine.autograd.in_derivative():
         found = backward(tape, output.id, start, watch=uses.watch, only=wanted, record=True)
     nodes = {n for id in found if (n := machine.recorder.node_of(tape.box(id))) is not None}
     _note_kinks(machine, nodes)
-    if keep is not None and tape is machine.recorder.tape:
+    if keep is not None and in_torch:
         machine.misuse.after_backward(machine, convert.as_tensor(y), seed is not None, found, keep)
         for leaf in filter(None, map(machine.leaves.at_node.get, found)):
             leaf.trained = True
@@ -268,13 +272,23 @@ def gradient_of(
             convert.as_tensor(y), output, None if seed is None else start, found, made
         )
 
+    def parts(source: Value) -> list[Value]:
+        return [found[n] for n in versions[source.id] if n in found] if tape.owns(source) else []
+
     if reached is not None:
-        reached |= {i for i, x in enumerate(leaves(sources)) if tape.owns(x) and x.id in found}
+        reached |= {i for i, source in enumerate(leaves(sources)) if parts(source)}
+    totals = tree_map(lambda x: add_up(parts(x) or [zeros_like(x)]), sources)
+    return from_tree(totals, like)
 
-    def gradient(source: Value) -> Value:
-        return found[source.id] if tape.owns(source) and source.id in found else zeros_like(source)
 
-    return from_tree(tree_map(gradient, sources), like)
+def _versions(machine: Machine, output: int, sources: list[int]) -> dict[int, list[int]]:
+    """A parameter that was updated in place is one tensor to PyTorch, and several nodes here."""
+    records, at_node = machine.recorder.records, machine.leaves.at_node
+    used: dict[object, set[int]] = {}
+    for node, position in newest_first(records, output):
+        if leaf := at_node.get(target := records[node].inputs[position]):
+            used.setdefault(leaf, set()).add(target)
+    return {id: sorted({id, *used.get(at_node.get(id), ())}) for id in sources}
 
 
 def _live(value: Value) -> Value:

@@ -1,7 +1,7 @@
 """An array's attributes, and the methods that are not simply an operation's function."""
 
 import math
-from typing import Any
+from typing import Any, Final
 
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.language.namespaces import array_methods, common, in_place_methods, numpy
@@ -9,12 +9,14 @@ from tapewalk.language.runtime import convert, parameters
 from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.misuse.refusals import is_tracked
 from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY, TORCH, Tensor
 from tapewalk.language.runtime.values import Setting
 from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.operations import OPERATIONS
 from tapewalk.libraries.python import as_whole
 
+_FOLLOWED: Final = 1000  # numbers, past which a list is not watched for where it goes
 define = array_methods.define
 
 
@@ -85,6 +87,8 @@ def item(x: Any) -> Any:
 
 @define()
 def tolist(x: Any) -> Any:
+    if is_tracked(current(), x) and x.value.size <= _FOLLOWED:
+        return parameters.as_number(x, "`.tolist()`", convert.plain(x).tolist())
     tensor = parameters.data_of(convert.as_tensor(x))
     value = concrete(tensor.value)
     current().budget.items(

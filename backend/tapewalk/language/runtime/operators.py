@@ -29,7 +29,17 @@ from tapewalk.language.runtime.convert import (
 )
 from tapewalk.language.runtime.exceptions import raise_inside_try
 from tapewalk.language.runtime.machine import Machine, current
-from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, PYTHON, TORCH, Kind, Tensor
+from tapewalk.language.runtime.tensor import (
+    BOOL,
+    FLOAT,
+    INT,
+    NUMPY,
+    OWN,
+    PYTHON,
+    TORCH,
+    Kind,
+    Tensor,
+)
 from tapewalk.language.runtime.values import (
     MISSING,
     NUMBERS,
@@ -163,7 +173,7 @@ def _on_wholes(machine: Machine, how: Operator, a: Any, b: Any, found: Tensor) -
     grows = found.library >= NUMPY and found.kind is INT and how in (MULTIPLY, POWER)
     if grows and np.abs(concrete(found.value)).max(initial=0) > LARGEST_EXACT:
         machine.note("differs", _BEYOND_EXACT)
-    if found.library is not PYTHON or not how.on_numbers or found.kind is not INT:
+    if found.library > OWN or found.value.shape or not how.on_numbers or found.kind is not INT:
         return found
     near, operands = concrete(found.value), (number(a), number(b))
     if how is POWER and operands[1] < 0:

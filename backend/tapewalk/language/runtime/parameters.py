@@ -26,6 +26,7 @@ from tapewalk.language.runtime.tensor import (
     Library,
     Tensor,
 )
+from tapewalk.language.runtime.trees import map_leaves
 from tapewalk.language.runtime.values import describe
 from tapewalk.language.runtime.writes import link
 
@@ -113,15 +114,17 @@ def data_of(tensor: Tensor, library: Library | None = None) -> Tensor:
     return data
 
 
-def as_number(tensor: Tensor, by: str) -> Any:
-    """A plain number. One whose graph is still to be used stays a tensor, to show where it goes."""
-    machine, found = current(), convert.number(tensor)
+def as_number(tensor: Tensor, by: str, numbers: Any = None) -> Any:
+    """Its plain number, or these lists of `numbers`. While its graph is still to be used they stay
+    tensors, to show where they go."""
+    machine, cut = current(), Tensor(None, PYTHON)
+    numbers = convert.number(tensor) if numbers is None else numbers
     machine.autograd.detach(tensor, machine.site.span)
-    if type(found) is float:
-        cut = Tensor(np.float64(found), PYTHON)
-        if machine.misuse.cuts.add(machine, [tensor], cut, by):
-            return cut
-    return found
+    if not machine.misuse.cuts.add(machine, [tensor], cut, by):
+        return numbers
+    return map_leaves(
+        lambda x: convert.wrap(np.float64(x), cut) if type(x) is float else x, numbers
+    )
 
 
 def grad_of(tensor: Tensor) -> Tensor | None:

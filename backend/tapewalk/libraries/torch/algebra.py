@@ -98,7 +98,7 @@ class _Factors(NamedTuple):
 
 
 def _extreme(name: str, of_two: str, along_axis: Callable[..., Value]) -> None:
-    @define(torch, torch_methods, names=name, least=INT)
+    @define(torch, torch_methods, names=name, least=BOOL)
     def extreme(
         input: Any, other: Setting = None, keepdim: bool = False, *, dim: Whole = None
     ) -> Any:

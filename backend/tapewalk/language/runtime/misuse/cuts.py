@@ -23,6 +23,7 @@ _KEEP_THE_TENSOR: Final = "Compute the loss with the tensor itself, and with `to
 _CURES: Final = {
     "`torch.tensor`": "Use the tensor itself, and join several with `torch.stack`.",
     "`.item()`": _KEEP_THE_TENSOR,
+    "`.tolist()`": _KEEP_THE_TENSOR,
     "`float`": _KEEP_THE_TENSOR,
     "`math`": _KEEP_THE_TENSOR,
     "`.detach()`": "Leave `.detach()` out.",
