@@ -29,6 +29,12 @@ WRONG = [
         "y = F.linear(h, w[None]); opt = torch.optim.SGD([w], lr=1)\n"
         "w.sum().backward()\nopt.step()" + BACK,
     ),
+    (
+        "would_raise",
+        2,
+        CHANGED,
+        "y, = torch.autograd.grad((w ** 3).sum(), w, create_graph=True)\nw.detach().zero_()" + BACK,
+    ),
     ("would_raise", 1, "“a leaf Variable", "w.sub_(1); y = w * w" + BACK),
     ("would_raise", 1, "“a view of a leaf", "w[0] = 1; y = w * w" + BACK),
     ("would_raise", 1, "floating point", "y = torch.tensor(2, requires_grad=True) * w" + BACK),

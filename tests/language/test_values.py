@@ -80,6 +80,12 @@ def test_a_large_power_keeps_its_gradient():
             "p = nn.Parameter(t); h = p * 2; p.data += 1; print(*torch.autograd.grad(h @ p, p))",
             "[6. 6.]",
         ),
+        ("s = t.sum(); a = s.numpy(); a += 1; print(s)", "3.0"),
+        (
+            "a = np.ones(2); p = nn.Parameter(t); u = torch.from_numpy(a); u *= p + 1\n"
+            "(u + torch.from_numpy(a)).sum().backward(); print(a, p.grad)",
+            "[2. 2.] [1. 1.]",
+        ),
         ("p = param(t); p.data += 1; print(t)", "[1. 1.]"),
         (
             "a = np.ones(2); t = torch.from_numpy(a); u = t.float(); a += 1; print(t, u)",

@@ -18,6 +18,7 @@ from tapewalk.language.runtime.tensor import (
     INT,
     JAX,
     KIND_OF,
+    NUMPY,
     OWN,
     PYTHON,
     TORCH,
@@ -167,8 +168,9 @@ def result(machine: Machine, value: Value, like: Tensor, least: Kind = FLOAT) ->
 
 
 def is_mutable(tensor: Tensor) -> bool:
-    """Whether `+=` changes it in place. Of the single numbers, only PyTorch's can be changed."""
-    if tensor.library is TORCH:
+    """Whether `+=` changes it in place. Of the single numbers, only PyTorch's can be changed,
+    and NumPy's views of them."""
+    if tensor.library is TORCH or (tensor.library is NUMPY and tensor.view):
         return True
     return tensor.library is not JAX and bool(tensor.value.shape)
 

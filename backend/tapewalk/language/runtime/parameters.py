@@ -106,8 +106,8 @@ def data_of(tensor: Tensor, library: Library | None = None) -> Tensor:
     data = result(machine, concrete(read(machine, tensor)), tensor, BOOL)
     machine.autograd.detach(tensor, machine.site.span)
     data.requires_grad, data.exact = False, tensor.exact
-    data.library = library or (OWN if tensor.library is MICROGRAD else tensor.library)
     share(data, tensor, None, detached=True)
+    data.library = library or (OWN if tensor.library is MICROGRAD else tensor.library)
     if data.view:
         data.view.counter = object()
     machine.misuse.cuts.add(machine, [tensor], data, "`.data`")

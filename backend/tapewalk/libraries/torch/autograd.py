@@ -56,16 +56,21 @@ def grad(
 ) -> Any:
     keep = create_graph if retain_graph is None else convert.truth(retain_graph)
     reached: set[int] = set()
+    machine = current()
+    first = len(machine.recorder.records)
     passes = [
         to_tree(derivatives.gradient_of(end, _each(inputs), seed, keep, create_graph, reached))
         for end, seed in _seeded(outputs, grad_outputs)
     ]
+    if create_graph:
+        made = range(first, len(machine.recorder.records))
+        machine.misuse.saved.add_derivative(machine, [*map(convert.as_tensor, _each(inputs))], made)
     total = tree_map(lambda *parts: add_up(parts), *passes)
     like = derivatives.derived(TORCH, outputs, inputs, grad_outputs)
     found = _kept(from_tree(total, like), create_graph)
     if len(reached) < len(found) and not allow_unused:
         why = "The output is not computed from this input. Zeros stand in for its gradient here."
-        would_raise(current(), "appears to not have been used in the graph", why)
+        would_raise(machine, "appears to not have been used in the graph", why)
     return tuple(g if i in reached or not allow_unused else None for i, g in enumerate(found))
 
 

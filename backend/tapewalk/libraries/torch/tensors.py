@@ -8,11 +8,12 @@ import numpy as np
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.language.namespaces import torch, torch_methods, torch_nn
 from tapewalk.language.runtime import convert, parameters
-from tapewalk.language.runtime.arrays import joined, read, result
+from tapewalk.language.runtime.arrays import is_mutable, joined, read, result
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.misuse.refusals import given_to_numpy, is_tracked
 from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, OWN, TORCH, Tensor
 from tapewalk.language.runtime.values import Plain, Setting, is_int
+from tapewalk.language.runtime.writes import link
 from tapewalk.libraries import constructors, seeds
 from tapewalk.libraries.defining import define, note_other_draws, record
 from tapewalk.libraries.methods import astype, dtype
@@ -36,7 +37,14 @@ def tensor(data: Any, dtype: Any = None) -> Tensor:
 
 @define(torch, names="as_tensor from_numpy", least=BOOL, view=True)
 def as_tensor(data: Any, dtype: Any = None) -> Any:
-    return constructors.array(data, dtype) if type(data) is Tensor else tensor(data, dtype)
+    if type(data) is not Tensor:
+        return tensor(data, dtype)
+    if data.library is not NUMPY or not current().survey.has_marks:
+        return constructors.array(data, dtype)
+    made: Tensor = tensor(data, dtype)  # it shares NumPy's memory, and has a graph of its own
+    if made.kind is data.kind and is_mutable(data) and "32" not in getattr(dtype, "name", ""):
+        link(made, data.shared())
+    return made
 
 
 @define(torch, names="Tensor FloatTensor DoubleTensor")
@@ -225,7 +233,9 @@ def _as_float(x: Any) -> Any:
 @torch_methods.define("float")
 def _as_single(x: Any) -> Any:
     """Memory that NumPy made holds doubles, so it is copied."""
-    doubles = type(x) is Tensor and x.view and x.view.storage.contents.library is NUMPY
+    storage = x.view.storage if type(x) is Tensor and x.view else None
+    memories = [storage, *(link.other() for link in storage.links)] if storage else []
+    doubles = any(memory and memory.contents.library is NUMPY for memory in memories)
     return as_value(convert.array(x)) if doubles else _as_float(x)
 
 

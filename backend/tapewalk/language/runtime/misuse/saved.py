@@ -110,9 +110,16 @@ class SavedValues:
                 else:
                     tensor = result if node == last else None
                 if tensor:
-                    view = tensor.view
-                    savings = view.storage.contents.savings if view else tensor.savings
-                    savings.append(Saving(node, position, view.counter if view else None))
+                    _save(tensor, node, position)
+
+    def add_derivative(self, machine: Machine, inputs: Sequence[Tensor], nodes: range) -> None:
+        """The nodes of a pass with `create_graph` save its inputs too."""
+        by_node = {machine.recorder.node_of(tensor.value): tensor for tensor in inputs}
+        for node in nodes:
+            record = machine.recorder.records[node]
+            for position in _saved_positions(record) if record.live else ():
+                if position != RESULT and (tensor := by_node.get(record.inputs[position])):
+                    _save(tensor, node, position)
 
     def spare(self, machine: Machine, old: Tensor, new: Tensor) -> None:
         """Call before an in-place operation stores `new` in `old`. It saves a copy of `old`."""
@@ -146,6 +153,10 @@ class SavedValues:
             record = records[node]
             behind = (freed.get(record.inputs[position]) for position in record.live)
             freed[node] = freed.get(node) or line * (_saves_anything(record) or any(behind))
+
+
+def _save(tensor: Tensor, node: int, position: int) -> None:
+    _savings(tensor).append(Saving(node, position, tensor.view.counter if tensor.view else None))
 
 
 def _savings(tensor: Tensor) -> list[Saving]:
