@@ -19,6 +19,7 @@ import { flatten, sizeOf } from "../ui/arrays";
 import { calledName, formatNumber, formatShape } from "../ui/format";
 import { Grid } from "../ui/Grid";
 import { Pager, pageOf, Summary } from "./ArrayDetail";
+import { madeBy } from "./labels";
 import { derivativeAt, valueAt } from "./numbers";
 
 const CORNER = 8;
@@ -36,7 +37,8 @@ export function NodeDetail() {
 }
 
 function Detail({ node, run }: { node: TapeNode; run: Timeline }) {
-  const { id, label, shape } = node;
+  const { id, shape } = node;
+  const label = madeBy(node);
   const name = calledName(node);
   const [whole, setWhole] = useState(false);
   const [page, setPage] = useState(shape.slice(0, -2).map(() => 0));

@@ -17,6 +17,7 @@ import {
 import { sizeOf } from "../ui/arrays";
 import { calledName, formatBrief } from "../ui/format";
 import { pixelsInRem, useLength } from "../ui/measure";
+import { madeBy } from "./labels";
 import { derivativeAt, valueAt } from "./numbers";
 import "./tape.css";
 
@@ -127,7 +128,8 @@ function DerivativeHeading() {
 }
 
 function Row({ node }: { node: TapeNode }) {
-  const { id, label, shape } = node;
+  const { id, shape } = node;
+  const label = madeBy(node);
   const name = calledName(node);
   // A row is drawn again only by a step that changes it, and most steps change two.
   void useComputed(() => {
@@ -164,6 +166,7 @@ function Row({ node }: { node: TapeNode }) {
         <button
           type="button"
           title={name}
+          data-unnamed={node.called !== undefined}
           aria-expanded={id === selectedNode.value}
           onFocus={() => (pointedNode.value = id)}
           onBlur={() => (pointedNode.value = null)}

@@ -1,5 +1,6 @@
 import { currentStep, mode, trace } from "../state/store";
 import { receiverOf } from "../state/timeline";
+import { madeBy } from "../tape/labels";
 import { calledName, formatBrief } from "../ui/format";
 import { position } from "./moves";
 
@@ -13,7 +14,8 @@ export function Announcer() {
     node && [
       `${position.value}.`,
       step.rule?.sentence,
-      !receiver && `${calledName(node)}, ${node.label}, is ${formatBrief(node.value, node.shape)}.`,
+      !receiver &&
+        `${calledName(node)}, ${madeBy(node)}, is ${formatBrief(node.value, node.shape)}.`,
       mode.value === "forward" &&
         node.tangent != null &&
         `Its tangent is ${formatBrief(node.tangent, node.shape)}.`,

@@ -1,0 +1,11 @@
+import type { TapeNode } from "../api/types";
+import { trace } from "../state/store";
+import { calledName } from "../ui/format";
+
+/** A node's label, unless that has names such as `v8` which the page does not show. */
+export function madeBy(node: TapeNode): string {
+  const nodes = trace.peek()?.nodes ?? [];
+  const isUnseen = (operand?: TapeNode) =>
+    operand && calledName(operand) !== operand.name && node.label.includes(operand.name);
+  return node.inputs.some((id) => isUnseen(nodes[id])) ? node.op : node.label;
+}
