@@ -83,6 +83,9 @@ class Reuse:
                 self._is_possible = False
                 return from_text(options)
             self._trusted.clear()
+            if _runs_the_programs_code(self._base[1]):
+                self._is_possible = False
+                return from_text(options)
         base, names = self._base[1], frozenset(options.moved)
         if base.detached or not all(_fits(base, *item) for item in options.moved.items()):
             return from_text(options)
@@ -99,6 +102,11 @@ class Reuse:
 
 def _differ_only_in_moved(a: Options, b: Options) -> bool:
     return all(value is getattr(b, name) for name, value in vars(a).items() if name != "moved")
+
+
+def _runs_the_programs_code(run: Run) -> bool:
+    records = run.tape.records if run.tape else []
+    return any(record.op and record.op.family == "custom" for record in records)
 
 
 def _fits(base: Run, name: str, value: object) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.asking import PATIENT, ask, codes, differentiated, message, refusal, traced
+from tests.asking import PATIENT, ask, codes, custom, differentiated, message, refusal, traced
 
 
 def loop(rounds, size=1, more=""):
@@ -205,3 +205,10 @@ def main():
         w -= 0.01 * dw
 main()"""
     assert ask("train", text, backward_pass=1, steps=2, lr=1)["losses"] == [4, -9, -18]
+
+
+def test_the_programs_own_rules_still_run_after_it_was_cut_short():
+    text = custom("x ** 3", "g * 3 * x * x") + "for i in range(10 ** 9):\n    grad(f)(2.0)"
+    reply = traced(text, replace(PATIENT, max_statements=300), backward_pass=1)
+    assert (reply["gradients"], codes(reply)) == ({"x": 12}, ["cut_short"])
+    assert traced(text, backward_pass=1, preview=True)["gradients"] == {"x": 12}

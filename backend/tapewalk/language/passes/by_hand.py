@@ -9,8 +9,9 @@ from typing import Any, Final
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.passes.cut import Pass, ancestors
+from tapewalk.language.passes.dataflow import Evidence, updates_in
 from tapewalk.language.passes.holders import holders_in, node_in, tensors_in
-from tapewalk.language.passes.loss import Evidence, HandWrittenPass, updates_in
+from tapewalk.language.passes.loss import HandWrittenPass
 from tapewalk.language.passes.regions import Region, Regions, receiver_of
 from tapewalk.language.passes.tracker import Tracker
 from tapewalk.language.runtime.machine import Scope

@@ -209,7 +209,10 @@ def _differentiated(
     still_to_move = moved if recording is recorded.recording else {}
     options = replace(options, inputs=still_to_move, output=None, log=False, backward_pass=None)
     survey = replace(program.survey, uses={}, needs_tape=False)
-    attempt = Attempt(program.source, survey, options, Hints(), machine.rules, session.budget())
+    budget = session.budget()
+    # The program's own rules still run on its machine, whose time may have run out.
+    machine.budget.deadline, machine.budget.statements = budget.deadline, 0
+    attempt = Attempt(program.source, survey, options, Hints(), machine.rules, budget)
     with session.using(machine.rules):
         result = attempt.run(replaying(chosen))
     assert isinstance(result, Run)
@@ -222,7 +225,7 @@ def _differentiated(
     own = [note for note in found.notes if note["code"] != "seed" or options.seed is None]
     notes = [*_renumbered(whole.notes, chosen.cut), *own, *result.notes, *_cut_short(recorded)]
     result.notes = list({note["message"]: note for note in notes}.values())
-    result.printed, result.statements = whole.printed, machine.budget.statements
+    result.printed, result.statements = whole.printed, chosen.statements
     result.detached, result.backward_passes = whole.detached, recorded.passes
     result.shown_pass = {"number": chosen.number, "line": chosen.line, "by_hand": found.by_hand}
     result.log, result.outputs = chosen.log, _outputs(result, recorded.recording)

@@ -51,6 +51,8 @@ class Chosen:
     log: Log | None
     first_operation: int
     """By the ids of the program's tape."""
+    statements: int
+    """How many it takes to get this far."""
 
 
 @dataclass(slots=True)
@@ -184,7 +186,7 @@ class Tracker:
         operations = (node for node in cut.copied if cut.records[cut.ids[node]].op)
         first = min(found.start, next(operations, found.start))
         log = logged and renumbered_log(logged, cut)
-        self.chosen = Chosen(self.count, line, found, cut, log, first)
+        self.chosen = Chosen(self.count, line, found, cut, log, first, machine.budget.statements)
         self._hurry(len(cut.records))
         self.record(False)
         for _, tensor in () if self.needs_tape else tensors_in(scope):
