@@ -10,7 +10,7 @@ from types import FrameType, TracebackType
 from typing import Any, Self
 
 from tapewalk.derivatives import copied
-from tapewalk.drawing import draw
+from tapewalk.drawing import View, draw
 from tapewalk.engine.backward import backward
 from tapewalk.engine.op import Op, Params
 from tapewalk.engine.rules import RuleSet
@@ -33,6 +33,8 @@ _MOST_NODES_IN_A_NOTEBOOK = 5_000
 class Trace:
     """`value` is the output, and `gradients` holds each input's by name, or None if it was not
     reached. As the last line of a notebook's cell, a trace shows its walk."""
+
+    _view = View()
 
     def __init__(self, run: Run, text: str = "", error: TapewalkError | None = None) -> None:
         self.value: Any = copied(run.value)
@@ -63,7 +65,8 @@ class Trace:
         if step is not None and not -len(steps) <= step < len(steps):
             raise IndexError(f"There is no step {step}: the last one is {len(steps) - 1}.")
         step = None if step is None else step % len(steps)
-        return draw(nodes, steps, self._run.groups, self._run.output_node, step=step).svg
+        run = self._run
+        return draw(nodes, steps, run.groups, run.output_node, view=self._view, step=step).svg
 
     def html(self) -> str:
         """One HTML file that steps through the pass, with no server and no network."""
@@ -92,6 +95,8 @@ class Trace:
 
 class Capture(Trace):
     """A `Trace` of real PyTorch, from the end of its `with` block on."""
+
+    _view = View("auto")  # a model is folded by module until it fits
 
     def __init__(self, backward_pass: int) -> None:
         self._backward_pass = backward_pass

@@ -10,6 +10,7 @@ import torchlens
 
 import tapewalk
 from benchmarks.speed.measure import Figure, medians, ms, speedup
+from tapewalk import drawing
 
 BATCH, LENGTH, WIDTH = 4, 16, 64
 
@@ -26,6 +27,8 @@ def _train(model: torch.nn.Module, x: torch.Tensor, _: int = 0) -> None:
 
 
 def _draw(model: torch.nn.Module, x: torch.Tensor, _: int = 0) -> str:
+    for layouts in (drawing._small_sheet, drawing._large_sheet):
+        layouts.cache_clear()  # as for a model that has not been drawn before
     with tapewalk.capture() as run:
         _train(model, x)
     return run.svg()
