@@ -37,7 +37,7 @@ def _pass_over(space: Namespace, names: str, standing_in: Instance = _CHORES) ->
 
 
 _pass_over(ns.bare, "plt", _PLOTS)
-_pass_over(ns.bare, "display get_ipython help __file__")
+_pass_over(ns.bare, "dir display get_ipython help __file__")
 _pass_over(ns.library("time"), "time perf_counter process_time monotonic sleep")
 _pass_over(ns.library("datetime"), "datetime")
 _pass_over(ns.library("timeit"), "default_timer")

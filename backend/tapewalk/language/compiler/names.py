@@ -18,7 +18,7 @@ from tapewalk.language.survey.uses import Role, Use
 from tapewalk.schema.common import Span
 
 _OUT_OF_REACH: Final = {
-    *("eval", "exec", "compile", "open", "input", "globals", "locals", "dir"),
+    *("eval", "exec", "compile", "open", "input", "globals", "locals"),
     *("delattr", "__import__", "__builtins__", "exit", "quit"),
 }
 _IN_OTHER_WORDS: Final = {

@@ -123,10 +123,16 @@ def binary(machine: Machine, how: Operator, a: Any, b: Any, bracketed: bool = Fa
     if left not in _OPERANDS or right not in _OPERANDS:
         if (found := _as_in_python(machine, how, a, b, bracketed)) is not None:
             return found
+        if machine.survey.is_python and all(map(_is_no_array, (a, b))):
+            raise_inside_try(machine, "TypeError", f"`{how.symbol}` does not work on these lists.")
         a, b = as_tensor(a), as_tensor(b)
     elif machine.objects.trying and how.on_numbers and joined((a, b)).library is PYTHON:
         _on_numbers(how, number(a), number(b))  # which may raise
     return _on_tensors(machine, how, a, b)
+
+
+def _is_no_array(value: Any) -> bool:
+    return type(value) is not Tensor or value.library is PYTHON
 
 
 def _on_numbers(how: Operator, a: Any, b: Any) -> Any:
