@@ -150,7 +150,7 @@ ENDLESS = {
     "e = ValueError()\ne.args = (e,)\nprint(e)": "max_call_depth",
     "t = (int,)\nwhile x:\n  t = (t, t)\n  isinstance('a', t)": "max_statements",
     "class F(torch.autograd.Function):\n  forward = staticmethod(lambda ctx, t: x)\n"
-    "t = (1,)\nfor i in range(50): t = (t, t)\nF.apply(t)": "max_statements",
+    "t = (1,)\nfor i in range(50): t = (t, t)\nF.apply(t)": "max_array_elements",
     "import itertools\nitertools.product(range(99), repeat=9)": "max_array_elements",
     "'a'.ljust(4000).replace(' ', 'abc')": "max_array_elements",
 }
