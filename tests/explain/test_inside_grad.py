@@ -43,3 +43,13 @@ def test_what_is_only_made_from_a_gradient_is_not_called_a_second_derivative():
 def test_a_running_total_is_not_called_the_gradient():
     said = remarks("x = 3; y = x * x; s = grad(y, x)", "forward")
     assert ["gives" in remark for remark in said] == [False, False, True]
+
+
+def test_a_later_pass_names_a_function_that_its_own_tape_has_left_out():
+    program = """import torch
+x = torch.tensor(2.0, requires_grad=True)
+y = x**3
+(g,) = torch.autograd.grad(y, x, create_graph=True)
+g.backward()"""
+    last = traced(program, backward_pass=1, by_source=True)["steps"][-1]
+    assert last["rule"]["remark"].endswith("the second derivative, ∂²y/∂x².")

@@ -27,20 +27,25 @@ def on_flow(cast: Cast, flow: Flow) -> str | None:
 
 
 def _gradient(cast: Cast, rule: RuleUse) -> str:
-    if rule.output is None or rule.target is None:
-        return "that was asked for"
-    return naming.local(cast.names[rule.output], cast.names[rule.target]).text[0]
+    target = naming.ELIDED if rule.target is None else cast.names[rule.target]
+    return naming.local(_function(cast, rule), target).text[0]
+
+
+def _function(cast: Cast, rule: RuleUse) -> naming.Name:
+    return naming.named(rule.output_name or "f") if rule.output is None else cast.names[rule.output]
 
 
 def _higher_derivative(cast: Cast, input: int) -> str:
     """If the output is itself a gradient, an input's gradient is one order higher."""
-    function, by = cast.run.output_node or 0, [input]
-    while (origin := cast.run.origins[function]).is_gradient and (rule := origin.rule):
-        if rule.output is None or rule.target is None or rule.output >= function:
+    node, by, function = cast.run.output_node, [input], None
+    order = 1 + cast.run.origins[node or 0].derivative
+    while node is not None and (origin := cast.run.origins[node]).is_gradient and origin.rule:
+        if origin.rule.target is None or len(by) == order:
             return ""
-        function, by = rule.output, [rule.target, *by]
-    if len(by) == 1:
+        function = _function(cast, origin.rule)
+        node, by = origin.rule.output, [origin.rule.target, *by]
+    if function is None or len(by) != order:
         return ""
-    names = [cast.names[node].plain.text[3] for node in (function, *by)]
-    has_arrays = any(cast.values[node].shape for node in (function, *by[:-1]))
-    return sentences.higher_derivative(names[0], names[1:], has_arrays)
+    has_arrays = any(cast.values[id].shape for id in (node, *by[:-1]) if id is not None)
+    names = [cast.names[id].plain.text[3] for id in by]
+    return sentences.higher_derivative(function.plain.text[3], names, has_arrays)

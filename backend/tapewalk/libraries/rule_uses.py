@@ -22,7 +22,9 @@ class RuleUses:
             first, output = max(first, self._uses[-1][0].stop), self._uses[-1][1].output
         made = range(first, len(recorder.records))
         target = recorder.node_of(edge.inputs[edge.position])
-        self._uses.append((made, RuleUse(edge.op.name, output, target)))
+        origins = recorder.origins
+        name = origins[output].name if output is not None and output < len(origins) else None
+        self._uses.append((made, RuleUse(edge.op.name, output, target, name)))
         total = recorder.node_of(flow.total)
         self._totals[edge.target] = total if total in made else None
 

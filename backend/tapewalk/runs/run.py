@@ -60,6 +60,8 @@ class RuleUse(NamedTuple):
     op: str
     output: int | None
     target: int | None
+    output_name: str | None = None
+    """For a run that is about a later pass, and has no node for this one's output."""
 
 
 @dataclass(slots=True)

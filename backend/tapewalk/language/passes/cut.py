@@ -10,7 +10,7 @@ from tapewalk.language.runtime.leaves import Leaf
 from tapewalk.language.runtime.machine import Machine
 from tapewalk.language.runtime.recorder import Recorder, UniqueNames
 from tapewalk.runs.assignments import Log, Read
-from tapewalk.runs.run import Origin, RuleUse
+from tapewalk.runs.run import Origin
 from tapewalk.schema.common import Note, Span
 from tapewalk.schema.trace import Group
 
@@ -145,7 +145,9 @@ def _origin(origin: Origin, ids: Mapping[int, int]) -> Origin:
     def new(node: int | None) -> int | None:
         return None if node is None else ids.get(node)
 
-    rule = origin.rule and RuleUse(origin.rule.op, new(origin.rule.output), new(origin.rule.target))
+    rule = origin.rule and origin.rule._replace(
+        output=new(origin.rule.output), target=new(origin.rule.target)
+    )
     return replace(origin, rule=rule, cut_from=new(origin.cut_from))
 
 
