@@ -131,3 +131,15 @@ loss = h * h
 dw = 2 * h"""
     limits = replace(PATIENT, max_nodes=100_000 if "total" in result else 1_000)
     assert differentiated(text, limits, backward_pass=1)["gradients"] == {"w": pytest.approx(6)}
+
+
+def test_a_pass_may_end_by_adding_at_indices():
+    text = """import numpy as np
+E, picks = np.array([1.0, 2.0]), np.array([1, 1])
+emb = E[picks]
+loss = np.sum(emb * emb)
+demb = 2 * emb
+dE = np.zeros_like(E)
+np.add.at(dE, picks, demb)"""
+    reply = differentiated(text, backward_pass=1)
+    assert (reply["output"]["name"], reply["gradients"]) == ("loss", {"E": [0, 8]})

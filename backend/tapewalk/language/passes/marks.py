@@ -181,6 +181,9 @@ class Marks:
             return False
         if line.calls & self.backward_functions:
             return True
+        match line.node:
+            case ast.Expr(ast.Call(ast.Attribute(_, "at"), [total, *_])):  # np.add.at(dE, …)
+                return self._holds_gradient(total)
         if line.reads & self._from_library or any(
             map(words.is_chore, line.calls & self._callables)
         ):
