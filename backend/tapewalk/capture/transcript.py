@@ -116,8 +116,9 @@ class Transcript:
         if call.name == DERIVATIVE and call.function is None:
             result = self._derivative(call)[node.result]
             value = result.value
-        elif (result := self._by_recipe(node, call, value)) is None:
-            result = self._by_pytorch(node, call, inputs)
+        else:
+            ours = self._by_recipe(node, call, value)
+            result = self._by_pytorch(node, call, inputs) if ours is None else ours
         if result.id < first:  # the call changed nothing, but its result is a tensor of its own
             result = layers.copy(result)
         self._fill()
