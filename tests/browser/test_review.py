@@ -39,7 +39,7 @@ def test_pasted_lines_are_marked_and_the_stepper_goes_to_the_wrong_edge(app):
     expect(marks(app)).to_have_text(list("✓✓✓✓✓✓✗↳✓"))
     expect(app.page.locator(".review-message")).to_contain_text("what dx got on line 11")
     expect(app.card).to_contain_text("After your line 14, dx is 0.2. It should be −0.1156.")
-    app.click("Next")
+    app.click("Next →")
     expect(app.card).not_to_contain_text("your line")
     app.click("Show its step")
     expect(app.card).to_contain_text("After your line 14")

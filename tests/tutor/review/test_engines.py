@@ -125,3 +125,27 @@ def test_the_objects_go_by_their_own_names():
 def test_a_custom_rule_is_checked_and_its_line_marked(program, right, wrong):
     assert list(verdicts(assert_marked_as_commented(program)).values()) == ["right"]
     assert_marked_as_commented(program.replace(right, wrong))
+
+
+NETWORK = (
+    ENGINE[: ENGINE.index("a = Value")]
+    + """\
+import random
+def layer(inputs, size):
+    weighted = ([x * Value(random.uniform(-1, 1)) for x in inputs] for _ in range(size))
+    return [sum(terms, Value(0.1)).tanh() for terms in weighted]
+xs = [Value(2.0), Value(3.0), Value(-1.0)]
+[y] = layer(layer(layer(xs, 8), 8), 1)
+loss = y * y
+loss.backward()
+"""
+)
+
+
+def test_a_rule_that_runs_a_hundred_times_is_marked_once():
+    rule = "other.grad += self.data * out.grad"
+    assert_marked_as_commented(NETWORK)
+    slip = "other.grad += other.data * out.grad  # wrong: swap_operands"
+    reply = assert_marked_as_commented(NETWORK.replace(rule, slip))
+    assert list(verdicts(reply).values()).count("wrong") == 1
+    assert reply["first_wrong"]["mend"] is not None

@@ -34,6 +34,7 @@ class Blame:
         """Readings that are no true gradients, and lead to one."""
         self._shortfalls = Shortfalls(hand, self._diagnosis, self.results, text)
         self._diagnosed: dict[Reading, Fault | None] = {}
+        self._first_of: dict[tuple[int, str], Fault] = {}
         found = (fault for r in self.results if r not in self.accepted for fault in self._faults(r))
         by_line = {fault.line: fault for fault in found}
         self.faults = self._without_conventions(
@@ -160,11 +161,20 @@ class Blame:
             return []
         if result.scale is None or not self._is_accepted_scale(result, result.scale):
             return self._rescaling(result, suspects)
-        return self._shortfalls.behind(result)
+        blamed = {fault.line for fault in self._diagnosed.values() if fault}
+        is_spoilt = any(reading.line in blamed for reading in behind([result]))
+        return [] if is_spoilt else self._shortfalls.behind(result)
 
     def _fault_in(self, reading: Reading) -> Fault | None:
         if reading not in self._diagnosed:
-            self._diagnosed[reading] = self._diagnose(reading)
+            assert reading.line
+            statement = reading.line.assignment.span["start"], reading.line.name
+            first = self._first_of.get(statement)
+            if first and first.line.order < reading.line.order and not first.place:
+                fault: Fault | None = Fault(reading.line, reading)  # only the first is explained
+            elif fault := self._diagnose(reading):
+                self._first_of[statement] = fault
+            self._diagnosed[reading] = fault
         return self._diagnosed[reading]
 
     def _diagnose(self, reading: Reading) -> Fault | None:

@@ -43,6 +43,11 @@ class Judgement:
                 or (line.claim and line.claim.of and (line.sources or line.users))
             ):
                 found[line] = verdict
+        found = {
+            line: verdict
+            for line, verdict in found.items()
+            if line.assignment.kind != "argument" or verdict == "wrong"
+        }
         if not self.faults and not any(
             verdict == "right" and self.hand.follows_the_tape(line)
             for line, verdict in found.items()

@@ -16,6 +16,7 @@ from tapewalk.tutor.review.sums import adding_up, fingerprint, subsets
 
 PATHS_TO_A_NAMED_VALUE: Final = 240
 _PATHS_TO_ANY_VALUE: Final = 60
+_PATHS_IN_AN_ENGINE: Final = 24
 _MOST_READINGS: Final = 4
 _MOST_IN_A_MULTIPLE: Final = 4  # terms, of which every subset is tried
 
@@ -67,7 +68,7 @@ class Matcher:
         self, line: Line, sources: list[Reading], targets: Sequence[int] | None, fit: Fit
     ) -> list[Reading]:
         """The readings with the shortest paths."""
-        most = PATHS_TO_A_NAMED_VALUE if targets else _PATHS_TO_ANY_VALUE
+        most = most_paths(line) if targets else _PATHS_TO_ANY_VALUE
         wanted = set(targets or ())
         held = {
             source.target for source in sources if source.line and source.is_complete(self.graph)
@@ -160,7 +161,7 @@ class Matcher:
     def _assumed(self, line: Line, sources: list[Reading]) -> list[Reading]:
         """It is no gradient. These are the values whose gradient it may be meant to be."""
         named = line.claim.of if line.claim else ()
-        levels = paths_from(self.graph, sources or [self.start], PATHS_TO_A_NAMED_VALUE)
+        levels = paths_from(self.graph, sources or [self.start], most_paths(line))
         ends = dict.fromkeys(path.end for level in levels for path in level)
         fitting = [end for end in ends if line.value(self.graph, end) is not None]
         targets = fitting[: 3 * _MOST_READINGS]
@@ -189,6 +190,11 @@ class Matcher:
                 variable = line.assignment.variable
                 self._added |= {(variable, path): line for path in reading.paths if path.links}
         return readings
+
+
+def most_paths(line: Line) -> int:
+    """An engine's rule spans one operation, and runs hundreds of times."""
+    return _PATHS_IN_AN_ENGINE if line.claim and line.claim.is_on_object else PATHS_TO_A_NAMED_VALUE
 
 
 def usable(lines: Sequence[Line]) -> list[Reading]:

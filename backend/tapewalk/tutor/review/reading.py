@@ -12,6 +12,7 @@ from tapewalk.runs.assignments import Assignment
 from tapewalk.runs.gradient_names import bare, is_any_gradient
 from tapewalk.runs.pacing import Clock
 from tapewalk.runs.run import Run
+from tapewalk.tutor.review.afterwork import is_afterwork
 from tapewalk.tutor.review.graph import Graph, ancestors
 from tapewalk.tutor.review.lines import Line, Reading
 from tapewalk.tutor.review.locals import read_local
@@ -103,16 +104,16 @@ class HandPass:
             if self._is_meant_as(update, assignment, claim):
                 self._enter_update(update, assignment, order)
         if self._feeds[node] is _OVER or node in self._behind_seed:
-            return None
+            return
         if node != self.graph.start.seed and self._is_forward(assignment, claim):
-            return None
+            return
         sources = self._sources(assignment, node)
         is_plain = not sources and not claim and node != self.graph.start.seed
         is_computed = self.graph.records[node].op and assignment.kind != "argument"
         if is_plain and (node in self._at_node or not is_computed):
-            return None
+            return
         if not sources and self._is_a_setting(node, claim):
-            return None
+            return
         claim = self._completed(claim, assignment, sources)
         if node == self.graph.start.seed and not sources:
             claim = Claim(
@@ -122,7 +123,6 @@ class HandPass:
         self._read(line)
         if sources or claim or any(reading.flaw is None for reading in line.readings):
             self._keep(line)
-        return None
 
     def _is_forward(self, assignment: Assignment, claim: Claim | None) -> bool:
         """`dx = x2 - x1` in a distance is no gradient, and `dpred = error` is one."""
@@ -158,45 +158,11 @@ class HandPass:
             line.readings = self.matcher.looked_up(line)
         line.mended_value = None
         for reading in line.readings:
-            if reading.flaw and self._is_afterwork(reading):
+            if reading.flaw and is_afterwork(graph, reading):
                 reading.flaw, reading.scale = "afterwork", None
             elif (lost := self._discarded_by(reading)) is not None:
                 reading.flaw, reading.scale, reading.discarded = "discards", None, lost
                 reading.sources.append(lost)
-
-    def _is_afterwork(self, reading: Reading) -> bool:
-        """Clipping, weight decay, momentum and the learning rate all change a right gradient."""
-        graph, line = self.graph, reading.line
-        assert line
-        op = graph.records[line.node].op
-        if op and op.name in ("add", "subtract") and self._has_weight_decay(line, reading.target):
-            return True
-        if not reading.sources or not op:
-            return False
-        if op.name == "clip" or any(source.flaw == "afterwork" for source in reading.sources):
-            return True
-        if any(graph.links[source.target] for source in reading.sources):
-            return False
-        is_added = op.name in ("add", "subtract", "index_assign") and any(
-            source.target == reading.target and not source.is_complete(graph)
-            for source in reading.sources
-        )
-        is_named_otherwise = bool(line.claim and line.claim.is_sure) and all(
-            source.target != reading.target for source in reading.sources
-        )
-        is_averaged = reading.scale and any(source.scale != 1 for source in reading.sources)
-        return not (is_added or is_named_otherwise or (is_averaged and op.symbol == "/"))
-
-    def _has_weight_decay(self, line: Line, target: int) -> bool:
-        """It is often added to the gradient and left out of the loss that is printed."""
-        graph = self.graph
-        terms = [graph.values[x] for x in graph.records[line.node].inputs]
-        if graph.true[target].size < 2 or any(x.shape != graph.true[target].shape for x in terms):
-            return False
-        return any(
-            graph.ratio(one, graph.true[target]) and graph.ratio(other, graph.values[target])
-            for one, other in (terms, reversed(terms))
-        )
 
     def _discarded_by(self, reading: Reading) -> Reading | None:
         graph, line = self.graph, reading.line
@@ -224,7 +190,10 @@ class HandPass:
         """Where the name does not say whose gradient it is, its use may."""
         if claim and claim.of:
             return claim
-        for source in sources:
+        is_handed_back = (
+            assignment.kind == "return" and assignment.node in self._passed[assignment.call]
+        )
+        for source in () if is_handed_back else sources:
             if source.node == assignment.node and source.claim and source.claim.of:
                 return replace(source.claim, is_on_object=False)
         if claim and assignment.kind == "return":
@@ -306,6 +275,8 @@ class HandPass:
         for behind in sorted(self._behind(assignment, node)):
             lines = self._at_node[behind]
             meant = [line for line in lines if (bare(line.name).partition("[")[0], behind) in spelt]
+            if lines[-1].assignment.kind == "return" and not lines[-1].users:
+                meant = lines[-1:]
             if meant or behind not in self.graph.forward:
                 found += {line.name: line for line in meant}.values() or lines[-1:]
         return found

@@ -43,7 +43,7 @@ class Report:
             yield {"span": fault.span, "name": fault.line.name, "of": of, "verdict": "wrong"}
         for line, verdict in self._judgement.verdicts.items():
             reading = self._judgement.reading(line)
-            if reading and (line.assignment.kind != "argument" or verdict == "wrong"):
+            if reading:
                 span, of = line.assignment.span, self._of(reading)
                 yield {"span": span, "name": line.name, "of": of, "verdict": verdict}
 
