@@ -135,6 +135,8 @@ class Blame:
             added_nothing = reading.is_copy and reading.scale == 1
             sources = [reading.paths[0].source] if added_nothing else reading.sources
             fresh = [source for source in sources if source.scale != 1 and source not in found]
+            # An error that one step loses, as a sum loses what adds up to zero, is still an error.
+            fresh = [s for s in fresh if s.scale or s.flaw or s.target == reading.target]
             found.update(fresh)
             waiting += fresh
         return found
