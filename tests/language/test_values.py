@@ -28,6 +28,7 @@ PYTHON = [
     "n = 3; print(n ** 40, n ** 40 % 7, n ** 40 + 1 - n ** 40, n ** 40 + 1 > n ** 40, n ** -1)",
     "a = np.eye(2); d = np.diag(a); a *= 3; print(d, np.full_like(a, 1), (a > 0).max())",
     "a = np.eye(2).T * 2; b = a.copy(); a.ravel()[1] = b.ravel()[1] = 5; print(a, b)",
+    "a = np.full((2, 2), 0.5); a.ravel()[1] = 3; print(a)",
     "rows = [[0.] * 2] * 2; rows[0][1] = 5.; print(rows)",
     "x = 1.5; print(round(x), (3 ** 40 + round(x)) % 1000)",
     "a = np.ones(2); b = np.array(a, copy=False); a += 1; print(b)",

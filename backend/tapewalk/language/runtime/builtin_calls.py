@@ -122,8 +122,10 @@ def _share(
 
 
 def _is_plain_tensor(tensor: Tensor) -> bool:
-    """PyTorch lays its own results out row by row, where NumPy may not."""
-    return tensor.library is TORCH and not (tensor.view and tensor.view.steps)
+    """PyTorch lays its own results out row by row, where NumPy may not. So does `np.full`, whose
+    result is only a broadcast here."""
+    is_in_rows = tensor.library is TORCH or 0 in concrete(tensor.value).strides
+    return is_in_rows and not (tensor.view and tensor.view.steps)
 
 
 def _overlap(a: Value, b: Value) -> bool:

@@ -15,6 +15,7 @@ from tapewalk.runs.program import EditableProgram
 from tapewalk.runs.replay import resumed
 from tapewalk.runs.run import Options, Run
 from tapewalk.schema.review import ReviewReply
+from tapewalk.tutor.review.diagnosis import Fault
 from tapewalk.tutor.review.judgement import Judgement, judge
 from tapewalk.tutor.review.mends import proved_mend
 from tapewalk.tutor.review.report import Report
@@ -45,9 +46,8 @@ class _Reviewer:
         report, first_wrong = Report(judgement), None
         with resumed(run, self._options.limits):
             if judgement.faults:
-                fault = judgement.faults[0]
+                fault, mend = self._mended(judgement, judgement.faults[0])
                 step = step_of(fault, judgement.hand, self._traced(number))
-                mend = proved_mend(judgement, fault, self._judged_afresh)
                 first_wrong = report.first_wrong(fault, step, mend)
             return {
                 "ok": first_wrong is None,
@@ -57,6 +57,15 @@ class _Reviewer:
                 "gradients": report.gradients(),
                 "first_wrong": first_wrong,
             }
+
+    def _mended(self, judgement: Judgement, fault: Fault) -> tuple[Fault, str | None]:
+        """Later lines may make up for a factor's size, and then only its sign is wrong."""
+        if fault.mistake == "factor" and fault.factor < 0:
+            flipped = -fault.reading.value(judgement.graph)
+            sign = replace(fault, mistake="sign", factor=-1, expected=flipped)
+            if mend := proved_mend(judgement, sign, self._judged_afresh):
+                return sign, mend
+        return fault, proved_mend(judgement, fault, self._judged_afresh)
 
     def of_rules(self) -> ReviewReply:
         number = self._options.backward_pass or 1
