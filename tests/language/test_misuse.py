@@ -65,6 +65,7 @@ WRONG = [
 RIGHT = [
     "h += 1; h *= w; y = h" + BACK,
     "y = h + 1" + BACK + BACK,
+    "y = np.sin(c) * w" + BACK,
     "y = h; np.sin(h.long())" + BACK,
     "y = h * h; y.sum().backward(retain_graph=True)" + BACK,
     "y = h.exp(); h += 1" + BACK,

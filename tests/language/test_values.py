@@ -29,6 +29,7 @@ PYTHON = [
     "a = np.eye(2); d = np.diag(a); a *= 3; print(d, np.full_like(a, 1), (a > 0).max())",
     "a = np.eye(2).T * 2; b = a.copy(); a.ravel()[1] = b.ravel()[1] = 5; print(a, b)",
     "a = np.full((2, 2), 0.5); a.ravel()[1] = 3; print(a)",
+    "a = np.full((2, 2), 1.); a.ravel()[0] = 5; a[:, 0].ravel()[1] = 7; print(a)",
     "rows = [[0.] * 2] * 2; rows[0][1] = 5.; print(rows)",
     "x = 1.5; print(round(x), (3 ** 40 + round(x)) % 1000)",
     "a = np.ones(2); b = np.array(a, copy=False); a += 1; print(b)",
@@ -87,6 +88,7 @@ def test_a_large_power_keeps_its_gradient():
             "(u + torch.from_numpy(a)).sum().backward(); print(a, p.grad)",
             "[2. 2.] [1. 1.]",
         ),
+        ("a = np.ones(1); p = torch.from_numpy(a).requires_grad_(); a += 1; print(p)", "[2.]"),
         ("p = param(t); p.data += 1; print(t)", "[1. 1.]"),
         (
             "a = np.ones(2); t = torch.from_numpy(a); u = t.float(); a += 1; print(t, u)",

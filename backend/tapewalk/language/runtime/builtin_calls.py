@@ -87,7 +87,7 @@ def _as_result(
         refusals.given_to_numpy(machine)
     if builtin.blocks:
         like.requires_grad, like.sources = False, 0
-    if builtin.library is not None and like.library is not MICROGRAD:
+    if builtin.library is not None and not _keeps_its_library(builtin, like):
         like.library = builtin.library
     found = convert.wrap(returned, like, builtin.least)
     if builtin.view and args and type(whole := args[0]) is Tensor:
@@ -95,6 +95,13 @@ def _as_result(
         if builtin.blocks:
             machine.misuse.cuts.add(machine, [whole], found, "`.detach()`")
     return found
+
+
+def _keeps_its_library(builtin: Builtin, like: Tensor) -> bool:
+    """NumPy's ufuncs hand a tensor back as a tensor."""
+    if like.library is TORCH and builtin.library is NUMPY:
+        return isinstance(getattr(np, builtin.name, None), np.ufunc)
+    return like.library is MICROGRAD
 
 
 def _raise_as_math_does(machine: Machine, name: str, returned: Any, args: Sequence[Any]) -> None:
@@ -117,17 +124,17 @@ def _share(
     elif builtin.blocks or found.value is whole.value:
         if found.kind is whole.kind:
             share(found, whole, None, builtin.blocks)
-    elif _is_plain_tensor(whole) or _overlap(found.value, whole.value):
+    elif _is_in_rows(whole) or _overlap(found.value, whole.value):
         share(found, whole, step)
 
 
-def _is_plain_tensor(tensor: Tensor) -> bool:
-    """PyTorch lays its own results out row by row, where NumPy may not. So does `np.full`, whose
-    result is only a broadcast here."""
-    is_in_rows = tensor.library is TORCH or 0 in concrete(tensor.value).strides
-    return is_in_rows and not (tensor.view and tensor.view.steps)
+def _is_in_rows(tensor: Tensor) -> bool:
+    """PyTorch lays its own results out row by row. So does `full`, which here only broadcasts."""
+    if tensor.view and tensor.view.steps:
+        return False
+    return tensor.library is TORCH or 0 in concrete(tensor.value).strides
 
 
 def _overlap(a: Value, b: Value) -> bool:
     """Reshaping a view copies it, unless its elements lie evenly spaced."""
-    return b.ndim < 2 or b.dtype.kind != "f" or np.may_share_memory(concrete(a), concrete(b))
+    return b.size < 2 or b.dtype.kind != "f" or np.may_share_memory(concrete(a), concrete(b))

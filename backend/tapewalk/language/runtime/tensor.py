@@ -114,11 +114,13 @@ class Tensor:
 class Storage:
     """The memory that views share. Each write gives it new contents and a new version."""
 
-    __slots__ = ("__weakref__", "contents", "links", "version")
+    __slots__ = ("__weakref__", "contents", "links", "relay", "version")
 
     def __init__(self, contents: Tensor) -> None:
         self.contents, self.version = contents, 0
         self.links: list[Link] = []
+        self.relay: Storage | None = None
+        """Kept alive, because NumPy's writes arrive through it."""
 
 
 class Link(NamedTuple):

@@ -87,6 +87,8 @@ def link(tensor: Tensor, memory: View | None) -> None:
     if memory and (own := tensor.shared().storage) is not memory.storage:
         own.links.append(Link((), ref(memory.storage), memory.steps))
         living = [link for link in memory.storage.links[-_MOST_LINKS:] if link.other()]
+        if any((far := link.other()) and far.contents.library is NUMPY for link in living):
+            own.relay = memory.storage
         memory.storage.links = [*living, Link(memory.steps, ref(own), ())]
 
 
