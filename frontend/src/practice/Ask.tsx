@@ -151,13 +151,14 @@ function Hint({ question, withNumbers }: { question: Question; withNumbers: bool
         const { rule, summed_axes } = steps[index] ?? {};
         if (!rule) return null;
         const sides = withNumbers ? [rule.formula, rule.numbers] : [rule.formula];
+        const sign = rule.rounded?.includes("numbers") ? " \\approx " : " = ";
         return (
           <p key={index}>
             {rule.sentence}
             {summed_axes &&
               ` Then sum over the copies that broadcasting made of ${question.node.name}.`}
             <span class="hinted-formula">
-              <Latex latex={sides.map(({ latex }) => latex).join(" = ")} />
+              <Latex latex={sides.map(({ latex }) => latex).join(sign)} />
             </span>
           </p>
         );
