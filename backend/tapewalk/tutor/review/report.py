@@ -49,7 +49,7 @@ class Report:
 
     def gradients(self) -> list[ReviewedGradient]:
         """Each variable's last value for each forward value. Of many, those that are off."""
-        graph, verdicts = self._graph, self._judgement.verdicts
+        graph, verdicts = self._graph, dict(self._judgement.verdicts)
         last: dict[tuple[object, int], tuple[Line, Reading]] = {}
         for line in verdicts:
             reading = self._judgement.reading(line)
@@ -59,6 +59,12 @@ class Report:
             if not (reading.is_copy and line.assignment.kind == "return"):
                 last[line.name, reading.target] = line, reading
         at_fault = {(fault.line.name, fault.reading.target) for fault in self._judgement.faults}
+        # A rule that leaves an input out is wrong for that input, and not for the one that it sets.
+        for fault in self._judgement.faults:
+            short, sent = fault.reading, self._judgement.reading(fault.line)
+            if short.line and sent and sent.target != short.target and sent.scale == 1:
+                last[short.line.name, short.target] = short.line, short
+                verdicts |= {fault.line: "right", short.line: "wrong"}
         rows: list[ReviewedGradient] = []
         for key, (line, reading) in last.items():
             true, verdict = graph.true[reading.target], verdicts[line]
