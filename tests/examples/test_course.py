@@ -287,14 +287,14 @@ def checkpointing(it):
     plain, layers = cost["without_checkpoints"], cost["flops"]["recomputed"] // (size // 8)
     arrays = [one["peak_bytes"] / size for one in (plain, cost, cut(2, 8), cut(8, 2))]
     peaks = [*arrays[:2], same(*arrays[2:])]
-    return [layers, cost["saved_bytes"] / size, *peaks, layers, math.sqrt(layers)]
+    return [layers, cost["saved_bytes"] / size, size, *peaks, layers, math.sqrt(layers)]
 
 
 def convolution(it):
     won, image = it.grad("features")[0], it.value("image")[0]
     patches = [image[row : row + 2, column : column + 2] for row, column in np.argwhere(won)]
     assert np.array_equal(it.grad("kernel")[0, 0], sum(patches))
-    assert np.array_equal(it.edit("[[[1,", "[[[0,").grad("kernel"), it.grad("kernel"))
+    assert np.array_equal(it.edit("[1, 0, 0, 4,", "[0, 0, 0, 4,").grad("kernel"), it.grad("kernel"))
     return [len(patches), won.size, image[0, 0]]
 
 
@@ -325,7 +325,13 @@ def own_micrograd(it):
         return float(lesson.ask("grad")["printed"].split()[1])
 
     half = "other.data * out.grad\n"
-    assert it.ask("review")["first_wrong"]["mistake"] == "missing_contribution"
+    review = it.ask("review")
+    assert review["first_wrong"]["mistake"] == "missing_contribution"
+    off = [row for row in review["gradients"] if row["verdict"] != "right"]
+    assert {row["name"]: (row["yours"], row["true"]) for row in off} == {
+        "b.grad": (0, 2 * 5),
+        "c.grad": (0, 2 * 3 + 2),
+    }
     whole = it.edit(half, f"{half}            other.grad += self.data * out.grad\n")
     assert whole.ask("review")["ok"]
     forwards = whole.edit("reversed(order)", "order")
