@@ -79,6 +79,13 @@ def test_the_switch_appears_when_boxes_do_not_fit_and_is_kept_in_the_link(visit)
     expect(visit(app.page.url).graph.locator("svg.boxes")).to_be_visible()
 
 
+def test_a_phone_keeps_the_switch_under_more(visit):
+    app = visit(viewport=PHONE)
+    expect(app.graph.locator("svg.circuit")).to_be_visible()
+    expect(app.button("Circuit")).to_have_count(0)
+    expect(app.click("More").button("Circuit")).to_be_visible()
+
+
 def test_folds_open_and_shut_by_click_and_by_keyboard_with_no_new_trace(visit):
     app = visit(link(LOOP, step=2))
     routes = requests_of(app)

@@ -121,7 +121,7 @@ function StyleSwitch() {
     </button>
   );
   return (
-    <fieldset class="graph-style" aria-label="Style">
+    <fieldset class="graph-style extra" aria-label="Style">
       {button("circuit", "Circuit")}
       {button("boxes", "Boxes")}
     </fieldset>
