@@ -71,6 +71,15 @@ function Detail({ node, run }: { node: TapeNode; run: Timeline }) {
   const written = (shown: Shown, kind: "value" | "gradient") =>
     typeof shown === "string" ? shown : numbers(shown.numbers, kind, true);
 
+  // Whoever clicks a small array wants its digits, so they come first.
+  const isLarge = shape.slice(-2).some((length) => length > CORNER);
+  const summaries = sizeOf(shape) > 1 && (
+    <div class="array-summaries">
+      <Summary title="Value" kind="value" shown={value} page={page} />
+      <Summary title={derivativeName} kind="gradient" shown={derivative} page={page} />
+    </div>
+  );
+
   return (
     <section class="panel beside-graph node-detail stack" aria-label={`Node ${name}`} tabIndex={0}>
       <div class="node-title">
@@ -85,12 +94,7 @@ function Detail({ node, run }: { node: TapeNode; run: Timeline }) {
         </button>
       </div>
       <Pager shape={shape} page={page} onTurn={setPage} />
-      {sizeOf(shape) > 1 && (
-        <div class="array-summaries">
-          <Summary title="Value" kind="value" shown={value} page={page} />
-          <Summary title={derivativeName} kind="gradient" shown={derivative} page={page} />
-        </div>
-      )}
+      {isLarge && summaries}
       <div class="row">
         <label>
           <input
@@ -100,7 +104,7 @@ function Detail({ node, run }: { node: TapeNode; run: Timeline }) {
           />{" "}
           All digits
         </label>
-        {!whole && (canFetch || shape.slice(-2).some((length) => length > CORNER)) && (
+        {!whole && (canFetch || isLarge) && (
           <button type="button" onClick={() => setWhole(true)}>
             Show every element
           </button>
@@ -116,6 +120,7 @@ function Detail({ node, run }: { node: TapeNode; run: Timeline }) {
           <dd key="value">{numbers(correct, "plain")}</dd>,
         ]}
       </dl>
+      {!isLarge && summaries}
       {expected > 0 && <Contributions id={id} run={run} write={(a) => numbers(a, "gradient")} />}
     </section>
   );

@@ -2,7 +2,7 @@ import * as Plot from "@observablehq/plot";
 import { useMemo } from "preact/hooks";
 import type { Trace } from "../api/types";
 import { correctTrace, error, mode, selectedNode, trace } from "../state/store";
-import { count, formatNumber } from "../ui/format";
+import { calledName, count, formatNumber } from "../ui/format";
 import { NeedsProgram } from "./Answered";
 import { Chart, DASHED, GRADIENT, Key, logScale, MUTED } from "./Chart";
 
@@ -15,8 +15,10 @@ interface Point {
 const MOST_DOTS = 300;
 
 function sizesIn(from: Trace | null): Point[] {
-  return (from?.nodes ?? []).flatMap(({ id, name, grad_norm }) =>
-    grad_norm == null ? [] : [{ id, name, size: Number(grad_norm) }],
+  return (from?.nodes ?? []).flatMap((node) =>
+    node.grad_norm == null
+      ? []
+      : [{ id: node.id, name: calledName(node), size: Number(node.grad_norm) }],
   );
 }
 
