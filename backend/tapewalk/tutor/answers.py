@@ -89,7 +89,7 @@ class AnswerReader:
         values = formula.values_at(self.own)
         shapes = ", ".join(f"`{word}` is {value.shape}" for word, value in values.items())
         message = (
-            f"{what} The gradient must have the shape of its value, "
+            f"{what.removesuffix('.')}. The gradient must have the shape of its value, "
             f"{self._value_of(node).shape}. Here {shapes}."
         )
         matrices = [word for word, value in values.items() if value.ndim == 2]

@@ -133,8 +133,8 @@ function NamesToUse({ question }: { question: Question }) {
       {question.node.shape.length > 1 && (
         <>
           {" "}
-          It may hold <code>@</code>, <code>.T</code>, <code>sum(…, axis=0)</code> and a mask such
-          as <code>(x &gt; 0)</code>.
+          It may hold <code>@</code>, <code>.T</code>, <code>outer(a, b)</code>,{" "}
+          <code>sum(…, axis=0)</code> and a mask such as <code>(x &gt; 0)</code>.
         </>
       )}
     </p>
