@@ -22,6 +22,11 @@ def test_memory_follows_the_transport_and_a_checkpoint_computes_again(visit, loo
     app.assert_accessible()
 
 
+def test_a_graph_that_is_drawn_again_marks_no_dropped_value_as_saved(visit):
+    app = visit("#example=checkpointing").click("Boxes")
+    expect(app.graph.locator("svg.boxes .saved")).to_have_count(4)
+
+
 def test_a_card_says_what_its_rule_saved(visit):
     app = visit(link("X = const([[1, 2]])\nW = ones((2, 2))\ny = sum(X @ W)", step=2))
     expect(app.card).to_contain_text("Saved for its rule: X.")

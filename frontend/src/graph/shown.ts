@@ -37,7 +37,8 @@ export function keepDrawn(): () => void {
     void retries.value;
     // The trace of a run that failed part-way is of the program as it is now.
     const { whole, ...now } = traceRequest.peek();
-    const asked = of.output ? { by_source: now.by_source, ...tracedRequest.peek() } : now;
+    const { by_source, recompute } = now;
+    const asked = of.output ? { by_source, recompute, ...tracedRequest.peek() } : now;
     const body = { ...forOnePass(asked as typeof now), ...drawingFields.value };
     const request = new AbortController();
     post<Schemas["DrawingReply"]>("drawing", body, request.signal)
