@@ -11,6 +11,7 @@ from typing import Any, Final
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Code, Context, expression
 from tapewalk.language.compiler.places import holder_of
+from tapewalk.language.reader.trees import walk
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.logbook import Logbook, Slot
 from tapewalk.language.runtime.machine import Scope
@@ -27,14 +28,9 @@ _HARMLESS_CALLS: Final = ("str", "len", "int")
 
 def names_with_gradients(tree: ast.AST) -> set[str]:
     """The names that may be gradients, and those of their values, such as `self.bias = 0`."""
-    stored = {
-        n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
-    }
-    lessened = (
-        n.target
-        for n in ast.walk(tree)
-        if isinstance(n, ast.AugAssign) and isinstance(n.op, ast.Sub)
-    )
+    nodes = walk(tree)
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    lessened = (n.target for n in nodes if type(n) is ast.AugAssign and type(n.op) is ast.Sub)
     trained = {target.attr for target in lessened if isinstance(target, ast.Attribute)}
     return trained | {part for name in stored for hint in hints(name) for part in (name, hint.of)}
 
@@ -89,7 +85,7 @@ def _targets(node: ast.stmt) -> Iterator[ast.expr]:
 
 
 def _places_in(node: ast.AST) -> Iterator[ast.expr]:
-    return (part for part in ast.walk(node) if isinstance(part, _PLACES))
+    return (part for part in walk(node) if isinstance(part, _PLACES))
 
 
 def _text(node: ast.expr, context: Context) -> str:
@@ -142,13 +138,13 @@ def _finder(node: ast.expr, context: Context, whole_array: bool = False) -> Find
 
 def _key(node: ast.expr, context: Context) -> Code:
     """Works a key out once more, if that can have no effect."""
-    calls = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
+    calls = (part.func for part in walk(node) if isinstance(part, ast.Call))
     if isinstance(node, ast.Slice | ast.Tuple) or any(
         getattr(f, "id", "") not in _HARMLESS_CALLS for f in calls
     ):
         return lambda scope: None
     code = expression(node, context)
-    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}.difference(
+    names = {part.id for part in walk(node) if isinstance(part, ast.Name)}.difference(
         _HARMLESS_CALLS
     )
 

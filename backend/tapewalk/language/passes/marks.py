@@ -11,7 +11,7 @@ from itertools import repeat
 from typing import Final
 
 from tapewalk.language.passes import words
-from tapewalk.language.reader.trees import children
+from tapewalk.language.reader.trees import children, walk
 from tapewalk.language.survey.uses import last_name
 from tapewalk.runs.gradient_names import GRADIENT_ATTRIBUTES, hints
 
@@ -40,7 +40,7 @@ class Line:
 
     def __post_init__(self) -> None:
         self.reads = _reads(self.value)
-        nodes = ast.walk(self.value)
+        nodes = walk(self.value)
         self.calls = {last_name(node.func) for node in nodes if isinstance(node, ast.Call)}
 
     @property
@@ -142,7 +142,7 @@ class Marks:
         )
         if not (twin or words.says_backward(name) or words.says_gradient(name)):
             return False
-        inside = (node for body in self.functions.get(name, ()) for node in ast.walk(body))
+        inside = (node for body in self.functions.get(name, ()) for node in walk(body))
         lines = [self.lines[node] for node in inside if node in self.lines]
         if words.says_backward(name):
             return True
@@ -210,7 +210,7 @@ class Marks:
         if any(map(self._holds_gradient, line.targets)) or any(map(words.loss_rank, line.names)):
             return []
         found: list[ast.AST] = []
-        for node in ast.walk(line.node):
+        for node in walk(line.node):
             if not isinstance(getattr(node, "op", None), ast.Add | ast.Sub):
                 continue
             if isinstance(node, ast.AugAssign):

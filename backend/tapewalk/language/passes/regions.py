@@ -5,14 +5,14 @@ loop that walks back over layers or time steps lies inside a region.
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 
 from tapewalk.language.passes import words
 from tapewalk.language.passes.marks import Line, Marks, name_of
-from tapewalk.language.reader.trees import children
+from tapewalk.language.reader.trees import children, statements_in, walk
 from tapewalk.language.survey.uses import last_name
 from tapewalk.runs.gradient_names import hints
 
@@ -33,15 +33,16 @@ class Regions:
         self.starting_at: dict[ast.stmt, Region] = {}
         self._outermost = set(tree.body)
         self._reached = cache(self._reach)
+        self._assigned = cache(self._names_assigned)
         self._separates = cache(self._is_training_loop)
         self._in_backward: set[ast.AST] = set()
         if not self.marked:
             return
         for name in marks.backward_functions:
             for function in marks.functions.get(name, ()):
-                self._in_backward.update(ast.walk(function))
-        for node in ast.walk(tree):
-            for name in _BLOCKS if not isinstance(node, ast.expr) else ():
+                self._in_backward.update(statements_in(function))
+        for node in statements_in(tree):
+            for name in _BLOCKS:
                 self._divide(getattr(node, name, ()), name == "body" and self._separates(node))
 
     def is_aside(self, statement: ast.stmt) -> bool:
@@ -74,7 +75,7 @@ class Regions:
         if not reached & self.marked:
             return False
         chosen = self._chosen_by(loop)
-        own = [line for node in ast.walk(loop) if (line := self.marks.lines.get(node))]  # type: ignore[call-overload]
+        own = self._lines_in(loop)
         updating = [line for line in own if self._reached(line.node) & self.marks.updates.keys()]
         if updating:
             return not all(self._updates_one_part(line, chosen) for line in updating)
@@ -89,10 +90,10 @@ class Regions:
         """The loop's variables, and what they pick out, as in `layer = layers[i]`."""
         if isinstance(loop, ast.While):
             return set()
-        found = {node.id for node in ast.walk(loop.target) if isinstance(node, ast.Name)}
-        for node in ast.walk(loop):
+        found = {node.id for node in walk(loop.target) if isinstance(node, ast.Name)}
+        for node in statements_in(loop):
             if isinstance(node, ast.For) and _mentions([node.iter], found):
-                found |= {part.id for part in ast.walk(node.target) if isinstance(part, ast.Name)}
+                found |= {part.id for part in walk(node.target) if isinstance(part, ast.Name)}
             elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Subscript):
                 picks = _mentions([node.value.slice], found)
                 found |= {t.id for t in node.targets if picks and isinstance(t, ast.Name)}
@@ -159,17 +160,18 @@ class Regions:
         return found
 
     def _uses(self, statement: ast.stmt) -> set[str]:
-        lines = list(self._lines_in(statement))
+        lines = self._lines_in(statement)
         changed = (line.names for line in lines if isinstance(line.node, ast.AugAssign))
         return set().union(
             *(line.reads for line in lines), *(n & self.marks.gradient_names for n in changed)
         )
 
-    def _lines_in(self, statement: ast.stmt) -> Iterator[Line]:
-        if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            yield from filter(None, map(self.marks.lines.get, ast.walk(statement)))  # type: ignore[arg-type]
+    def _lines_in(self, statement: ast.stmt) -> list[Line]:
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            return []
+        return list(filter(None, map(self.marks.lines.get, statements_in(statement))))  # type: ignore[arg-type]
 
-    def _assigned(self, statement: ast.stmt) -> set[str]:
+    def _names_assigned(self, statement: ast.stmt) -> set[str]:
         return {name_of(t) for line in self._lines_in(statement) for t in line.targets}
 
 
@@ -182,7 +184,7 @@ def _holders(line: Line) -> list[ast.expr]:
 
 
 def _mentions(parts: Sequence[ast.expr], names: set[str]) -> bool:
-    return any(getattr(node, "id", None) in names for part in parts for node in ast.walk(part))
+    return any(getattr(node, "id", None) in names for part in parts for node in walk(part))
 
 
 def _runs_backwards(loop: ast.For | ast.While) -> bool:

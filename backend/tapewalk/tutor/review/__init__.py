@@ -26,6 +26,7 @@ __all__ = ["review"]
 
 
 def review(program: EditableProgram, options: Options) -> ReviewReply:
+    options = replace(options, seconds_after_pass=0)
     reviewer = _Reviewer(program, options)
     run = program.run(replace(options, log=True))
     judgement = reviewer.judged(program.text, run)
@@ -46,8 +47,9 @@ class _Reviewer:
         report, first_wrong = Report(judgement), None
         with resumed(run, self._options.limits):
             if judgement.faults:
+                # Before the mend, while the program's own text is still the one that is compiled.
+                step = step_of(judgement.faults[0], judgement.hand, self._traced(number))
                 fault, mend = self._mended(judgement, judgement.faults[0])
-                step = step_of(fault, judgement.hand, self._traced(number))
                 first_wrong = report.first_wrong(fault, step, mend)
             return {
                 "ok": first_wrong is None,
