@@ -163,3 +163,19 @@ def test_version_is_the_project_s(capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])
     assert capsys.readouterr().out == f"tapewalk {project['version']}\n"
+
+
+def test_a_note_names_the_flag_where_the_api_names_its_field(run):
+    errors = run("grad p.py", "w = 4\nloss = w * w\ndw = 2 * w\nw -= 0.1 * dw")[2]
+    assert "add `--backward-pass 1`" in errors
+
+
+def test_pass_0_is_refused_in_plain_words(run):
+    status, _, errors = run("grad p.py --backward-pass 0")
+    assert status == 1 and errors.endswith("`: Passes count from 1, and -1 is the last.\n")
+
+
+@pytest.mark.parametrize(("name", "is_told"), [("out.svg", False), ("out.PNG", True)])
+def test_draw_says_when_the_name_promises_another_format(run, name, is_told):
+    status, _, errors = run(f"draw p.py -o {name}")
+    assert (status, "holds SVG" in errors) == (0, is_told)

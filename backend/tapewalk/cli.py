@@ -149,6 +149,8 @@ def _draw(options: argparse.Namespace, limits: Limits) -> int:
         target.write_bytes(reply.body)
     except OSError as error:
         raise TapewalkError("bad_request", f"Cannot write {target}: {error.strerror}.") from None
+    if target.suffix.lower() in (".png", ".pdf", ".jpg", ".jpeg"):
+        print(f"note: {target} holds SVG, the only format that `draw` writes.", file=sys.stderr)
     return 0
 
 

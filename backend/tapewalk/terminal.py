@@ -19,7 +19,8 @@ def print_gradients(reply: GradReply) -> None:
         label = f"d{name}/d{input_name}"
         print(f"{label}: not reached" if gradient is None else _equation(label, gradient))
     for note in reply["notes"]:
-        print(f"note: {note['message']}", file=sys.stderr)
+        message = note["message"].replace("send `backward_pass: 1`", "add `--backward-pass 1`")
+        print(f"note: {message}", file=sys.stderr)
 
 
 def _equation(label: str, numbers: Numbers) -> str:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic_core import PydanticCustomError
 
 from tapewalk.explain.naming import Notation
 from tapewalk.schema.common import Numbers
@@ -16,7 +17,7 @@ NodeRange = Annotated[str, Field(pattern=r"^[0-9]{1,9}-[0-9]{1,9}$")]
 
 def _counts_from_one(number: int | None) -> int | None:
     if number == 0:
-        raise ValueError("passes count from 1, and -1 is the last")
+        raise PydanticCustomError("pass_number", "Passes count from 1, and -1 is the last")
     return number
 
 
