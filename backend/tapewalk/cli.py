@@ -16,7 +16,7 @@ from tapewalk import ipynb
 from tapewalk.errors import TapewalkError
 from tapewalk.language.reader import decode
 from tapewalk.limits import Limits
-from tapewalk.server.answer import Call, answer
+from tapewalk.server.answer import RawRequest, answer
 from tapewalk.server.replies import Error, Reply, error_reply
 from tapewalk.server.routes import ROUTES
 from tapewalk.server.settings import Settings, limits_from_environment
@@ -113,7 +113,7 @@ def _serve(options: argparse.Namespace, limits: Limits) -> int:
 def _open(options: argparse.Namespace, limits: Limits) -> int:
     from tapewalk.opening import child, command  # `serve` must never load what runs Python.
 
-    order = child.Order(options.file, options.arguments, options.backward_pass, limits)
+    order = child.FileRequest(options.file, options.arguments, options.backward_pass, limits)
     command.check(order)
     if options.output is None:
         command.show(order, options.port, not options.no_browser)
@@ -197,7 +197,7 @@ def _read(name: str, limits: Limits) -> str:
 
 def _ask(name: str, limits: Limits, body: bytes = b"", query: bytes = b"") -> Reply:
     route = next(route for route in ROUTES if route.name == name)
-    call = Call(route, body, query, plain_text=True)
+    call = RawRequest(route, body, query, plain_text=True)
     replies: list[Reply] = []
     start_with_deep_stack(lambda: replies.append(answer(call, limits))).join()
     return replies[0]

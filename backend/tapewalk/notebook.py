@@ -10,7 +10,7 @@ from types import FrameType, TracebackType
 from typing import Any, Self
 
 from tapewalk.derivatives import copied
-from tapewalk.drawing import View, draw
+from tapewalk.drawing import DrawingOptions, draw
 from tapewalk.engine.backward import backward
 from tapewalk.engine.op import Op, Params
 from tapewalk.engine.rules import RuleSet
@@ -34,7 +34,7 @@ class Trace:
     """`value` is the output, and `gradients` holds each input's by name, or None if it was not
     reached. As the last line of a notebook's cell, a trace shows its walk."""
 
-    _view = View()
+    _view = DrawingOptions()
 
     def __init__(self, run: Run, text: str = "", error: TapewalkError | None = None) -> None:
         self.value: Any = copied(run.value)
@@ -96,7 +96,7 @@ class Trace:
 class Capture(Trace):
     """A `Trace` of real PyTorch, from the end of its `with` block on."""
 
-    _view = View("auto")  # a model is folded by module until it fits
+    _view = DrawingOptions("auto")  # a model is folded by module until it fits
 
     def __init__(self, backward_pass: int) -> None:
         self._backward_pass = backward_pass
@@ -108,11 +108,11 @@ class Capture(Trace):
 
     def __enter__(self) -> Self:
         try:
-            from tapewalk.capture.session import Session
+            from tapewalk.capture.session import CaptureSession
         except ModuleNotFoundError as error:
             hint = "Install it with: pip install torch"
             raise TapewalkError("unsupported", "capture needs PyTorch.", hint) from error
-        self._session = Session(sys._getframe(1).f_code.co_filename, self._backward_pass)
+        self._session = CaptureSession(sys._getframe(1).f_code.co_filename, self._backward_pass)
         self._listening = ExitStack()
         self._listening.enter_context(self._session.listening())
         return self

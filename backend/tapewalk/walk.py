@@ -16,7 +16,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.jobs.sources import reading_as
 from tapewalk.limits import Limits
 from tapewalk.runs.recorded import RecordedProgram
-from tapewalk.server.answer import Call, answer
+from tapewalk.server.answer import RawRequest, answer
 from tapewalk.server.replies import Reply
 from tapewalk.server.routes import ROUTES
 
@@ -47,7 +47,7 @@ def traced(
     """The trace or its error, cut to a size for a file. `options` are fields of the request."""
     route = next(route for route in ROUTES if route.name == "trace")
     request = orjson.dumps({"program": text, "room": room, **options, **_AS_THE_PAGE})
-    return answer(Call(route, request), replace(limits, max_reply_numbers=_MOST_NUMBERS))
+    return answer(RawRequest(route, request), replace(limits, max_reply_numbers=_MOST_NUMBERS))
 
 
 def walk_file(title: str, text: str, options: dict[str, Any], reply: Reply) -> str:

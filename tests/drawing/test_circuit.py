@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 import numpy as np
 import pytest
 
-from tapewalk.drawing import View, draw
+from tapewalk.drawing import DrawingOptions, draw
 from tests.asking import ask, refusal, traced
 from tests.drawing.programs import LOOP, NETWORK, STAGED, WHOLE
 from tests.drawing.tapes import Tape, elements, members, written
@@ -76,7 +76,7 @@ def test_a_program_folds_until_it_fits(name, room):
 @pytest.mark.parametrize("name", TAPES)
 def test_any_tape_fits_a_slide(name):
     tape = TAPES[name]()
-    svg = tape.draw(view=View("circuit")).svg
+    svg = tape.draw(view=DrawingOptions("circuit")).svg
     assert_faithful(tape.nodes, svg)
     assert size(svg)[0] <= 1280
     assert size(svg)[1] <= 720
@@ -86,7 +86,7 @@ def test_any_tape_fits_a_slide(name):
 def test_random_groups_opened_at_random(seed, capfd):
     tape = random_groups(seed)
     opened = random.Random(seed).sample(range(len(tape.groups)), seed)
-    assert_faithful(tape.nodes, tape.draw(view=View("circuit"), open=opened).svg)
+    assert_faithful(tape.nodes, tape.draw(view=DrawingOptions("circuit"), open=opened).svg)
     assert capfd.readouterr().err == ""
 
 
@@ -185,7 +185,7 @@ def test_a_users_text_stays_text(text, room):
     x = tape.leaf(text)
     with tape.group("call", text):
         tape.add(tape.add(x))
-    svg = tape.draw(view=View("circuit", room)).svg
+    svg = tape.draw(view=DrawingOptions("circuit", room)).svg
     assert text in texts(svg, "name")
     assert texts(svg, "frame") == [f"▾ {text}"]
 
@@ -204,7 +204,7 @@ def test_a_file_needs_no_style_sheet(style):
 
 
 def test_a_run_that_failed_at_once_is_an_empty_circuit():
-    assert not elements(draw([], [], [], None, view=View("circuit")).svg, "box")
+    assert not elements(draw([], [], [], None, view=DrawingOptions("circuit")).svg, "box")
 
 
 def test_a_large_model_is_folded_by_module():
@@ -215,7 +215,7 @@ def test_a_large_model_is_folded_by_module():
             for _ in range(40):
                 x = tape.add(x, tape.leaf(f"w{len(tape.nodes)}", np.ones(48)))
     tape.add(tape.add(tape.add(x)))
-    svg = tape.draw(view=View("auto", (930, 300))).svg
+    svg = tape.draw(view=DrawingOptions("auto", (930, 300))).svg
     assert texts(svg, "sign").count("Block") == 3
     assert {"h.0", "h.1", "h.2"} <= set(texts(svg, "detail"))
     assert texts(svg, "name").count("40 inputs") == 3

@@ -10,7 +10,7 @@ import pytest
 from tapewalk import clock
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
-from tapewalk.server import crew
+from tapewalk.server import supervisor
 from tapewalk.server.launchers import Spawning
 from tapewalk.server.pool import SLOW_SECONDS, Pool
 from tapewalk.server.stack import RECURSION_LIMIT
@@ -27,7 +27,7 @@ def with_pool(size=1, **limits):
     def decorate(test):
         async def run(folder):
             pool = Pool(size, Limits(**{"timeout_seconds": 300} | limits))
-            async with pool.crew.running(), asyncio.timeout(300):
+            async with pool.supervisor.running(), asyncio.timeout(300):
                 await test(pool, folder)
 
         def plain_test(tmp_path):
@@ -81,7 +81,7 @@ async def test_a_task_past_its_deadline_is_killed_and_its_worker_replaced(pool, 
     with pytest.raises(TapewalkError, match="TAPEWALK_TRAIN_TIMEOUT_SECONDS") as refusal:
         await pool.run(partial(tasks.hold, folder, "endless"), "train_timeout_seconds")
     assert refusal.value.details == {"limit": "train_timeout_seconds"}
-    await until(lambda: pool.crew.replaced == 1 and not psutil.pid_exists(process))
+    await until(lambda: pool.supervisor.replaced == 1 and not psutil.pid_exists(process))
     assert await works(pool)
 
 
@@ -89,7 +89,7 @@ async def test_a_task_past_its_deadline_is_killed_and_its_worker_replaced(pool, 
 async def test_a_crash_costs_only_its_own_request(pool, folder):
     neighbour = hold(pool, folder, "neighbour")
     await started(folder, "neighbour")
-    for _ in range(pool.crew.most + 1):
+    for _ in range(pool.supervisor.most + 1):
         with pytest.raises(TapewalkError, match="was stopped"):
             await pool.run(os.abort, DEADLINE)
     (folder / "release").touch()
@@ -110,13 +110,13 @@ async def test_quick_tasks_pass_any_number_of_slow_ones_which_all_finish(pool, f
     slow = [hold(pool, folder, f"slow{i}") for i in range(12)]
     for _ in range(20):
         assert await works(pool)
-    await until(lambda: pool.crew.replaced == 10)
+    await until(lambda: pool.supervisor.replaced == 10)
     assert pool.waiting == 10
     assert await works(pool)
     assert not any(task.done() for task in slow)
     (folder / "release").touch()
     await asyncio.gather(*slow)
-    assert pool.crew.replaced == 10  # none was stopped twice
+    assert pool.supervisor.replaced == 10  # none was stopped twice
 
 
 @with_pool(size=2)
@@ -129,7 +129,7 @@ async def test_training_waits_in_its_own_lane_and_is_never_run_twice(pool, folde
     (folder / "release").touch()
     await asyncio.gather(*training)
     assert [len(starts(folder, name)) for name in names] == [1] * 12
-    assert pool.crew.replaced == 0
+    assert pool.supervisor.replaced == 0
 
 
 @with_pool()
@@ -161,11 +161,11 @@ async def test_a_full_queue_turns_away_the_greediest_and_the_others_pass_it(pool
 
 
 def test_workers_can_also_be_spawned_and_only_two_are_at_first(monkeypatch):
-    monkeypatch.setattr(crew, "launcher", Spawning)
+    monkeypatch.setattr(supervisor, "launcher", Spawning)
 
     async def run():
         pool = Pool(8, Limits(timeout_seconds=300))
-        async with pool.crew.running():
+        async with pool.supervisor.running():
             assert len(multiprocessing.active_children()) == 2
             assert await works(pool)
         assert not multiprocessing.active_children()

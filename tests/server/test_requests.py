@@ -9,7 +9,7 @@ import pytest
 
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.limits import Limits
-from tapewalk.server.answer import OUR_FAULT, Call, answer
+from tapewalk.server.answer import OUR_FAULT, RawRequest, answer
 from tapewalk.server.routes import ROUTES, Route
 from tests.server.errors import error_of
 
@@ -181,12 +181,16 @@ def failing_job(request: ProgramRequest, limits):
     ("program", "limit"), [(b"memory", "max_worker_bytes"), (b"depth", "max_call_depth")]
 )
 def test_running_out_of_memory_or_stack_is_a_limit(program, limit):
-    reply = answer(Call(Route("POST", "fail", failing_job), program, plain_text=True), Limits())
+    reply = answer(
+        RawRequest(Route("POST", "fail", failing_job), program, plain_text=True), Limits()
+    )
     assert (reply.status, json.loads(reply.body)["error"]["limit"]) == (422, limit)
 
 
 def test_a_bug_of_ours_is_no_500_and_is_logged_without_the_program(caplog):
-    reply = answer(Call(Route("POST", "fail", failing_job), b"private", plain_text=True), Limits())
+    reply = answer(
+        RawRequest(Route("POST", "fail", failing_job), b"private", plain_text=True), Limits()
+    )
     assert (reply.status, json.loads(reply.body)["error"]["message"]) == (422, OUR_FAULT)
     assert "KeyError" in caplog.text
     assert "failing_job" in caplog.text

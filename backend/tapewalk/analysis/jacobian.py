@@ -10,7 +10,7 @@ from tapewalk.engine.backward import CORRECT, Parts, backward
 from tapewalk.engine.effects import Effects
 from tapewalk.engine.tape import Tape
 from tapewalk.engine.values import Value, is_complex
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.replay import forward_pass, replay, unit_at, units_of
 from tapewalk.schema.trace import Passes
 
@@ -33,7 +33,7 @@ class Jacobian:
             "reverse": sum(y.size * len(self._seeds(y)) for y in map(self._value, self.outputs)),
         }
 
-    def blocks(self, mode: str, clock: Clock, name: str) -> list[list[Value]]:
+    def blocks(self, mode: str, clock: Deadline, name: str) -> list[list[Value]]:
         """For each output and each leaf, an array of shape output + leaf."""
         ys, xs = list(map(self._value, self.outputs)), list(map(self._value, self.leaves))
         blocks = [[np.zeros((y.size, x.size), np.result_type(y, x)) for x in xs] for y in ys]

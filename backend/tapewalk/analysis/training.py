@@ -12,7 +12,7 @@ from tapewalk.engine.values import Value, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.notes.evidence import first_where
 from tapewalk.optimizers import Memory, Optimizer
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.program import Program
 from tapewalk.runs.replay import forward_pass, resumed, unit_at, units_of, weighted
 from tapewalk.runs.run import Options, Run
@@ -57,7 +57,7 @@ class Training:
             options = replace(options, mode="reverse", tangents=None, parts=CORRECT)
         return self.source.run(options)
 
-    def run(self, result: Run, steps: int, clock: Clock) -> None:
+    def run(self, result: Run, steps: int, clock: Deadline) -> None:
         """`result` is the program's run at the starting values."""
         self.notes = list(result.notes)
         free = {name: x for name, x in result.inputs.items() if name not in self.fixed}

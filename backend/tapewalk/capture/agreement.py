@@ -25,7 +25,7 @@ _CANCELLING = {
 }
 
 
-class Difference(NamedTuple):
+class Mismatch(NamedTuple):
     node: int
     ours: Value
     theirs: Value
@@ -34,7 +34,7 @@ class Difference(NamedTuple):
 
 def differences(
     run: Run, theirs: Mapping[tuple[int, ...], Value], epsilon: float, tiniest: float
-) -> list[Difference]:
+) -> list[Mismatch]:
     """`theirs` holds PyTorch's gradient for each tensor, by the nodes that stand for it."""
     slack = min(_MOST_ROUNDINGS, 0.5 / math.sqrt(epsilon))
     noisy: Mapping[int, Value] | None = None
@@ -50,7 +50,7 @@ def differences(
             allowed += slack * _largest(_total(noisy, nodes, expected) - ours)
         if error.max(initial=0) > allowed:
             worst = np.argmax(error)
-            found.append(Difference(nodes[0], ours.flat[worst], expected.flat[worst]))
+            found.append(Mismatch(nodes[0], ours.flat[worst], expected.flat[worst]))
     return found
 
 

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from tapewalk.capture.graph import Call, Node, found, replaced
-from tapewalk.capture.tensors import Like, Tensor, numbers_of
+from tapewalk.capture.graph import Node, TorchCall, found, replaced
+from tapewalk.capture.tensors import Tensor, TensorMeta, numbers_of
 from tapewalk.engine.op import Op, Params, Rule
 from tapewalk.engine.transpose import jvp_from
 from tapewalk.engine.values import Value, as_value
@@ -29,7 +29,7 @@ class Foreign:
         name: str,
         story: str,
         function: Callable[..., Sequence[Tensor]],
-        likes: Sequence[Like],
+        likes: Sequence[TensorMeta],
         tracked: Sequence[bool],
     ) -> None:
         self._name, self._story, self._function = name, story, function
@@ -38,7 +38,7 @@ class Foreign:
         self._ops: dict[int, Op] = {}
         self._pullbacks: dict[int, Foreign] = {}
 
-    def op(self, result: int, like: Like) -> Op:
+    def op(self, result: int, like: TensorMeta) -> Op:
         def vjp(position: int, g: Value, _: Value, inputs: Sequence[Value], __: Params) -> Value:
             return self._pullback(result, like).op(position, self._likes[position])(g, *inputs)
 
@@ -52,11 +52,11 @@ class Foreign:
         key = tuple(map(id, inputs))
         if key not in self._results:
             with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-                tensors = self._function(*map(Like.holding, self._likes, inputs))
+                tensors = self._function(*map(TensorMeta.holding, self._likes, inputs))
                 self._results[key] = inputs, [as_value(numbers_of(t).copy()) for t in tensors]
         return self._results[key][1][result]
 
-    def _pullback(self, result: int, like: Like) -> "Foreign":
+    def _pullback(self, result: int, like: TensorMeta) -> "Foreign":
         if result not in self._pullbacks:
             name, pull = f"{self._name}_backward", partial(self._pull, result)
             likes, tracked = [like, *self._likes], [True, *self._tracked]
@@ -83,10 +83,10 @@ class _Watched(Foreign):
     sent: Sequence[Value]
 
     def _pull(self, result: int, g: Tensor, *inputs: Tensor) -> Sequence[Tensor]:
-        return list(map(Like.holding, self._likes, self.sent))
+        return list(map(TensorMeta.holding, self._likes, self.sent))
 
 
-def foreign(call: Call, sent: dict[Node, Value] | None) -> Foreign:
+def foreign(call: TorchCall, sent: dict[Node, Value] | None) -> Foreign:
     """With `sent`, nothing runs again."""
     name = call.name if call.is_users else f"torch.{call.name}"
     story = "by its own backward method" if call.is_users else "by PyTorch’s own rule"
@@ -98,7 +98,7 @@ def foreign(call: Call, sent: dict[Node, Value] | None) -> Foreign:
     return watched
 
 
-def run_again(call: Call, *inputs: Tensor) -> list[Tensor]:
+def run_again(call: TorchCall, *inputs: Tensor) -> list[Tensor]:
     assert call.function
     copies = {node: tensor.clone() for node, tensor in zip(call.inputs, inputs, strict=True)}
     arguments = replaced((call.args, call.kwargs), Node, copies.__getitem__)

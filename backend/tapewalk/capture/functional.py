@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from tapewalk.capture import layers
-from tapewalk.capture.recipes import RECIPES, Scribe, recipe, require, scribed, xp
+from tapewalk.capture.recipes import RECIPES, Labeller, recipe, require, scribed, xp
 from tapewalk.capture.tensors import numbers_of
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.ops import getitem
@@ -84,13 +84,13 @@ def _batch_norm(
 
 
 def _dropout(
-    name: str, scribe: Scribe, input: Value, p: float, training: bool, inplace: bool = False
+    name: str, labeller: Labeller, input: Value, p: float, training: bool, inplace: bool = False
 ) -> Value:
     """A recipe runs under its call's own random state, so ones come out as the mask."""
-    ones = scribe.like(input).holding(np.ones(input.shape))
+    ones = labeller.like(input).holding(np.ones(input.shape))
     drawn = as_value(numbers_of(getattr(torch.nn.functional, name)(ones, p, training)))
     mask = layers.dropout_mask(input, p=p, _drawn=drawn)
-    return layers.dropout(input, scribe.named("mask", mask))
+    return layers.dropout(input, labeller.named("mask", mask))
 
 
 for _name in ("dropout", "dropout1d", "dropout2d", "dropout3d"):
@@ -99,7 +99,7 @@ for _name in ("dropout", "dropout1d", "dropout2d", "dropout3d"):
 
 @scribed("scaled_dot_product_attention")
 def _attention(
-    scribe: Scribe,
+    labeller: Labeller,
     query: Value,
     key: Value,
     value: Value,
@@ -111,15 +111,15 @@ def _attention(
     enable_gqa: bool = False,
 ) -> Value:
     scale = 1 / math.sqrt(query.shape[-1]) if scale is None else scale
-    scores = scribe.named("scores", query @ xp.swapaxes(key, -2, -1) * scale)
+    scores = labeller.named("scores", query @ xp.swapaxes(key, -2, -1) * scale)
     if is_causal:
         attn_mask = np.tri(*scores.shape[-2:], dtype=bool)
     if attn_mask is not None:
         is_mask = attn_mask.dtype == bool
         scores = xp.where(attn_mask, scores, -np.inf) if is_mask else scores + attn_mask
-    weights = scribe.named("weights", xp.softmax(scores, -1))
+    weights = labeller.named("weights", xp.softmax(scores, -1))
     if dropout_p:
-        weights = _dropout("dropout", scribe, weights, dropout_p, True)
+        weights = _dropout("dropout", labeller, weights, dropout_p, True)
     return weights @ value
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any, Literal, NamedTuple
 
-from tapewalk.capture.tensors import Like, Setting, Tensor
+from tapewalk.capture.tensors import CallContext, Tensor, TensorMeta
 from tapewalk.engine.values import Value
 
 _SEQUENCES = (tuple, list)
 _LONGEST_ARGUMENT = 1000
 
 
-class Site(NamedTuple):
+class Instruction(NamedTuple):
     """One instruction of the user's code."""
 
     code: CodeType
@@ -20,16 +20,16 @@ class Site(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Scope:
+class CallScope:
     """One call of a module or function, one loop, or one of its rounds."""
 
     kind: Literal["call", "loop", "round", "derivative"]
     label: str
-    parent: "Scope | None"
-    site: Site | None
+    parent: "CallScope | None"
+    site: Instruction | None
     module: Any = None
 
-    def path(self) -> list["Scope"]:
+    def path(self) -> list["CallScope"]:
         """From the outermost scope to this one."""
         path, scope = [self], self.parent
         while scope:
@@ -38,21 +38,21 @@ class Scope:
         return path[::-1]
 
 
-class Place(NamedTuple):
-    site: Site | None
-    scope: Scope | None
+class Position(NamedTuple):
+    site: Instruction | None
+    scope: CallScope | None
 
 
 class Cut(NamedTuple):
     """A place where a tracked value left the graph, and the leaves that were behind it."""
 
     how: str
-    site: Site | None
+    site: Instruction | None
     leaves: int
 
 
 @dataclass(eq=False)
-class Call:
+class TorchCall:
     """A function of PyTorch's, with a `Node` in place of each tensor among its arguments."""
 
     name: str
@@ -60,7 +60,7 @@ class Call:
     """None if PyTorch's function is not known, or if no one function did this."""
     args: Sequence[Any]
     kwargs: dict[str, Any] = field(default_factory=dict)
-    setting: Setting | None = None
+    setting: CallContext | None = None
     is_users: bool = False
     """It is a `torch.autograd.Function`, so its rule is a `backward` method."""
     sent: "dict[Node, Value] | None" = None
@@ -79,10 +79,10 @@ class Node:
     order: int
     value: Value | None
     """None once it has been dropped for want of room."""
-    like: Like
-    place: Place
+    like: TensorMeta
+    place: Position
     is_tracked: bool
-    call: Call | None = None
+    call: TorchCall | None = None
     result: int = 0
     """Which of the call's results it is."""
     tensor: Tensor | None = None
@@ -93,7 +93,7 @@ class Node:
     name_depth: int = 0
     """How deep in the stack the name was found. A caller's name replaces a callee's."""
     is_view: bool = False
-    overwritten: Site | None = None
+    overwritten: Instruction | None = None
 
 
 def ancestors(roots: Iterable[Node]) -> list[Node]:

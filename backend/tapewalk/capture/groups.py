@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tapewalk.capture.graph import Scope
+from tapewalk.capture.graph import CallScope
 from tapewalk.capture.sources import Sources
 from tapewalk.schema.trace import Group
 
 
 def groups_of(
-    scopes: Sequence[Scope | None], around: Scope | None, sources: Sources
+    scopes: Sequence[CallScope | None], around: CallScope | None, sources: Sources
 ) -> tuple[list[Group], list[int | None]]:
     """The groups, and each node's innermost one. `around` was running when the pass started."""
     paths = {scope: scope.path() if scope else [] for scope in {*scopes}}
@@ -23,7 +23,7 @@ def groups_of(
 
     groups: list[Group] = []
     innermost: list[int | None] = []
-    running: list[tuple[Scope, Group]] = []
+    running: list[tuple[CallScope, Group]] = []
     for node, scope in enumerate(scopes):
         path = paths[scope]
         del running[len(path) :]

@@ -16,10 +16,10 @@ from typing import Any
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from tapewalk.capture.graph import Call, Node, Place
+from tapewalk.capture.graph import Node, Position, TorchCall
 from tapewalk.capture.sources import Sources
 from tapewalk.capture.stack import Stack
-from tapewalk.capture.tensors import MAX_NUMBERS, Like, Tensor, is_same, numbers_of
+from tapewalk.capture.tensors import MAX_NUMBERS, Tensor, TensorMeta, is_same, numbers_of
 from tapewalk.capture.views import Window
 from tapewalk.engine.values import Value
 
@@ -30,7 +30,7 @@ _NUMBERS_A_NODE = 500  # roughly what the records of a node weigh
 class Mirror:
     def __init__(self, sources: Sources) -> None:
         self.stack = Stack(sources, self._made)
-        self.place = Place(None, None)
+        self.place = Position(None, None)
         self.in_checkpoint = False
         """A reentrant checkpoint runs with gradients off, but counts as if they were on."""
         self.order = 0
@@ -43,7 +43,7 @@ class Mirror:
         self._held: OrderedDict[int, tuple[weakref.ref[Node], int]] = OrderedDict()
         self._room = _ROOM
 
-    def locate(self) -> Place:
+    def locate(self) -> Position:
         self.place = self.stack.place(self.order)
         return self.place
 
@@ -90,14 +90,14 @@ class Mirror:
         if known and (known.value is None or is_same(known.value, numbers_of(tensor))):
             return known
         if (base := tensor._base) is not None and Window.suits(tensor, base):
-            call = Call("view_of", None, (self.node(base), Window.of(tensor, base)))
+            call = TorchCall("view_of", None, (self.node(base), Window.of(tensor, base)))
         elif known:  # written under no_grad or through `.data`, which PyTorch's graph ignores
-            call = Call("changed_unseen", None, (known,))
+            call = TorchCall("changed_unseen", None, (known,))
         else:
             return self._unknown(tensor)
         return self.computed(tensor, call)
 
-    def computed(self, tensor: Tensor, call: Call, result: int = 0) -> Node:
+    def computed(self, tensor: Tensor, call: TorchCall, result: int = 0) -> Node:
         node = self._new(tensor, True)
         node.call, node.result, node.is_view = call, result, tensor._base is not None
         node.leaves = reduce(or_, (input.leaves for input in call.inputs), 0)
@@ -109,7 +109,7 @@ class Mirror:
         base = view._base
         if Window.suits(view, base) and (part := self._tagged(view)):
             window = Window.of(view, base)
-            self.computed(base, Call("with_view", None, (base_before, window, part)))
+            self.computed(base, TorchCall("with_view", None, (base_before, window, part)))
 
     def is_new(self, tensor: Tensor) -> bool:
         """Whether PyTorch has just put this result in its graph."""
@@ -121,7 +121,7 @@ class Mirror:
                 self._tag(tensor, node)
         self._checkpointed.clear()
 
-    def watch(self, call: Call, grad_fn: Any) -> None:
+    def watch(self, call: TorchCall, grad_fn: Any) -> None:
         """Keeps what a `Function`'s backward method really sends, so that it need not run again."""
         call.sent = {}
         targets = [self._at(*edge) for edge in grad_fn.next_functions]
@@ -169,7 +169,9 @@ class Mirror:
     def _unknown(self, tensor: Tensor) -> Node:
         """One node for all that PyTorch's graph holds between the tensor and known nodes."""
         last = tensor.grad_fn
-        call = Call(last.name().split("::")[-1].rpartition("Backward")[0] or "unseen", None, ())
+        call = TorchCall(
+            last.name().split("::")[-1].rpartition("Backward")[0] or "unseen", None, ()
+        )
         call.sent = {}
         inputs: dict[Node, None] = {}
         waiting, seen = [last], {last}
@@ -193,7 +195,7 @@ class Mirror:
         return node
 
     def _new(self, tensor: Tensor, is_tracked: bool) -> Node:
-        like = Like.of(tensor)
+        like = TensorMeta.of(tensor)
         size = math.prod(like.shape)
         value: Value = numbers_of(tensor).copy() if size <= MAX_NUMBERS else None
         node = Node(self.order, value, like, self.place, is_tracked)
@@ -213,7 +215,9 @@ class Mirror:
                 dropped.value = None
 
 
-def _keep_sent(call: Call, targets: list[Node | None], sent: tuple[Tensor, ...], _: object) -> None:
+def _keep_sent(
+    call: TorchCall, targets: list[Node | None], sent: tuple[Tensor, ...], _: object
+) -> None:
     assert call.sent is not None
     for target, gradient in zip(targets, sent, strict=True):
         if target and gradient is not None:

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch.utils.weak import WeakIdKeyDictionary
 
-from tapewalk.capture.graph import Call, Cut, Node, Site, found
+from tapewalk.capture.graph import Cut, Instruction, Node, TorchCall, found
 from tapewalk.capture.mirror import Mirror
-from tapewalk.capture.naming import Names
+from tapewalk.capture.naming import LeafNames
 from tapewalk.capture.sources import Sources
 from tapewalk.capture.tensors import Tensor, is_same
 from tapewalk.schema.common import Note
@@ -59,15 +59,15 @@ _CAUSES = {
 class Misuse:
     def __init__(self, mirror: Mirror, sources: Sources) -> None:
         self._mirror, self._sources = mirror, sources
-        self.notes: dict[tuple[str, Site | None], Note] = {}
-        self.hooks: list[Site | None] = []
+        self.notes: dict[tuple[str, Instruction | None], Note] = {}
+        self.hooks: list[Instruction | None] = []
         self._cut_tensors: Any = WeakIdKeyDictionary()
         self._cut_numbers: dict[int, tuple[object, tuple[Cut, ...]]] = {}
-        self._loose: dict[Site | None, Cut] = {}
+        self._loose: dict[Instruction | None, Cut] = {}
         """Since the last pass, these have led to plain numbers, which cannot always be followed."""
         self._ever_reached = 0
         self._last_leaves: dict[int, Node] = {}
-        self._write: Site | None = None
+        self._write: Instruction | None = None
 
     # Cuts
 
@@ -83,18 +83,20 @@ class Misuse:
         if (self._cut_tensors or self._cut_numbers) and (cuts := self._cuts_of(given)):
             self._mark(returned, cuts)
 
-    def use(self, call: Call) -> None:
+    def use(self, call: TorchCall) -> None:
         if self._cut_tensors or self._cut_numbers:
             tensors = [node.tensor for node in call.inputs if node.tensor is not None]
             call.cuts = self._cuts_of((tensors, call.args))
 
-    def cuts_in(self, nodes: Sequence[Node], names: Names) -> tuple[list[Note], dict[Tensor, str]]:
+    def cuts_in(
+        self, nodes: Sequence[Node], names: LeafNames
+    ) -> tuple[list[Note], dict[Tensor, str]]:
         """The notes on cuts that matter to this pass, and the leaves that get nothing."""
         reached = reduce(or_, (node.leaves for node in nodes), 0)
         fresh = [node.tensor for node in nodes if node.tensor is not None]
         cuts = dict.fromkeys(self._cuts_of(fresh[-1:]) if len(nodes) == 1 else ())
         cuts |= dict.fromkeys(cut for node in nodes if node.call for cut in node.call.cuts)
-        notes, starved = dict[Site | None, Note](), dict[Tensor, str]()
+        notes, starved = dict[Instruction | None, Note](), dict[Tensor, str]()
         lines = {self._sources.line(node.place.site) for node in nodes} if self._loose else set()
         for cut in {**cuts, **dict.fromkeys(self._loose.values())}:
             behind = cut.leaves & ~reached & ~self._ever_reached
@@ -193,7 +195,7 @@ class Misuse:
                     self._write = next(filter(None, sites), None)
                     return
 
-    def explain(self, error: BaseException, site: Site | None) -> Note | None:
+    def explain(self, error: BaseException, site: Instruction | None) -> Note | None:
         """The cause of an error of PyTorch's that is about gradients."""
         said = str(error)
         cause = next((cause for sign, cause in _CAUSES.items() if sign in said), None)
@@ -204,18 +206,18 @@ class Misuse:
         message = f"PyTorch stops{self._sources.line(site)} with “{quoted}”. {cause}"
         return self._note("would_raise", self._write or site, message)
 
-    def _keep(self, code: str, site: Site | None, message: str) -> None:
+    def _keep(self, code: str, site: Instruction | None, message: str) -> None:
         if sum(kind == code for kind, _ in self.notes) < _MOST_OF_A_KIND:
             self.notes.setdefault((code, site), self._note(code, site, message))
 
-    def _note(self, code: str, site: Site | None, message: str) -> Note:
+    def _note(self, code: str, site: Instruction | None, message: str) -> Note:
         note: Note = {"code": code, "message": message}
         if span := self._sources.span(site):
             note["span"] = span
         return note
 
 
-def _cut(cut: Cut, lost: list[Tensor], names: Names) -> str:
+def _cut(cut: Cut, lost: list[Tensor], names: LeafNames) -> str:
     shown = ", ".join(f"`{names.of(leaf) or 'a parameter'}`" for leaf in lost[:3])
     more = f" and {len(lost) - 3} more" if lost[3:] else ""
     effect = f"no gradient at all reaches {shown}{more}" if lost else "the gradients lack this part"

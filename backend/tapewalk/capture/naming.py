@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from tapewalk.capture.graph import Node, Scope
+from tapewalk.capture.graph import CallScope, Node
 from tapewalk.capture.sources import is_users
 from tapewalk.capture.stack import Stack
 from tapewalk.capture.tensors import Tensor
@@ -16,7 +16,7 @@ _DEEPEST = 3  # model.layers[0].weight
 _LONGEST_LIST = 200
 
 
-class Names:
+class LeafNames:
     """A parameter has its name in `model.named_parameters()`. Among several models, that follows
     the model's own."""
 
@@ -79,7 +79,7 @@ class Names:
             self.parameters |= {id(t): t for _, t in tensors if t.requires_grad and t.is_leaf}
 
 
-def _called(scopes: set[Scope | None]) -> Iterator[Any]:
+def _called(scopes: set[CallScope | None]) -> Iterator[Any]:
     """The outermost module around each of these scopes."""
     for scope in filter(None, scopes):
         yield from [around.module for around in scope.path() if around.module is not None][:1]

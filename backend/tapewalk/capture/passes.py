@@ -9,10 +9,10 @@ from typing import Any
 
 import torch
 
-from tapewalk.capture.graph import Call, Node, Place, Site, ancestors, found
+from tapewalk.capture.graph import Instruction, Node, Position, TorchCall, ancestors, found
 from tapewalk.capture.mirror import Mirror
 from tapewalk.capture.misuse import Misuse
-from tapewalk.capture.naming import Names
+from tapewalk.capture.naming import LeafNames
 from tapewalk.capture.tensors import MAX_NODES, MAX_NUMBERS, Tensor, numbers_of
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
@@ -34,18 +34,18 @@ class Finished(BaseException):
 
 @dataclass(eq=False)
 class Pass:
-    place: Place
+    place: Position
     outputs: list[Node]
     seeds: list[Node | None]
     asked: list[Node] | None
     """The inputs, if the program named them. Otherwise they are the leaves."""
     values: dict[Node, Value]
     """All of its nodes, oldest first."""
-    names: Names
+    names: LeafNames
     notes: list[Note] = field(default_factory=list)
     starved: dict[Tensor, str] = field(default_factory=dict)
     """Why these leaves get no gradient."""
-    sent: dict[Call, dict[Node, Value]] = field(default_factory=dict)
+    sent: dict[TorchCall, dict[Node, Value]] = field(default_factory=dict)
     theirs: dict[Node, Value] = field(default_factory=dict)
     """PyTorch's gradient for each input that it reached."""
 
@@ -67,13 +67,13 @@ def too_large(why: str) -> TapewalkError:
     return TapewalkError("limit", f"This pass is too large to step through: it {why}.", hint)
 
 
-class Passes:
+class PassCounter:
     def __init__(self, mirror: Mirror, misuse: Misuse, wanted: int, stops: bool) -> None:
         self._mirror, self._misuse, self._wanted, self._stops = mirror, misuse, wanted, stops
         self.count = 0
-        self.sites: dict[Site | None, None] = {}
+        self.sites: dict[Instruction | None, None] = {}
         self.chosen: Pass | None = None
-        self._undecided: dict[Call, Pass] = {}
+        self._undecided: dict[TorchCall, Pass] = {}
         """Made with `create_graph`. Each is a pass of its own unless a later one uses it."""
 
     def run(self, start: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -117,7 +117,7 @@ class Passes:
         if kwargs.get("create_graph"):
             pairs = zip(inputs, had_none, strict=True)
             gradients = returned if is_grad else [x.grad if new else None for (x, _), new in pairs]
-            call = Call(DERIVATIVE, None, (this.outputs, this.seeds, [n for _, n in inputs]))
+            call = TorchCall(DERIVATIVE, None, (this.outputs, this.seeds, [n for _, n in inputs]))
             for result, gradient in enumerate(gradients):
                 if gradient is not None and self._mirror.is_new(gradient):
                     self._mirror.computed(gradient, call, result)
@@ -138,7 +138,7 @@ class Passes:
         seeds = [None if seed is None else mirror.node(seed) for seed in seeds]
         asked = list(map(mirror.node, asked))
         nodes = ancestors([*outputs, *filter(None, seeds), *asked])
-        names = Names(nodes, mirror.stack)
+        names = LeafNames(nodes, mirror.stack)
         notes, starved = self._misuse.cuts_in(nodes, names)
         if seeds and not asked:
             nodes += map(mirror.node, names.missing(starved))

@@ -16,7 +16,7 @@ from typing import Any, Literal, Protocol, TypeVar
 import numpy as np
 
 from tapewalk.capture import layers
-from tapewalk.capture.tensors import Like
+from tapewalk.capture.tensors import TensorMeta
 from tapewalk.capture.views import Window
 from tapewalk.engine.values import Shape, Value, concrete
 from tapewalk.ops import FUNCTIONS, getitem, setitem
@@ -37,7 +37,7 @@ STRETCHING = {"expand", "expand_as", "broadcast_to"}
 xp = SimpleNamespace(**{name: function.call for name, function in FUNCTIONS.items()})
 
 
-class Scribe(Protocol):
+class Labeller(Protocol):
     """Lets a recipe of many nodes name and group them."""
 
     def named(self, name: str, value: Value) -> Value: ...
@@ -45,7 +45,7 @@ class Scribe(Protocol):
     def inside(self, kind: Literal["loop", "round"], label: str) -> AbstractContextManager[None]:
         """The nodes that are made in the `with` block are one group."""
 
-    def like(self, value: Value) -> Like:
+    def like(self, value: Value) -> TensorMeta:
         """As PyTorch holds an argument, or would hold a value that the recipe has computed."""
 
 
@@ -58,7 +58,7 @@ def recipe(*names: str) -> Callable[[Recipe], Recipe]:
 
 
 def scribed(*names: str) -> Callable[[Recipe], Recipe]:
-    """For a recipe that takes a `Scribe` before PyTorch's own arguments."""
+    """For a recipe that takes a `Labeller` before PyTorch's own arguments."""
     SCRIBED.update(names)
     return recipe(*names)
 

@@ -18,12 +18,12 @@ from torch.overrides import TorchFunctionMode, handle_torch_function
 from torch.utils.checkpoint import CheckpointFunction
 
 from tapewalk.capture.foreign import results_of
-from tapewalk.capture.graph import Call, Node, found, replaced
+from tapewalk.capture.graph import Node, TorchCall, found, replaced
 from tapewalk.capture.mirror import Mirror
 from tapewalk.capture.misuse import CUTS, Misuse
-from tapewalk.capture.passes import STARTERS, Passes
+from tapewalk.capture.passes import STARTERS, PassCounter
 from tapewalk.capture.sources import Sources
-from tapewalk.capture.tensors import Setting, Tensor, is_readable
+from tapewalk.capture.tensors import CallContext, Tensor, is_readable
 
 _F = torch.nn.functional
 _WRITTEN_OUT = {_F.multi_head_attention_forward, _F.softmin, _F.softsign, _F.tanhshrink}
@@ -36,18 +36,18 @@ _CHANGING: Any = (torch.Generator, np.ndarray)
 _FUNCTION_BASE: Any = torch.autograd.Function.__mro__[1]
 
 
-class _Apply(partial[Any]):
+class _FunctionApply(partial[Any]):
     """`SomeFunction.apply`, which PyTorch itself shows to no mode."""
 
     owner: type
 
 
-class Recorder(TorchFunctionMode):  # type: ignore[misc]
+class CallRecorder(TorchFunctionMode):  # type: ignore[misc]
     def __init__(self, sources: Sources, backward_pass: int, stops: bool) -> None:
         super().__init__()
         self.mirror = Mirror(sources)
         self.misuse = Misuse(self.mirror, sources)
-        self.passes = Passes(self.mirror, self.misuse, backward_pass, stops)
+        self.passes = PassCounter(self.mirror, self.misuse, backward_pass, stops)
         self.latest: list[Node] = []
         """What the last call gave or, if it raised, was given."""
 
@@ -79,7 +79,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
             self.mirror.locate()
             self.latest = [*map(self.mirror.node, found(args[:1], torch.Tensor))]
             return self.passes.run(func, args, kwargs)
-        if type(func) is _Apply:
+        if type(func) is _FunctionApply:
             name = func.owner.__name__
         elif type(func) is FunctionType and func in _WRITTEN_OUT:
             with self:
@@ -88,14 +88,18 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
             returned = func(*args, **kwargs)
             self.misuse.carry((args, kwargs), args[:1] if name == "__setitem__" else returned)
             return returned
-        if type(func) is _Apply and func.owner is CheckpointFunction and torch.is_grad_enabled():
+        if (
+            type(func) is _FunctionApply
+            and func.owner is CheckpointFunction
+            and torch.is_grad_enabled()
+        ):
             return self._checkpoint(func, args)
         return self._record(name, func, args, kwargs, tensors)
 
     def _record(self, name: str, func: Any, args: Any, kwargs: Any, tensors: list[Tensor]) -> Any:
         mirror = self.mirror
         written = _written_by(name, args, kwargs)
-        if written or type(func) is _Apply:  # a Function may write to what it is given
+        if written or type(func) is _FunctionApply:  # a Function may write to what it is given
             mirror.locate()
             self.misuse.overwrite(written)
         if name in CUTS or not (torch.is_grad_enabled() or mirror.in_checkpoint):
@@ -104,9 +108,13 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
                 self.misuse.cut(name, tensors, returned)
             return returned
 
-        call = self._call(name, func, args, kwargs) if written or type(func) is _Apply else None
+        call = (
+            self._call(name, func, args, kwargs)
+            if written or type(func) is _FunctionApply
+            else None
+        )
         bases = [(t, mirror.node(t._base)) for t in written if t._base is not None]
-        setting = Setting.now(tensors[0].device)
+        setting = CallContext.now(tensors[0].device)
         try:
             returned = func(*args, **kwargs)
         except Exception:
@@ -124,18 +132,24 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
             call = self._call(name, func, args, kwargs)
         call.setting = setting if setting.matters() else None
         new = [(i, t) for i, t in enumerate(results) if is_new(t)]
-        if type(func) is _Apply and len(new) == 1 and hasattr(new[0][1].grad_fn, "_forward_cls"):
+        if (
+            type(func) is _FunctionApply
+            and len(new) == 1
+            and hasattr(new[0][1].grad_fn, "_forward_cls")
+        ):
             mirror.watch(call, new[0][1].grad_fn)
         self.latest = [mirror.computed(tensor, call, result) for result, tensor in new]
         for view, before in bases:
             mirror.written(view, before)
         return returned
 
-    def _call(self, name: str, func: Any, args: Any, kwargs: Any) -> Call:
+    def _call(self, name: str, func: Any, args: Any, kwargs: Any) -> TorchCall:
         args, kwargs = replaced((args, kwargs), torch.Tensor, self.mirror.node)
         args, kwargs = replaced((args, kwargs), _CHANGING, _as_it_is_now)
-        is_users = type(func) is _Apply and not func.owner.__module__.startswith("torch.")
-        call = Call(name if is_users else name.strip("_"), func, args, kwargs, is_users=is_users)
+        is_users = type(func) is _FunctionApply and not func.owner.__module__.startswith("torch.")
+        call = TorchCall(
+            name if is_users else name.strip("_"), func, args, kwargs, is_users=is_users
+        )
         self.misuse.use(call)
         return call
 
@@ -148,7 +162,7 @@ class Recorder(TorchFunctionMode):  # type: ignore[misc]
         is_fresh = any(t is x for x in written) or all(t is not x for x in given)
         return is_made and is_fresh and bool(t.is_floating_point() or t.is_complex())
 
-    def _checkpoint(self, apply: _Apply, args: tuple[Any, ...]) -> Any:
+    def _checkpoint(self, apply: _FunctionApply, args: tuple[Any, ...]) -> Any:
         self.mirror.locate()
         self.mirror.in_checkpoint = True
         try:
@@ -172,7 +186,7 @@ def _as_it_is_now(argument: Any) -> Any:
 
 
 def _apply(owner: Any, *args: Any, **kwargs: Any) -> Any:
-    apply = _Apply(super(_FUNCTION_BASE, owner).apply)
+    apply = _FunctionApply(super(_FUNCTION_BASE, owner).apply)
     apply.owner = owner
     if torch._C._is_torch_function_mode_enabled():
         return handle_torch_function(apply, (), *args, **kwargs)

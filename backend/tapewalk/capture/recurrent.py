@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from tapewalk.capture import layers
-from tapewalk.capture.recipes import Scribe, require, scribed, xp
+from tapewalk.capture.recipes import Labeller, require, scribed, xp
 from tapewalk.engine.values import Value
 from tapewalk.ops import getitem
 
 State = Sequence[Value]
-Cell = Callable[[Scribe, Value, Value, State], State]
+Cell = Callable[[Labeller, Value, Value, State], State]
 """From the input's and the state's linear maps, and the old state, to the new: h, or h and c."""
 
 _MOST_STEPS = 128
@@ -23,31 +23,33 @@ def _gates(both: Value, count: int) -> list[Value]:
 
 
 def _plain(activation: Callable[[Value], Value]) -> Cell:
-    return lambda scribe, from_x, from_h, state: [scribe.named("h", activation(from_x + from_h))]
+    return lambda labeller, from_x, from_h, state: [
+        labeller.named("h", activation(from_x + from_h))
+    ]
 
 
-def _lstm(scribe: Scribe, from_x: Value, from_h: Value, state: State) -> State:
-    i, f, g, o = _gates(scribe.named("gates", from_x + from_h), 4)
-    i = scribe.named("input_gate", layers.sigmoid(i))
-    f = scribe.named("forget_gate", layers.sigmoid(f))
-    g = scribe.named("candidate", layers.tanh(g))
-    o = scribe.named("output_gate", layers.sigmoid(o))
-    c = scribe.named("c", f * state[1] + i * g)
-    return [scribe.named("h", o * layers.tanh(c)), c]
+def _lstm(labeller: Labeller, from_x: Value, from_h: Value, state: State) -> State:
+    i, f, g, o = _gates(labeller.named("gates", from_x + from_h), 4)
+    i = labeller.named("input_gate", layers.sigmoid(i))
+    f = labeller.named("forget_gate", layers.sigmoid(f))
+    g = labeller.named("candidate", layers.tanh(g))
+    o = labeller.named("output_gate", layers.sigmoid(o))
+    c = labeller.named("c", f * state[1] + i * g)
+    return [labeller.named("h", o * layers.tanh(c)), c]
 
 
-def _gru(scribe: Scribe, from_x: Value, from_h: Value, state: State) -> State:
+def _gru(labeller: Labeller, from_x: Value, from_h: Value, state: State) -> State:
     x, h = _gates(from_x, 3), _gates(from_h, 3)
-    r = scribe.named("reset_gate", layers.sigmoid(x[0] + h[0]))
-    z = scribe.named("update_gate", layers.sigmoid(x[1] + h[1]))
-    n = scribe.named("candidate", layers.tanh(x[2] + r * h[2]))
-    return [scribe.named("h", (1 - z) * n + z * state[0])]
+    r = labeller.named("reset_gate", layers.sigmoid(x[0] + h[0]))
+    z = labeller.named("update_gate", layers.sigmoid(x[1] + h[1]))
+    n = labeller.named("candidate", layers.tanh(x[2] + r * h[2]))
+    return [labeller.named("h", (1 - z) * n + z * state[0])]
 
 
-def _step(cell: Cell, scribe: Scribe, x: Value, state: State, weights: State) -> State:
+def _step(cell: Cell, labeller: Labeller, x: Value, state: State, weights: State) -> State:
     """`weights` are those for the input and for the state, and then their biases, if any."""
     from_x, from_h = layers.linear(x, *weights[::2]), layers.linear(state[0], *weights[1::2])
-    return cell(scribe, from_x, from_h, state)
+    return cell(labeller, from_x, from_h, state)
 
 
 def _as_state(state: Value) -> State:
@@ -55,15 +57,15 @@ def _as_state(state: Value) -> State:
 
 
 def _one_step(
-    cell: Cell, scribe: Scribe, x: Value, state: Value, *weights: Value
+    cell: Cell, labeller: Labeller, x: Value, state: Value, *weights: Value
 ) -> Callable[[int], Value]:
     given = [weight for weight in weights if weight is not None]
-    return _step(cell, scribe, x, _as_state(state), given).__getitem__
+    return _step(cell, labeller, x, _as_state(state), given).__getitem__
 
 
 def _layer(
     cell: Cell,
-    scribe: Scribe,
+    labeller: Labeller,
     input: Value,
     start: Value,
     weights: State,
@@ -93,11 +95,11 @@ def _layer(
         for backwards in range(directions):
             which, hs = layer * directions + backwards, {}
             state: State = [getitem(part, which) for part in start]
-            with scribe.inside("loop", f"layer {layer}{', backwards' * backwards}"):
+            with labeller.inside("loop", f"layer {layer}{', backwards' * backwards}"):
                 for t in range(length)[:: -1 if backwards else 1]:
-                    with scribe.inside("round", f"step {t + 1}"):
+                    with labeller.inside("round", f"step {t + 1}"):
                         own = weights[which * each : (which + 1) * each]
-                        state = _step(cell, scribe, given(t), state, own)
+                        state = _step(cell, labeller, given(t), state, own)
                     hs[t] = state[0]
             outputs.append([hs[t] for t in range(length)])
             ends.append(state)

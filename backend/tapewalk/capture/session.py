@@ -8,11 +8,11 @@ from typing import Final
 import numpy as np
 import torch
 
-from tapewalk.capture.agreement import Difference, differences
-from tapewalk.capture.graph import Site
+from tapewalk.capture.agreement import Mismatch, differences
+from tapewalk.capture.graph import Instruction
 from tapewalk.capture.groups import groups_of
 from tapewalk.capture.passes import Finished, Pass, too_large
-from tapewalk.capture.recorder import Recorder
+from tapewalk.capture.recorder import CallRecorder
 from tapewalk.capture.sources import Sources, is_users
 from tapewalk.capture.stack import CHECKPOINT
 from tapewalk.capture.tensors import MAX_NODES, MAX_NUMBERS
@@ -37,7 +37,7 @@ DIFFERS: Final = "differs_from_pytorch"
 _LIMITS = Limits(max_nodes=3 * MAX_NODES, max_tape_bytes=4 * 8 * MAX_NUMBERS)
 
 
-class Session:
+class CaptureSession:
     """`main` is the file that leads the text. With `stops`, the program ends at its chosen pass."""
 
     def __init__(self, main: str, backward_pass: int, stops: bool = False) -> None:
@@ -46,7 +46,7 @@ class Session:
             raise TapewalkError("bad_request", message, "Count from 1, or give -1 for the last.")
         self.sources = Sources(main)
         self._wanted = backward_pass
-        self._recorder = Recorder(self.sources, backward_pass, stops)
+        self._recorder = CallRecorder(self.sources, backward_pass, stops)
         self._failure: tuple[TapewalkError, Pass] | None = None
         self._refusal: TapewalkError | None = None
 
@@ -94,7 +94,7 @@ class Session:
         site, place = None, error.__traceback__
         while place:
             if is_users(place.tb_frame.f_code.co_filename):
-                site = Site(place.tb_frame.f_code, place.tb_lasti)
+                site = Instruction(place.tb_frame.f_code, place.tb_lasti)
             place = place.tb_next
         misuse = self._recorder.misuse
         if isinstance(error, SyntaxError) and error.filename and is_users(error.filename):
@@ -178,7 +178,7 @@ class Session:
         found = differences(run, theirs, coarsest.eps, max(tiniest, torch.finfo().tiny))
         return [self._differs(found, names, coarsest.dtype, source)] if found else []
 
-    def _differs(self, found: list[Difference], names: list[str], dtype: str, source: Pass) -> Note:
+    def _differs(self, found: list[Mismatch], names: list[str], dtype: str, source: Pass) -> Note:
         node, ours, theirs = found[-1]
         others = f", as do {len(found) - 1} more" if found[1:] else ""
         message = (

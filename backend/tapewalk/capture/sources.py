@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import torch
 
-from tapewalk.capture.graph import Site
+from tapewalk.capture.graph import Instruction
 from tapewalk.schema.common import Span
 
 _LIBRARIES = (
@@ -46,7 +46,7 @@ class Sources:
         self._lines: list[str] = []
         self._starts = [0]
         self._files: dict[str, range] = {}
-        self._spans: dict[Site, Span | None] = {}
+        self._spans: dict[Instruction, Span | None] = {}
         self._loops: dict[str, list[Loop]] = {}
         self._positions: dict[CodeType, list[tuple[int | None, ...]]] = {}
         linecache.checkcache()
@@ -56,12 +56,12 @@ class Sources:
     def text(self) -> str:
         return "".join(self._lines)
 
-    def span(self, site: Site | None) -> Span | None:
+    def span(self, site: Instruction | None) -> Span | None:
         if site and site not in self._spans:
             self._spans[site] = self._span(site)
         return site and self._spans[site]
 
-    def line(self, site: Site | None) -> str:
+    def line(self, site: Instruction | None) -> str:
         """For a message: ` on line 12`, if that is known."""
         span = self.span(site)
         return f" on line {span['line']}" if span else ""
@@ -80,7 +80,7 @@ class Sources:
         first = code.co_firstlineno
         return [loop for loop in self._loops[name] if line in loop.lines and loop.lines[0] > first]
 
-    def _span(self, site: Site) -> Span | None:
+    def _span(self, site: Instruction) -> Span | None:
         if site.code not in self._positions:
             self._positions[site.code] = list(site.code.co_positions())
         line, last_line, column, end_column = self._positions[site.code][site.offset // 2]

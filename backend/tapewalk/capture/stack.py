@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch.utils.checkpoint import checkpoint
 
-from tapewalk.capture.graph import Node, Place, Scope, Site
+from tapewalk.capture.graph import CallScope, Instruction, Node, Position
 from tapewalk.capture.sources import Loop, Sources, is_users
 from tapewalk.capture.tensors import Tensor
 
@@ -21,7 +21,7 @@ _ATTENTION = torch.nn.functional.multi_head_attention_forward.__code__
 @dataclass(slots=True)
 class _Round:
     loop: Loop
-    scope: Scope
+    scope: CallScope
     number: int
     items: list[object]
     """The values of the loop's variables. When they change, another round has begun."""
@@ -35,18 +35,18 @@ class _Level:
     depth: int
     first_order: int
     """Nodes from this one on were made while it ran."""
-    scope: Scope | None
+    scope: CallScope | None
     user: FrameType | None
     """The nearest frame of the user's own code: this one, or a caller."""
     rounds: list[_Round] = field(default_factory=list)
 
     @property
-    def innermost(self) -> Scope | None:
+    def innermost(self) -> CallScope | None:
         return self.rounds[-1].scope if self.rounds else self.scope
 
     @property
-    def site(self) -> Site | None:
-        return self.user and Site(self.user.f_code, self.user.f_lasti)
+    def site(self) -> Instruction | None:
+        return self.user and Instruction(self.user.f_code, self.user.f_lasti)
 
 
 class Stack:
@@ -56,7 +56,7 @@ class Stack:
         self._depths: dict[FrameType, int] = {}
         self._children: dict[int, tuple[Any, dict[int, str]]] = {}
 
-    def place(self, order: int) -> Place:
+    def place(self, order: int) -> Position:
         """Where the program is. Nodes that have been assigned since the last call get names."""
         frame: FrameType | None = sys._getframe(1)
         new = []
@@ -73,7 +73,7 @@ class Stack:
         for frame in reversed(new):
             if frame.f_globals.get("__package__") != __package__:
                 self._enter(frame, order)
-        return Place(self._levels[-1].site, self._levels[-1].innermost)
+        return Position(self._levels[-1].site, self._levels[-1].innermost)
 
     def variables(self) -> Iterator[tuple[str, Any]]:
         """Those of the user's running code, from the outermost frame in."""
@@ -96,22 +96,22 @@ class Stack:
         self._levels.append(level)
         self._count_rounds(level)
 
-    def _scope(self, frame: FrameType, outer: _Level) -> Scope | None:
+    def _scope(self, frame: FrameType, outer: _Level) -> CallScope | None:
         code, parent = frame.f_code, outer.innermost
         name = code.co_name
         owner = frame.f_locals.get("self") if name in ("forward", "__call__") else None
         if name == "forward" and isinstance(owner, torch.nn.Module):
             if parent and parent.module is owner:  # super().forward(…)
                 return parent
-            return Scope("call", self._label(owner, parent), parent, outer.site, owner)
+            return CallScope("call", self._label(owner, parent), parent, outer.site, owner)
         if name == CHECKPOINT and frame.f_globals.get("__name__") == checkpoint.__module__:
-            return Scope("call", CHECKPOINT, parent, outer.site)
+            return CallScope("call", CHECKPOINT, parent, outer.site)
         if is_users(code.co_filename) and not name.startswith("<"):
             label = name if owner is None else type(owner).__name__
-            return Scope("call", label, parent, outer.site)
+            return CallScope("call", label, parent, outer.site)
         return parent
 
-    def _label(self, module: Any, scope: Scope | None) -> str:
+    def _label(self, module: Any, scope: CallScope | None) -> str:
         """`fc1 (Linear)`: its name in the module that called it, or else the variable's."""
         while scope and scope.module is None:
             scope = scope.parent
@@ -139,9 +139,9 @@ class Stack:
             if last and all(map(operator.is_, items, last.items)):
                 level.rounds.append(last)
                 continue
-            whole = Scope("loop", loop.label, level.innermost, level.site)
+            whole = CallScope("loop", loop.label, level.innermost, level.site)
             whole, number = (last.scope.parent or whole, last.number + 1) if last else (whole, 1)
-            scope = Scope("round", f"round {number}", whole, level.site)
+            scope = CallScope("round", f"round {number}", whole, level.site)
             level.rounds.append(_Round(loop, scope, number, items))
             before = []
 

@@ -15,7 +15,7 @@ MAX_NODES = 20_000
 MAX_NUMBERS = 30_000_000
 
 
-class Like(NamedTuple):
+class TensorMeta(NamedTuple):
     """All that PyTorch knows of a tensor but its numbers."""
 
     dtype: Any
@@ -26,7 +26,7 @@ class Like(NamedTuple):
     is_sparse: bool
 
     @classmethod
-    def of(cls, tensor: Tensor) -> "Like":
+    def of(cls, tensor: Tensor) -> "TensorMeta":
         is_sparse = tensor.layout is not torch.strided
         plain = is_sparse or tensor.is_contiguous() or tensor.numel() > MAX_NUMBERS
         strides = None if plain else torch.empty_like(tensor).stride()
@@ -67,7 +67,7 @@ def is_same(a: Value, b: Value) -> bool:
     return a.shape == b.shape and bool((a == b).all() or np.array_equal(a, b, equal_nan=True))
 
 
-class Setting(NamedTuple):
+class CallContext(NamedTuple):
     """What a call depends on besides its arguments."""
 
     device: Any
@@ -75,7 +75,7 @@ class Setting(NamedTuple):
     autocast: Any
 
     @classmethod
-    def now(cls, device: Any) -> "Setting":
+    def now(cls, device: Any) -> "CallContext":
         is_cast = torch.is_autocast_enabled(device.type)
         dtype = torch.get_autocast_dtype(device.type) if is_cast else None
         return cls(device, _random_state(device), dtype)

@@ -11,10 +11,10 @@ import numpy as np
 
 from tapewalk.capture import functional, layers, recurrent  # noqa: F401  (they add recipes)
 from tapewalk.capture.foreign import Foreign, foreign
-from tapewalk.capture.graph import Call, Node, Place, Scope, ancestors, replaced
+from tapewalk.capture.graph import CallScope, Node, Position, TorchCall, ancestors, replaced
 from tapewalk.capture.passes import DERIVATIVE, Pass
 from tapewalk.capture.recipes import RECIPES, RESHAPING, SCRIBED, STRETCHING, xp
-from tapewalk.capture.tensors import Like, is_same
+from tapewalk.capture.tensors import TensorMeta, is_same
 from tapewalk.engine.backward import backward
 from tapewalk.engine.basics import add_up
 from tapewalk.engine.tape import Record, Tape, Taped
@@ -25,7 +25,7 @@ from tapewalk.engine.values import Value, as_value, concrete, ones_like, zeros_l
 class Entry:
     """What is known of a record beside its numbers."""
 
-    place: Place
+    place: Position
     name: str | None = None
     derivative: int = 0
 
@@ -38,9 +38,9 @@ class Transcript:
         self.entries: list[Entry] = []
         self.ids: dict[Node, int] = {}
         self._leaves: dict[int, list[Node]] = {}
-        self._foreign: dict[Call, Foreign] = {}
-        self._firsts: dict[Call, int] = {}
-        self._made: dict[Call, Any] = {}
+        self._foreign: dict[TorchCall, Foreign] = {}
+        self._firsts: dict[TorchCall, int] = {}
+        self._made: dict[TorchCall, Any] = {}
         """What a call's first result has left for its others."""
         self._node: Node
         self._place = source.place
@@ -51,12 +51,12 @@ class Transcript:
         nodes, is_variable = self.source.values, self.source.names.is_variable
         for node in nodes:
             if node.call is None and is_variable(node.tensor):
-                self._box(node, Place(node.place.site, None))
+                self._box(node, Position(node.place.site, None))
         for node in nodes:
             if node.call:
                 self._compute(node, node.call)
         for node in nodes:
-            self._box(node, Place(None, None))
+            self._box(node, Position(None, None))
 
     def output(self) -> tuple[int, Value]:
         """The node that the pass starts from, and its seed. Several outputs are added up."""
@@ -67,7 +67,7 @@ class Transcript:
             return outputs[0].id, ones_like(outputs[0]) if seeds[0] is None else seeds[0]
         pairs = zip(outputs, seeds, strict=True)
         total = add_up(y if seed is None else xp.sum(y * seed) for y, seed in pairs)
-        self._place = Place(source.place.site, None)
+        self._place = Position(source.place.site, None)
         self._fill()
         return total.id, ones_like(total)
 
@@ -96,7 +96,7 @@ class Transcript:
                 names[id] = name if uses[name] == 1 else f"{name}#{uses[name]}"
         return names
 
-    def _box(self, node: Node, place: Place) -> Taped:
+    def _box(self, node: Node, place: Position) -> Taped:
         if node not in self.ids:
             value, twins = self.source.values[node], self._leaves.setdefault(id(node.tensor), [])
             for twin in twins:  # it was copied again, having been dropped or changed meanwhile
@@ -108,7 +108,7 @@ class Transcript:
             self.entries.append(Entry(place, self.source.names.of(node.tensor, node.name)))
         return self.tape.box(self.ids[node])
 
-    def _compute(self, node: Node, call: Call) -> None:
+    def _compute(self, node: Node, call: TorchCall) -> None:
         inputs = [self._box(input, node.place) for input in call.inputs]
         value = as_value(self.source.values[node][()])
         self._node, self._place = node, node.place
@@ -125,7 +125,7 @@ class Transcript:
         self.ids[node], self.tape.records[result.id].value = result.id, value
         self.entries[result.id].name = node.name or self.entries[result.id].name
 
-    def _by_recipe(self, node: Node, call: Call, theirs: Value) -> Taped | None:
+    def _by_recipe(self, node: Node, call: TorchCall, theirs: Value) -> Taped | None:
         recipe = None if call.is_users or call.sent is not None else _recipe_for(node, call)
         if recipe is None:
             return None
@@ -144,7 +144,7 @@ class Transcript:
         del self.tape.records[first:], self.entries[first:]
         return None
 
-    # As the `Scribe` of a recipe
+    # As the `Labeller` of a recipe
 
     def named(self, name: str, value: Value) -> Value:
         box = self._on_tape(value)
@@ -156,14 +156,14 @@ class Transcript:
     def inside(self, kind: Literal["loop", "round", "derivative"], label: str) -> Iterator[None]:
         self._fill()
         site, around = outside = self._place
-        self._place = Place(site, Scope(kind, label, around, site))
+        self._place = Position(site, CallScope(kind, label, around, site))
         try:
             yield
             self._fill()
         finally:
             self._place = outside
 
-    def like(self, value: Value) -> Like:
+    def like(self, value: Value) -> TensorMeta:
         assert self._node.call
         given = (x.like for x in self._node.call.inputs if self.ids[x] == value.id)
         return next(given, self._node.like._replace(shape=value.shape, strides=None))
@@ -174,7 +174,7 @@ class Transcript:
         value = self.source.values[node]
         return value if value.shape else value.item()
 
-    def _by_pytorch(self, node: Node, call: Call, inputs: list[Taped]) -> Taped:
+    def _by_pytorch(self, node: Node, call: TorchCall, inputs: list[Taped]) -> Taped:
         if call not in self._foreign:
             # What PyTorch was seen to send holds for one seed, and cannot be differentiated again.
             trusted = self._is_first_order or call.function is None
@@ -184,7 +184,7 @@ class Transcript:
         self.tape.records.append(Record(op, tuple(x.id for x in inputs), {}, None, live, True))
         return self.tape.box(len(self.tape.records) - 1)
 
-    def _derivative(self, call: Call) -> list[Taped]:
+    def _derivative(self, call: TorchCall) -> list[Taped]:
         """`autograd.grad(…, create_graph=True)` is our own backward pass, written on the tape."""
         if call not in self._made:
             outputs, seeds, inputs = replaced(call.args, Node, lambda x: self.tape.box(self.ids[x]))
@@ -217,7 +217,7 @@ class Transcript:
         self.entries += [Entry(self._place) for _ in range(missing)]
 
 
-def _recipe_for(node: Node, call: Call) -> Callable[..., Value] | None:
+def _recipe_for(node: Node, call: TorchCall) -> Callable[..., Value] | None:
     if call.name in RESHAPING:
         return lambda x, *_, **__: xp.reshape(x, node.like.shape)
     if call.name in STRETCHING:

@@ -11,7 +11,7 @@ from tapewalk.ops import getitem, setitem
 from tapewalk.ops.array.shaping import reshaped
 
 
-class Layout(NamedTuple):
+class MemoryLayout(NamedTuple):
     shape: Shape
     strides: Shape
     offset: int
@@ -25,7 +25,7 @@ class Layout(NamedTuple):
 class Window:
     """Which elements of its base a view shows."""
 
-    def __init__(self, view: Layout, base: Layout) -> None:
+    def __init__(self, view: MemoryLayout, base: MemoryLayout) -> None:
         self._view, self._base = view, base
 
     @staticmethod
@@ -35,7 +35,9 @@ class Window:
 
     @classmethod
     def of(cls, view: Tensor, base: Tensor) -> "Window":
-        return cls(*(Layout(tuple(t.shape), t.stride(), t.storage_offset()) for t in (view, base)))
+        return cls(
+            *(MemoryLayout(tuple(t.shape), t.stride(), t.storage_offset()) for t in (view, base))
+        )
 
     def read(self, base: Value) -> Value:
         key = self._key()

@@ -10,16 +10,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tapewalk.drawing.fitting import Sheet, Style, View, is_small
+from tapewalk.drawing.fitting import DrawingOptions, FittedDrawing, Style, is_small
 from tapewalk.drawing.moment import Moment
 from tapewalk.drawing.structure import sections_of, vertices_of
 from tapewalk.drawing.style import self_contained
 from tapewalk.schema.trace import Group, Node, Step
 
-__all__ = ["Drawing", "Style", "View", "draw"]
+__all__ = ["Drawing", "DrawingOptions", "Style", "draw"]
 
-_PLAIN = View()
-_small_sheet, _large_sheet = lru_cache(maxsize=128)(Sheet), lru_cache(maxsize=4)(Sheet)
+_PLAIN = DrawingOptions()
+_fit_small, _fit_large = (
+    lru_cache(maxsize=128)(FittedDrawing),
+    lru_cache(maxsize=4)(FittedDrawing),
+)
 
 
 @dataclass(frozen=True)
@@ -27,22 +30,22 @@ class Drawing:
     """A drawing that was fitted to a room is for the page, which repaints it at each step. Any
     other needs nothing but itself."""
 
-    _sheet: Sheet
+    _fitted: FittedDrawing
     _moment: Moment
-    _view: View
+    _view: DrawingOptions
 
     @property
     def svg(self) -> str:
-        sheet, view = self._sheet, self._view
+        fitted, view = self._fitted, self._view
         if view.room is None:
-            return self_contained(sheet.svg.fill(self._moment))
+            return self_contained(fitted.svg.fill(self._moment))
         asked = {"style": view.style, "room": view.room, "folds": dict(view.choices)}
-        about = {"asked": asked, "boxesFit": sheet.boxes_fit, "folds": sheet.folds}
-        return sheet.svg.fill(self._moment, about)
+        about = {"asked": asked, "boxesFit": fitted.boxes_fit, "folds": fitted.folds}
+        return fitted.svg.fill(self._moment, about)
 
     @property
     def dot(self) -> str:
-        return self._sheet.dot.fill(self._moment)
+        return self._fitted.dot.fill(self._moment)
 
 
 def draw(
@@ -51,7 +54,7 @@ def draw(
     groups: Sequence[Group],
     output_node: int | None,
     *,
-    view: View = _PLAIN,
+    view: DrawingOptions = _PLAIN,
     open: Iterable[int | str] = (),
     step: int | None = None,
 ) -> Drawing:
@@ -66,9 +69,9 @@ def draw(
     if moment.current and not view.is_fitted and not is_small(vertices):
         ranges.append(f"{moment.current['node']}-{moment.current['node']}")
     chosen = view._replace(choices=(*((nodes, True) for nodes in ranges), *view.choices))
-    make = _small_sheet if is_small(vertices) and not ranges else _large_sheet
-    sheet = make(vertices, sections_of(groups, len(nodes)), output_node, moment.is_dual, chosen)
-    return Drawing(sheet, moment, view)
+    make = _fit_small if is_small(vertices) and not ranges else _fit_large
+    fitted = make(vertices, sections_of(groups, len(nodes)), output_node, moment.is_dual, chosen)
+    return Drawing(fitted, moment, view)
 
 
 def _ranges(open: Iterable[int | str], groups: Sequence[Group]) -> Iterator[str]:

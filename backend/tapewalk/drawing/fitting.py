@@ -16,7 +16,7 @@ from tapewalk.drawing.circuit.svg import circuit_template
 from tapewalk.drawing.folds import Fold, fold_tape, walk
 from tapewalk.drawing.opening import Choice, apply_choices, open_by_count, open_while, set_open
 from tapewalk.drawing.scene import Scene
-from tapewalk.drawing.structure import Section, Vertex
+from tapewalk.drawing.structure import GroupOutline, Vertex
 from tapewalk.drawing.svg import Point, Template, folds_in_view
 
 Style = Literal["boxes", "circuit", "auto"]
@@ -28,7 +28,7 @@ _BOXES_AN_OPENING_IN_A_ROOM = 12
 _MOST_OPERATORS_IN_A_ROOM = 80
 
 
-class View(NamedTuple):
+class DrawingOptions(NamedTuple):
     """`auto` is boxes if they fit with nothing folded, and otherwise the circuit."""
 
     style: Style = "boxes"
@@ -47,16 +47,16 @@ def is_small(vertices: Sequence[Vertex]) -> bool:
     return len(vertices) <= _MOST_UNFOLDED_NODES and edges <= _MOST_UNFOLDED_EDGES
 
 
-class Sheet:
+class FittedDrawing:
     """A drawing with holes where the numbers go."""
 
     def __init__(
         self,
         vertices: tuple[Vertex, ...],
-        sections: tuple[Section, ...],
+        sections: tuple[GroupOutline, ...],
         output: int | None,
         is_dual: bool,
-        view: View,
+        view: DrawingOptions,
     ) -> None:
         self._vertices, self._output, self._is_dual = vertices, output, is_dual
         self._root = root = fold_tape(vertices, sections)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, groupby, pairwise
 from zlib import crc32
 
-from tapewalk.drawing.structure import Section, Vertex
+from tapewalk.drawing.structure import GroupOutline, Vertex
 from tapewalk.drawing.text import count_text
 
 _MOST_LINES, _MOST_PARTS_OF_A_LINE = 3, 7
@@ -62,7 +62,7 @@ def walk(root: Fold, only_in_view: bool = False) -> Iterator[Fold]:
             waiting += reversed(fold.folds)
 
 
-def fold_tape(vertices: Sequence[Vertex], sections: Sequence[Section]) -> Fold:
+def fold_tape(vertices: Sequence[Vertex], sections: Sequence[GroupOutline]) -> Fold:
     """The tree, with all shut that can be."""
     root = _nest(len(vertices), sections)
     folder = _Folder(vertices)
@@ -79,7 +79,7 @@ def fold_tape(vertices: Sequence[Vertex], sections: Sequence[Section]) -> Fold:
     return root
 
 
-def _nest(node_count: int, sections: Sequence[Section]) -> Fold:
+def _nest(node_count: int, sections: Sequence[GroupOutline]) -> Fold:
     root = Fold("tape", "", 0, node_count - 1)
     around = [root]
     upcoming = deque(sections)

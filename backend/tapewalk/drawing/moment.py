@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tapewalk.drawing.scene import Arrow, Box, Edge
+from tapewalk.drawing.scene import Arrow, Edge, SceneBox
 from tapewalk.engine.values import Value
 from tapewalk.schema.trace import Node, Step
 
@@ -64,7 +64,7 @@ class Moment:
             return NONE
         return NOT_YET if id in self.totals else NOT_REACHED
 
-    def box_classes(self, box: Box) -> str:
+    def box_classes(self, box: SceneBox) -> str:
         step, shown = self.current, box.members[-1]
         classes = "" if min(box.members) in self.computed else " pending"
         classes += " reached" * (shown in self.received)

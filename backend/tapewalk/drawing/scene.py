@@ -14,7 +14,7 @@ Edge = tuple[int, int]
 """An edge of the tape: a node, and which of its operands."""
 
 
-class Box(NamedTuple):
+class SceneBox(NamedTuple):
     kind: Literal["node", "copy", "fold", "outlet", "several"]
     """An `outlet` is a further result of a fold. `several` stands for too many to draw."""
     members: tuple[int, ...]
@@ -41,7 +41,7 @@ class Frame(NamedTuple):
 class Scene:
     vertices: Sequence[Vertex]
     output: int | None
-    boxes: list[Box] = field(default_factory=list)
+    boxes: list[SceneBox] = field(default_factory=list)
     arrows: list[Arrow] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     ranks: list[int] = field(default_factory=list)

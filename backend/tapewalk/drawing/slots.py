@@ -13,7 +13,7 @@ from tapewalk.runs.encoding import norm
 LONGEST_INLINE_VECTOR = 3
 
 
-class Room(NamedTuple):
+class SlotSize(NamedTuple):
     digit: float
     """The width of one digit. Punctuation takes half as much."""
     width: int
@@ -57,11 +57,11 @@ def _dual_line(tangent: Value, inline: int) -> str:
     return f"− {line[1:]}·ε" if line.startswith("−") else f"+ {line}·ε"
 
 
-class Grid(NamedTuple):
+class CellPositions(NamedTuple):
     """Where each element of a small array is written."""
 
     places: list[tuple[int, int]]
-    room: Room
+    room: SlotSize
 
 
 class Placed(NamedTuple):
@@ -80,20 +80,20 @@ class Slot:
         self,
         role: str,
         line: tuple[float, float],
-        room: Room,
-        array: Grid | Placed | None = None,
+        room: SlotSize,
+        array: CellPositions | Placed | None = None,
         key: tuple[str, int] | None = None,
         is_quiet: bool = False,
     ) -> None:
         self.role, self._room, self._is_quiet = role, room, is_quiet
-        self._grid = array if isinstance(array, Grid) else None
+        self._grid = array if isinstance(array, CellPositions) else None
         self.mosaic = array.mosaic if isinstance(array, Placed) else None
         x, y = line
         parts = [f'<g class="{role}" {room.attribute}' + ' data-quiet=""' * is_quiet + ">"]
         if key:
             parts.append(f'<text class="key" x="{key[1]}" y="{y:g}">{markup(key[0])}</text>')
         parts.append(f'<text class="line%s" x="{x:g}" y="{y:g}"%s</text>')
-        if isinstance(array, Grid):
+        if isinstance(array, CellPositions):
             cells = "".join(f'<text x="{x}" y="{y}"%s</text>' for x, y in array.places)
             parts.append(f'<g class="cells" {array.room.attribute}>{cells}</g>')
         elif array:

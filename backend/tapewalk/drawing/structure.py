@@ -34,7 +34,7 @@ class Vertex(NamedTuple):
     line: int | None
 
 
-class Section(NamedTuple):
+class GroupOutline(NamedTuple):
     """A group, with only the line of its place in the source."""
 
     kind: str
@@ -70,10 +70,10 @@ def _vertex(node: Node) -> Vertex:
     )
 
 
-def sections_of(groups: Sequence[Group], node_count: int) -> tuple[Section, ...]:
+def sections_of(groups: Sequence[Group], node_count: int) -> tuple[GroupOutline, ...]:
     """The groups that hold a node, each before those inside it."""
     sections = (
-        Section(
+        GroupOutline(
             group["kind"],
             group["label"][:_LONGEST_TEXT] + " (checkpoint)" * group.get("checkpoint", False),
             group["first"],

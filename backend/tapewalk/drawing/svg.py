@@ -10,8 +10,8 @@ import orjson
 from tapewalk.drawing.folds import Fold, walk
 from tapewalk.drawing.moment import Moment
 from tapewalk.drawing.pictures import Mosaic, Picture, picture_of
-from tapewalk.drawing.scene import Arrow, Box, Scene
-from tapewalk.drawing.slots import Room, Slot, one_line
+from tapewalk.drawing.scene import Arrow, Scene, SceneBox
+from tapewalk.drawing.slots import Slot, SlotSize, one_line
 from tapewalk.drawing.style import STYLE_ELEMENT
 from tapewalk.drawing.text import fit, markup, text_width
 from tapewalk.engine.values import Value
@@ -47,7 +47,7 @@ class Template(NamedTuple):
     style: str
     bounds: Bounds
     frames: str
-    arrows: list[tuple[str, Room | None]]
+    arrows: list[tuple[str, SlotSize | None]]
     """Each has a hole for its state's classes and, if it has room for a label, one for that."""
     boxes: list[tuple[str, list[Slot]]]
     """Each has a hole for its state's classes, and one for its slots."""
@@ -139,7 +139,9 @@ def _fold_attributes(fold: Fold) -> str:
     return f' data-fold="{fold.first}-{fold.last}" data-key="{fold.key}"'
 
 
-def box_opening(box: Box, scene: Scene, looks: str, at: Point, extent: Bounds, tooltip: str) -> str:
+def box_opening(
+    box: SceneBox, scene: Scene, looks: str, at: Point, extent: Bounds, tooltip: str
+) -> str:
     """A box's opening tag, with the hole for its state, and its tooltip."""
     node = box.members[-1]
     vertex, is_one_node = scene.vertices[node], box.kind in ("node", "copy")
@@ -166,7 +168,9 @@ def saved_mark(x: float, y: float) -> str:
     return f'<path class="saved" d="M{x:g} {y - 4.5:g}l4.5 4.5 -4.5 4.5 -4.5 -4.5z"/>'
 
 
-def arrow_opening(arrow: Arrow, scene: Scene, looks: str, reach: Point, room: Room | None) -> str:
+def arrow_opening(
+    arrow: Arrow, scene: Scene, looks: str, reach: Point, room: SlotSize | None
+) -> str:
     """`reach` is from its least x to its greatest."""
     edges = " ".join(f"{node}.{operand}" for node, operand in arrow.edges)
     classes = "edge" + f" {looks}" * bool(looks) + " cut" * scene.is_cut(arrow)

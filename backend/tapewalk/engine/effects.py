@@ -20,7 +20,7 @@ from tapewalk.engine.op import Op, Params
 from tapewalk.engine.values import Box, Value, as_value
 
 
-class Cell(Box):
+class GradCell(Box):
     """A value with room for its gradient. `depth` counts the handlers waiting once it is made."""
 
     __slots__ = ("depth", "grad", "id")
@@ -44,8 +44,8 @@ class Effects(Handler):
         self._ids = count()
         self._meter = Meter()
 
-    def leaf(self, value: Value) -> Cell:
-        return Cell(self, next(self._ids), as_value(value), depth=0)
+    def leaf(self, value: Value) -> GradCell:
+        return GradCell(self, next(self._ids), as_value(value), depth=0)
 
     def run(self, program: Callable[[], tuple[Value, Value]]) -> None:
         """`program` returns its output and that output's seed. Afterwards each cell that was
@@ -81,7 +81,7 @@ class Effects(Handler):
             self._meter.count(value)
         except Exception as error:  # it belongs to the line that performed the effect
             return self._on_effect(self._program.throw(error), depth)
-        result = Cell(self, next(self._ids), value, depth)
+        result = GradCell(self, next(self._ids), value, depth)
 
         self._on_effect(self._program.switch(result), depth + 1)  # the whole rest of the program
 

@@ -64,7 +64,7 @@ class Number:
         return self.usual if self._is_fixed else _printed(self.value, self.colour, figures)
 
 
-class Line(NamedTuple):
+class Substitution(NamedTuple):
     numbers: Written
     answer: Filler
     figures: int
@@ -72,7 +72,7 @@ class Line(NamedTuple):
     """The sides that follow ≈ and not =."""
 
 
-def line_of(formula: Formula, operands: Sequence[Number], answer: Number) -> Line:
+def line_of(formula: Formula, operands: Sequence[Number], answer: Number) -> Substitution:
     calculator, shown, figures = formula.calculator, answer.usual, USUAL
     forms, values, exact = _columns([operand.usual for operand in operands])
     worked_out = None
@@ -90,7 +90,7 @@ def line_of(formula: Formula, operands: Sequence[Number], answer: Number) -> Lin
             in_full = answer.printed(_LONGEST_EXACT)
             if _is_equal(worked_out, in_full.value, operands):
                 shown, is_equal = in_full, True
-    return Line(formula.fill(forms), shown.filler, figures, _ROUNDED[is_exact, is_equal])
+    return Substitution(formula.fill(forms), shown.filler, figures, _ROUNDED[is_exact, is_equal])
 
 
 def _columns(printed: Sequence[Printed]) -> Iterable[tuple[Any, ...]]:

@@ -57,7 +57,7 @@ class RuleRun(NamedTuple):
     reads: tuple[Symbol, ...]
 
 
-class Term(Box):
+class Symbolic(Box):
     __slots__ = ("expression", "numbers")
     handler: "Symbols"
 
@@ -135,11 +135,13 @@ class Symbols(Handler):
         value = dispatch(op, [self.unbox(arg) for arg in args], params)
         if self.muted:
             return value
-        return Term(self, Apply(op, tuple(map(self._expression, args)), params, value.shape), value)
+        return Symbolic(
+            self, Apply(op, tuple(map(self._expression, args)), params, value.shape), value
+        )
 
-    def _term(self, role: Role, position: int, value: Value) -> Term:
+    def _term(self, role: Role, position: int, value: Value) -> Symbolic:
         value = concrete(value)
-        return Term(self, Symbol(role, position, value.shape), value)
+        return Symbolic(self, Symbol(role, position, value.shape), value)
 
     def _expression(self, x: Value, like: Value = None) -> Expression:
         if like is not None and not is_complex(like):

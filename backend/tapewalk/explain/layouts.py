@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tapewalk.engine.values import Value, as_value
 from tapewalk.explain import wording
-from tapewalk.explain.cast import Cast
 from tapewalk.explain.expression import Role, Symbol, evaluate
 from tapewalk.explain.formulas.cells import FIRST_PART, Product, as_sum, cell_by_cell
 from tapewalk.explain.formulas.formula import Formula, Grid, pieces_of, written
+from tapewalk.explain.named_nodes import NamedNodes
 from tapewalk.runs.encoding import to_json
 from tapewalk.schema.trace import CellSum, Operand, Part, Working
 
@@ -23,16 +23,16 @@ class _Cells(NamedTuple):
     parts: Sequence[Formula] = ()
 
 
-def layout_of(cast: Cast, pieces: Sequence[Grid | str], node: int) -> list[Operand | str]:
+def layout_of(named: NamedNodes, pieces: Sequence[Grid | str], node: int) -> list[Operand | str]:
     """A number that was typed stays in the text between the grids."""
     layout: list[Operand | str] = []
     for item in pieces:
         if not isinstance(item, str) and item.symbol.role == "input":
-            of = cast.node_of(item.symbol, node) if item.symbol.position < FIRST_PART else None
-            if of in cast.literals:
-                item = cast.names[of].plain.text[1 if layout else 2]
+            of = named.node_of(item.symbol, node) if item.symbol.position < FIRST_PART else None
+            if of in named.literals:
+                item = named.names[of].plain.text[1 if layout else 2]
         if not isinstance(item, str):
-            layout.append(_operand(cast, item, node))
+            layout.append(_operand(named, item, node))
         elif layout and isinstance(layout[-1], str):
             layout[-1] = f"{layout[-1]} {item}".replace("( ", "(").replace(" )", ")")
         else:
@@ -41,17 +41,17 @@ def layout_of(cast: Cast, pieces: Sequence[Grid | str], node: int) -> list[Opera
 
 
 def add_cells(
-    working: Working, cast: Cast, formula: Formula, node: int, g: Value, style: wording.Style
+    working: Working, named: NamedNodes, formula: Formula, node: int, g: Value, style: wording.Style
 ) -> None:
     """Says how one cell of the answer comes about, where that can be said."""
     sums, pieces, parts = _cells_of(formula)
     if sums:
-        working["cell_sum"] = [_sum(cast, product, node) for product in sums]
+        working["cell_sum"] = [_sum(named, product, node) for product in sums]
     elif pieces:
-        working["cell"] = layout_of(cast, pieces, node)
+        working["cell"] = layout_of(named, pieces, node)
         if parts:
-            values = _values(cast, node, g)
-            working["parts"] = [_part(cast, part, node, values, style) for part in parts]
+            values = _values(named, node, g)
+            working["parts"] = [_part(named, part, node, values, style) for part in parts]
 
 
 @wording.cached_if_shared
@@ -67,12 +67,12 @@ def _cells_of(formula: Formula) -> _Cells:
     return _Cells(None, pieces, [written(part) for part in parts])
 
 
-def _operand(cast: Cast, grid: Grid, node: int) -> Operand:
+def _operand(named: NamedNodes, grid: Grid, node: int) -> Operand:
     role, position, _ = grid.symbol
     if position >= FIRST_PART:
         return {"node": node, "part": "value", "of_parts": position - FIRST_PART}
     operand: Operand = {
-        "node": cast.node_of(grid.symbol, node),
+        "node": named.node_of(grid.symbol, node),
         "part": role if role == "gradient" or role == "tangent" else "value",
     }
     if grid.transposed:
@@ -82,11 +82,11 @@ def _operand(cast: Cast, grid: Grid, node: int) -> Operand:
     return operand
 
 
-def _sum(cast: Cast, product: Product, node: int) -> CellSum:
+def _sum(named: NamedNodes, product: Product, node: int) -> CellSum:
     return {
         "lengths": product.lengths,
         "factors": [
-            {"operand": _operand(cast, Grid(symbol, False, None), node), "axes": axes}
+            {"operand": _operand(named, Grid(symbol, False, None), node), "axes": axes}
             for symbol, axes in product.factors
         ],
         "answer": product.answer,
@@ -94,22 +94,22 @@ def _sum(cast: Cast, product: Product, node: int) -> CellSum:
     }
 
 
-def _values(cast: Cast, node: int, g: Value) -> dict[tuple[Role, int], Value]:
-    values: dict[tuple[Role, int], Value] = {("result", 0): cast.values[node], ("gradient", 0): g}
-    for position, input in enumerate(cast.records[node].inputs):
-        values["input", position] = cast.values[input]
-        values["tangent", position] = cast.tangents[input]
+def _values(named: NamedNodes, node: int, g: Value) -> dict[tuple[Role, int], Value]:
+    values: dict[tuple[Role, int], Value] = {("result", 0): named.values[node], ("gradient", 0): g}
+    for position, input in enumerate(named.records[node].inputs):
+        values["input", position] = named.values[input]
+        values["tangent", position] = named.tangents[input]
     return values
 
 
 def _part(
-    cast: Cast,
+    named: NamedNodes,
     part: Formula,
     node: int,
     values: Mapping[tuple[Role, int], Value],
     style: wording.Style,
 ) -> Part:
-    names = tuple(cast.names[cast.node_of(symbol, node)] for symbol in part.symbols)
+    names = tuple(named.names[named.node_of(symbol, node)] for symbol in part.symbols)
     value = as_value(evaluate(part.expression, values))
     return {
         "name": wording.in_names(part, names, style)["text"],

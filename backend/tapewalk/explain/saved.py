@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from tapewalk.engine.op import Params
-from tapewalk.runs.schedule import Turn
+from tapewalk.runs.schedule import PassStep
 
 
-def kept(turns: Iterable[Turn], needs: Callable[[Turn], Sequence[int]]) -> set[int]:
+def kept(steps: Iterable[PassStep], needs: Callable[[PassStep], Sequence[int]]) -> set[int]:
     """The nodes whose values must outlive the forward pass. `needs` gives those that a step reads.
 
     A value that is computed again before it is read need not.
     """
     saved, recomputed = set[int](), set[int]()
-    for turn in turns:
-        if turn.kind in ("backward", "recompute"):
-            saved.update(node for node in needs(turn) if node not in recomputed)
-        if turn.kind == "recompute":
-            recomputed.add(turn.node)
+    for step in steps:
+        if step.kind in ("backward", "recompute"):
+            saved.update(node for node in needs(step) if node not in recomputed)
+        if step.kind == "recompute":
+            recomputed.add(step.node)
     return saved
 
 

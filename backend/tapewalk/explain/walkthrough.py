@@ -11,14 +11,14 @@ from tapewalk.engine.backward import CORRECT, Flow, Parts
 from tapewalk.engine.rules import using_rules
 from tapewalk.engine.shapes import stretched_axes
 from tapewalk.engine.values import Value
-from tapewalk.explain.cast import Telling
 from tapewalk.explain.excerpts import Excerpts, Unconverted
+from tapewalk.explain.named_nodes import StepOptions
 from tapewalk.explain.narrator import PLAINLY, Narrator
 from tapewalk.explain.noise import Noise, may_hold_noise
 from tapewalk.explain.saved import indices_in, kept
 from tapewalk.runs.encoding import norm, to_json
 from tapewalk.runs.run import Run
-from tapewalk.runs.schedule import Turn, schedule
+from tapewalk.runs.schedule import PassStep, schedule
 from tapewalk.schema.trace import Node, Step
 
 
@@ -30,13 +30,13 @@ class Walkthrough:
         run: Run,
         mode: str = "reverse",
         parts: Parts = CORRECT,
-        telling: Telling = PLAINLY,
+        step_options: StepOptions = PLAINLY,
     ) -> None:
-        self.run, self.mode, self.parts, self.telling = run, mode, parts, telling
-        self.narrator = Narrator(run, mode, telling)
+        self.run, self.mode, self.parts, self.step_options = run, mode, parts, step_options
+        self.narrator = Narrator(run, mode, step_options)
         self.records, self.values = self.narrator.records, self.narrator.values
         self.derivatives = list(map(self._derivative, range(len(self.records))))
-        self.titles = self.narrator.cast.titles
+        self.titles = self.narrator.named.titles
         self._why_no_gradient = {one.node: one.why_no_gradient for one in run.inputs.values()}
         self.is_seeded = bool(run.flows) or run.output_node in run.node_gradients
 
@@ -116,8 +116,8 @@ class Walkthrough:
         }
         if (title := self.titles[id]) and title != node["name"]:
             node["title"] = title
-        if self.telling.source is not None and not title:
-            node["called"] = self.narrator.cast.names[id].text
+        if self.step_options.source is not None and not title:
+            node["called"] = self.narrator.named.names[id].text
         excerpts.put(node, "value", self.values[id], id)
         excerpts.put(
             node, "tangent" if self.mode == "forward" else "grad", self.derivatives[id], id
@@ -152,13 +152,13 @@ class Walkthrough:
         for step in steps:
             step["suspended"] = waiting[-1 if step["kind"] == "seed" else step["node"]]
 
-    def _explain(self, step: Step, turn: Turn) -> None:
+    def _explain(self, step: Step, turn: PassStep) -> None:
         narrator, node = self.narrator, turn.node
         if turn.flow:
             step["rule"], correct = narrator.sent(turn.flow, self.parts.rule)
             if correct:
                 step["correct_formula"] = correct
-            step["reads"] = narrator.cast.needs(turn)
+            step["reads"] = narrator.named.needs(turn)
             if (params := turn.flow.edge.params) and any(True for _ in indices_in(params)):
                 step["reads_indices"] = True
         elif turn.kind == "seed":
@@ -174,16 +174,16 @@ class Walkthrough:
             yield
 
     @cached_property
-    def _plain_turns(self) -> list[Turn]:
+    def _plain_turns(self) -> list[PassStep]:
         return [turn for turn in self._turns if turn.kind != "recompute"]
 
     @cached_property
-    def _turns(self) -> list[Turn]:
-        return schedule(self.run, self.telling.recompute)
+    def _turns(self) -> list[PassStep]:
+        return schedule(self.run, self.step_options.recompute)
 
     @cached_property
     def _saved(self) -> set[int]:
-        return kept(self._turns, self.narrator.cast.needs)
+        return kept(self._turns, self.narrator.named.needs)
 
     @cached_property
     def _norms(self) -> list[float | None]:

@@ -17,7 +17,7 @@ from tapewalk.explain.expression import Role
 from tapewalk.export.code import Code, call, comment
 from tapewalk.export.identifiers import Identifiers
 from tapewalk.export.literals import Literals
-from tapewalk.export.script import Script, Spelling, Use
+from tapewalk.export.script import OpUse, Script, Spelling
 from tapewalk.ops.linalg.determinants import det
 
 
@@ -47,7 +47,7 @@ class AutogradScript(Script):
     @abstractmethod
     def detached(self, arg: Code) -> str: ...
 
-    def spelt(self, use: Use) -> str:
+    def spelt(self, use: OpUse) -> str:
         literals = Literals(self.room)
         params = {name: literals.parameter(name, value) for name, value in use.params.items()}
         args = map(self.as_value, use.args)
@@ -75,7 +75,7 @@ class AutogradScript(Script):
             return bool(np.any(record.value == 0))
         return bool(record.op and record.op.family == "custom")
 
-    def _use_with_stops(self, node: int) -> Use:
+    def _use_with_stops(self, node: int) -> OpUse:
         """An operation under `no_grad` gets inputs that pass no gradient."""
         use, record = self.use_at(node), self.records[node]
         live = set(record.live)

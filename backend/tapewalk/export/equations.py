@@ -41,29 +41,29 @@ class Equations:
 
     def is_stated(self, node: int) -> bool:
         """A bare number is written where it is used."""
-        cast = self.narrator.cast
-        return node not in cast.literals and (self.with_numbers or node in cast.formulas)
+        named = self.narrator.named
+        return node not in named.literals and (self.with_numbers or node in named.formulas)
 
     def value(self, node: int) -> Equation:
-        cast = self.narrator.cast
-        if node not in cast.formulas:
-            return self.stated(cast.names[node].plain.latex[0], cast.numbers[node])
+        named = self.narrator.named
+        if node not in named.formulas:
+            return self.stated(named.names[node].plain.latex[0], named.numbers[node])
         working = self.narrator.computed(node)
-        return self._worked(working["subject"]["latex"], working, cast.numbers[node])
+        return self._worked(working["subject"]["latex"], working, named.numbers[node])
 
     def tangent(self, node: int) -> Equation:
         narrator = self.narrator
-        subject = narrator.style.tangent(narrator.cast.names[node]).latex[0]
+        subject = narrator.style.tangent(narrator.named.names[node]).latex[0]
         if narrator.tangents[node] is None:
             return Equation(subject, [("=", "0")])
         tangent = narrator.derivative(narrator.tangents[node])
-        if node not in narrator.cast.formulas:
+        if node not in narrator.named.formulas:
             return self.stated(subject, tangent)
         return self._worked(subject, narrator.moved(node), tangent)
 
     def seed(self, node: int) -> Equation:
         seed = self.narrator.run.seed
-        if seed.shape and self.narrator.cast.seed_is_ones and not is_written_out(seed.shape):
+        if seed.shape and self.narrator.named.seed_is_ones and not is_written_out(seed.shape):
             return Equation(self.gradient(node), [("=", r"\mathrm{ones}")], _shape(seed))
         return self.stated(self.gradient(node), Number(seed, DERIVATIVE, is_typed=True), True)
 
@@ -104,7 +104,7 @@ class Equations:
         return Equation(subject, list(zip(signs, sides, strict=True)))
 
     def gradient(self, node: int) -> str:
-        return self.narrator.style.gradient(self.narrator.cast.names[node]).latex[0]
+        return self.narrator.style.gradient(self.narrator.named.names[node]).latex[0]
 
     def stated(self, subject: str, number: Number, always: bool = False) -> Equation:
         """An array too large to write out is known by its shape and its size."""

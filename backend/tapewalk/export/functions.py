@@ -14,13 +14,13 @@ import numpy as np
 from tapewalk.engine.op import Op
 from tapewalk.export.code import indented
 from tapewalk.export.identifiers import Identifiers
-from tapewalk.export.room import Room
+from tapewalk.export.room import SizeBudget
 
 _MODULES = {"": np, "linalg.": np.linalg, "fft.": np.fft}
 
 
 class Functions:
-    def __init__(self, identifiers: Identifiers, room: Room) -> None:
+    def __init__(self, identifiers: Identifiers, room: SizeBudget) -> None:
         self._identifiers, self._room = identifiers, room
         self._names: dict[object, str] = {}
         self.sources: list[str] = []

@@ -9,7 +9,7 @@ from tapewalk.export.code import Code, call, indented
 from tapewalk.export.functions import path_in_numpy
 from tapewalk.export.jax_spellings import SPELLINGS
 from tapewalk.export.numpy_script import as_float64
-from tapewalk.export.script import Use
+from tapewalk.export.script import OpUse
 
 _WITH_RULE = '''def with_rule(function, rule, *inputs):
     """function(*inputs) as one operation, whose gradients are rule(g, result, *inputs)."""
@@ -70,7 +70,7 @@ class JaxScript(AutogradScript):
     def detached(self, arg: Code) -> str:
         return f"jax.lax.stop_gradient({arg})"
 
-    def spelling_of(self, use: Use) -> str | None:
+    def spelling_of(self, use: OpUse) -> str | None:
         if use.op.symbol or use.is_empty:
             return None
         if use.op.name not in self.spellings and (path := path_in_numpy(use.op)):

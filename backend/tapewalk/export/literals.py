@@ -7,7 +7,7 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.export.code import Binding, Code, call
-from tapewalk.export.room import Room
+from tapewalk.export.room import SizeBudget
 
 _LINE = 72
 _TYPES = {"b": "bool", "i": "int64", "f": "float64", "c": "complex128"}
@@ -16,7 +16,7 @@ _TYPES = {"b": "bool", "i": "int64", "f": "float64", "c": "complex128"}
 class Literals:
     """`module` is the library's name in the script, and `maker` its function that takes a list."""
 
-    def __init__(self, room: Room, module: str = "np", maker: str = "array") -> None:
+    def __init__(self, room: SizeBudget, module: str = "np", maker: str = "array") -> None:
         self._room, self._module, self._maker = room, module, f"{module}.{maker}"
 
     def array(self, value: Value) -> Code:

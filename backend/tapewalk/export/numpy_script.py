@@ -11,7 +11,7 @@ from tapewalk.engine.values import Shape
 from tapewalk.explain.expression import Role
 from tapewalk.export import code
 from tapewalk.export.code import Code, call, comment, indented, listing
-from tapewalk.export.script import Script, Spelling, Use
+from tapewalk.export.script import OpUse, Script, Spelling
 
 
 def same_name(name: str) -> Spelling:
@@ -97,7 +97,7 @@ class NumpyScript(Script):
         lines += ["", f"return {self.codes[self.output]}, {table}"]
         return f"def value_and_grads():\n{indented(lines)}"
 
-    def spelt(self, use: Use) -> str:
+    def spelt(self, use: OpUse) -> str:
         return call(self.functions.computing(use.op), *use.args, **self.keywords(use.params))
 
     def inexact(self, arg: Code) -> Code:

@@ -5,7 +5,7 @@ from tapewalk.limits import Limits
 _CHARACTERS_A_NUMBER = 32  # with all its digits, a comma and its share of an indent
 
 
-class Room:
+class SizeBudget:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self._numbers = self._characters = 0

@@ -21,7 +21,7 @@ from tapewalk.export.functions import Functions
 from tapewalk.export.identifiers import Identifiers
 from tapewalk.export.literals import Literals
 from tapewalk.export.opened import Opened
-from tapewalk.export.room import Room
+from tapewalk.export.room import SizeBudget
 from tapewalk.limits import Limits
 from tapewalk.ops.core import logical_and, logical_or, negative, power, subtract, where
 from tapewalk.runs.names import node_names
@@ -51,7 +51,7 @@ _MAIN = """if __name__ == "__main__":
 
 
 @dataclass(frozen=True)
-class Use:
+class OpUse:
     """An operation with the code of its inputs, and the shape and kind of its result."""
 
     op: Op
@@ -86,7 +86,10 @@ class Script(ABC):
         assert run.tape and run.output_node is not None
         self.run, self.program = run, program
         self.records, self.output = run.tape.records, run.output_node
-        self.room, self.identifiers = Room(limits), Identifiers([*self.modules, *self.reserved])
+        self.room, self.identifiers = (
+            SizeBudget(limits),
+            Identifiers([*self.modules, *self.reserved]),
+        )
         self.literals = Literals(self.room, self.module, self.maker)
         self.functions = Functions(self.identifiers, self.room)
         self.flows: dict[int, list[Flow]] = {}
@@ -113,7 +116,7 @@ class Script(ABC):
         """The source of `value_and_grads`."""
 
     @abstractmethod
-    def spelt(self, use: Use) -> str:
+    def spelt(self, use: OpUse) -> str:
         """An operation that is no operator and that `spellings` does not cover."""
 
     @abstractmethod
@@ -193,11 +196,11 @@ class Script(ABC):
             text = f"{self._factored[whole]}.{result}"
         return self.room.for_text("\n".join([*lines, f"{self.codes[node]} = {text}"]))
 
-    def use_at(self, node: int) -> Use:
+    def use_at(self, node: int) -> OpUse:
         record, result = self.records[node], self.codes[node]
         assert record.op
         args = [self.codes[input] for input in record.inputs]
-        return Use(record.op, args, record.params, result.shape, result.kind)
+        return OpUse(record.op, args, record.params, result.shape, result.kind)
 
     def opened(self, node: int) -> Opened:
         record = self.records[node]
@@ -256,7 +259,7 @@ class Script(ABC):
                 piece = self.literals.array(value) if part.shape else literals.number(value.item())
             else:
                 args = [done[arg] for arg in part.args]
-                use = Use(part.op, args, part.params, part.shape, opened.kinds[part])
+                use = OpUse(part.op, args, part.params, part.shape, opened.kinds[part])
                 piece = _worked_out(use) or self.code_of(use)
             is_long = uses[part] and len(piece.text) > _LONGEST_PART
             is_short = piece.number is not None or piece.text.isidentifier()
@@ -267,7 +270,7 @@ class Script(ABC):
             done[part] = piece
         return [self.as_value(done[expression]) for expression in expressions]
 
-    def code_of(self, use: Use) -> Code:
+    def code_of(self, use: OpUse) -> Code:
         use = replace(use, args=self._prepared(use))
         text = self.spelling_of(use)
         if text is None and use.op.symbol:
@@ -276,14 +279,14 @@ class Script(ABC):
         text = text or self.spelt(use)
         return Code(text, use.shape, use.kind, code.binding_of(text))
 
-    def spelling_of(self, use: Use) -> str | None:
+    def spelling_of(self, use: OpUse) -> str | None:
         spelling = self.spellings.get(use.op.name)
         return spelling(self, *use.args, **use.params) if spelling else None
 
     def keywords(self, params: Params) -> dict[str, str]:
         return {name: self.literals.parameter(name, value) for name, value in params.items()}
 
-    def _prepared(self, use: Use) -> list[Code]:
+    def _prepared(self, use: OpUse) -> list[Code]:
         """The inputs, in types on which the library computes as the engine does."""
         op, args = use.op, use.args
         if op is logical_and or op is logical_or:
@@ -313,7 +316,7 @@ class Script(ABC):
         return Code(text, arg.shape, "b", binding)
 
 
-def _worked_out(use: Use) -> Code | None:
+def _worked_out(use: OpUse) -> Code | None:
     """The steps of a rule that a person does in their head: `x ** (2 - 1)` is `x`."""
     numbers = [arg.number for arg in use.args]
     if use.op in (add, subtract, negative) and None not in numbers:

@@ -10,12 +10,12 @@ from tapewalk.engine.shapes import stretched_axes
 from tapewalk.engine.values import Value
 from tapewalk.explain import naming
 from tapewalk.explain.arithmetic import Number
-from tapewalk.explain.cast import Telling
 from tapewalk.explain.formulas.fillers import DERIVATIVE, VALUE
+from tapewalk.explain.named_nodes import StepOptions
 from tapewalk.explain.narrator import Narrator
 from tapewalk.explain.notes import notes_on
 from tapewalk.export.equations import Equation, Equations, along
-from tapewalk.export.room import Room
+from tapewalk.export.room import SizeBudget
 from tapewalk.export.table import Row, trace_table
 from tapewalk.limits import Limits
 from tapewalk.runs.run import Run
@@ -25,7 +25,7 @@ _MARKUP = re.compile(r"\\textcolor\{\w+\}|\\(?:begin|end)\{\w+\}|\\[a-zA-Z]+|[{}
 
 
 @dataclass(frozen=True)
-class Sheet:
+class SolutionOptions:
     """What kind of solution is wanted."""
 
     notation: naming.Notation = "partial"
@@ -37,10 +37,15 @@ class Sheet:
 class Solution(ABC):
     """Use it under `resumed(run, limits)`. `run` was made with `record` and `watch`."""
 
-    def __init__(self, run: Run, program: str, mode: str, limits: Limits, sheet: Sheet) -> None:
-        self.run, self.program, self.mode, self.sheet = run, program, mode, sheet
-        self.narrator, self.room = Narrator(run, mode, Telling(sheet.notation)), Room(limits)
-        self.equations = Equations(self.narrator, with_numbers=not sheet.symbols_only)
+    def __init__(
+        self, run: Run, program: str, mode: str, limits: Limits, options: SolutionOptions
+    ) -> None:
+        self.run, self.program, self.mode, self.options = run, program, mode, options
+        self.narrator, self.room = (
+            Narrator(run, mode, StepOptions(options.notation)),
+            SizeBudget(limits),
+        )
+        self.equations = Equations(self.narrator, with_numbers=not options.symbols_only)
         self._reached: dict[int, Value] = {}
 
     def text(self) -> str:
@@ -67,8 +72,8 @@ class Solution(ABC):
     def _blocks(self) -> Iterator[str]:
         yield self.heading("The program")
         yield self.listing(self.program.strip("\r\n"))
-        yield from self._table() if self.sheet.table else self._steps()
-        if self.sheet.symbols_only:
+        yield from self._table() if self.options.table else self._steps()
+        if self.options.symbols_only:
             yield from self._formulas()
             return
         yield self.heading("Result")
@@ -78,7 +83,7 @@ class Solution(ABC):
             yield from (self.paragraph(note["message"]) for note in notes)
 
     def _table(self) -> Iterator[str]:
-        titles, rows = trace_table(self.narrator, not self.sheet.symbols_only, self.room)
+        titles, rows = trace_table(self.narrator, not self.options.symbols_only, self.room)
         yield self.heading("The traces")
         yield self.table(titles, rows)
 
@@ -102,7 +107,7 @@ class Solution(ABC):
         name, earlier = self.narrator.names[target], self._reached.get(target)
         sentence, chain_rule = equations.chain_rule(flow)
         yield self.paragraph(sentence, step)
-        if self.sheet.symbols_only:
+        if self.options.symbols_only:
             yield self._equation(equations.update(flow, is_first=earlier is None))
             return
         yield self._equation(chain_rule)

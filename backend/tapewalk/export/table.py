@@ -4,16 +4,18 @@ from typing import TypeAlias
 
 from tapewalk.explain.narrator import Narrator
 from tapewalk.export.equations import Equation, Equations
-from tapewalk.export.room import Room
+from tapewalk.export.room import SizeBudget
 
 Row: TypeAlias = list[list[str]]
 """For each column, its equations in LaTeX."""
 
 
-def trace_table(narrator: Narrator, with_numbers: bool, room: Room) -> tuple[list[str], list[Row]]:
+def trace_table(
+    narrator: Narrator, with_numbers: bool, room: SizeBudget
+) -> tuple[list[str], list[Row]]:
     """One row for each node. Its adjoint cell holds what its rule sends."""
     equations = Equations(narrator, with_numbers, most_cells=1)
-    nodes = [node for node in range(len(narrator.records)) if node not in narrator.cast.literals]
+    nodes = [node for node in range(len(narrator.records)) if node not in narrator.named.literals]
     titles, derivatives = ["Forward trace, read down"], {}
     if narrator.mode == "forward":
         titles.append("Tangent trace, read down")

@@ -9,7 +9,7 @@ from tapewalk.engine.op import Op
 from tapewalk.export.autograd_script import AutogradScript
 from tapewalk.export.code import Code, call, indented
 from tapewalk.export.literals import number_text
-from tapewalk.export.script import Use
+from tapewalk.export.script import OpUse
 from tapewalk.export.torch_spellings import SPELLINGS
 
 _WITH_RULE = '''def with_rule(function, rule, *inputs):
@@ -78,12 +78,12 @@ class TorchScript(AutogradScript):
     def detached(self, arg: Code) -> str:
         return f"{arg.atom}.detach()"
 
-    def code_of(self, use: Use) -> Code:
+    def code_of(self, use: OpUse) -> Code:
         if use.kind == "c" and len(use.args) > 1 and not use.is_elementwise:
             use = replace(use, args=list(map(self._as_complex, use.args)))
         return super().code_of(use)
 
-    def spelling_of(self, use: Use) -> str | None:
+    def spelling_of(self, use: OpUse) -> str | None:
         is_empty = use.is_empty or use.params.get("axis") == ()  # PyTorch reads () as every axis
         return None if is_empty and not use.op.symbol else super().spelling_of(use)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tapewalk.analysis.check.differences import random_weights
-from tapewalk.analysis.check.report import Report
+from tapewalk.analysis.check.report import CheckReport
 from tapewalk.engine.backward import CORRECT
 from tapewalk.jobs.options import options_for, require_derivatives
 from tapewalk.jobs.replies import (
@@ -15,7 +15,7 @@ from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
 from tapewalk.runs.encoding import to_json
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.replay import resumed
 from tapewalk.schema.check import CheckReply
 
@@ -23,7 +23,7 @@ from tapewalk.schema.check import CheckReply
 def check(request: ProgramRequest, limits: Limits) -> CheckReply:
     """The gradients beside central differences."""
     require_derivatives(request, "check")
-    clock = Clock(limits)
+    clock = Deadline(limits)
     source, options = read(request.program, limits), options_for(request, limits)
     if options.mode == "forward":
         source.run(options)  # so that an error is the one that forward mode gives
@@ -37,7 +37,7 @@ def check(request: ProgramRequest, limits: Limits) -> CheckReply:
     if options.mode == "effects" or (options.mode == "reverse" and request.fault):
         asked = source.run(replace(options, seed=base.seed))
     with resumed(base, limits):
-        reply = Report(source, options, base, asked, clock).write(request.fault)
+        reply = CheckReport(source, options, base, asked, clock).write(request.fault)
     nudged = any(input["checked"] for input in reply["inputs"].values())
     movable = any(input.value.size for input in base.inputs.values() if not input.counts)
     if reply["ok"] and movable and not nudged:

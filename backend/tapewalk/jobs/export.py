@@ -9,7 +9,7 @@ from tapewalk.drawing import draw
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.export import SCRIPTS, SOLUTIONS
-from tapewalk.export.solution import Sheet
+from tapewalk.export.solution import SolutionOptions
 from tapewalk.jobs.options import options_for
 from tapewalk.jobs.replies import require_steps_fit
 from tapewalk.jobs.requests import GradientNotation, ProgramRequest
@@ -46,8 +46,8 @@ def export(request: ExportRequest, limits: Limits) -> ExportReply:
     with resumed(result, limits):
         if is_script:
             return {"text": SCRIPTS[request.format](result, request.program, limits).text()}
-        sheet = Sheet(request.notation, request.symbols_only, request.table)
-        solution = SOLUTIONS[request.format](result, request.program, options.mode, limits, sheet)
+        kind = SolutionOptions(request.notation, request.symbols_only, request.table)
+        solution = SOLUTIONS[request.format](result, request.program, options.mode, limits, kind)
         return {"text": solution.text()}
 
 

@@ -13,7 +13,7 @@ from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
 from tapewalk.runs.encoding import NON_FINITE
 from tapewalk.runs.names import node_names
-from tapewalk.runs.pacing import Clock, TimeShare
+from tapewalk.runs.pacing import Deadline, TimeShare
 from tapewalk.runs.replay import resumed
 from tapewalk.runs.run import Run
 from tapewalk.schema.common import Numbers
@@ -46,7 +46,7 @@ def grade(request: GradeRequest, limits: Limits) -> GradeReply:
         message = "grade judges answers against the correct backward pass."
         raise TapewalkError("bad_request", message, "Leave out `mode` and `fault`.")
     options = replace(options_for(request, limits), mode="reverse", keep_variables=True)
-    clock, program = Clock(limits), read(request.program, limits)
+    clock, program = Deadline(limits), read(request.program, limits)
     result = program.run(options)
     assert result.tape and result.output_node is not None
     names = node_names(result)

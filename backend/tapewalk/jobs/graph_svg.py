@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tapewalk.drawing import View, draw
+from tapewalk.drawing import DrawingOptions, draw
 from tapewalk.errors import TapewalkError
 from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.jobs.replies import require_steps_fit
@@ -37,5 +37,5 @@ def graph_svg(request: GraphRequest, limits: Limits) -> str:
     if request.step is not None and request.step >= len(steps):
         message = f"There is no step {request.step}: this program's last is {len(steps) - 1}."
         raise TapewalkError("bad_request", message, "Leave `step` out for the finished pass.")
-    view = View(request.style)
+    view = DrawingOptions(request.style)
     return draw(nodes, steps, result.groups, result.output_node, view=view, step=request.step).svg

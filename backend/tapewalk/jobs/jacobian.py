@@ -20,7 +20,7 @@ from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
 from tapewalk.runs.encoding import to_json
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.replay import resumed
 from tapewalk.runs.run import Options, Run
 from tapewalk.schema.common import Note
@@ -31,7 +31,7 @@ from tapewalk.tutor.faults import without_effect
 def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
     """The derivative of each element of the output with respect to each element of each input."""
     require_derivatives(request, "jacobian")
-    clock, options = Clock(limits), options_for(request, limits)
+    clock, options = Deadline(limits), options_for(request, limits)
     result, leaves = _record(request.program, options)
     result.notes = [note for note in result.notes if note["code"] != "seed"]  # no pass uses ones
     result.notes += without_effect(request.fault, request.mode)
@@ -50,7 +50,7 @@ def jacobian(request: ProgramRequest, limits: Limits) -> JacobianReply:
 def hessian(request: ProgramRequest, limits: Limits) -> HessianReply:
     """The second derivatives of the output, for each pair of inputs."""
     require_derivatives(request, "hessian")
-    clock, options = Clock(limits), options_for(request, limits)
+    clock, options = Deadline(limits), options_for(request, limits)
     result, leaves = _record(request.program, options)
     assert result.tape and result.output_node is not None
     require_reply_fits(numbers_in_inputs(result) ** 2, limits)

@@ -12,7 +12,7 @@ from tapewalk.jobs.options import as_name, options_for
 from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
-from tapewalk.runs.pacing import Clock, cost_of
+from tapewalk.runs.pacing import Deadline, cost_of
 from tapewalk.runs.replay import weighted
 from tapewalk.schema.train import SurfaceReply
 
@@ -44,7 +44,7 @@ class SurfaceRequest(ProgramRequest):
 
 def surface(request: SurfaceRequest, limits: Limits) -> SurfaceReply:
     """The loss on a grid of two scalar inputs' values. A slow program gets a coarser grid."""
-    clock = Clock(limits)
+    clock = Deadline(limits)
     source = read(request.program, limits)
     options = replace(options_for(request, limits), mode="evaluate", tangents=None)
     first = source.run(replace(options, record=True))

@@ -5,11 +5,11 @@ import math
 from collections.abc import Collection
 from dataclasses import replace
 
-from tapewalk.drawing import Drawing, View, draw
+from tapewalk.drawing import Drawing, DrawingOptions, draw
 from tapewalk.engine.backward import CORRECT
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.cast import Telling
 from tapewalk.explain.excerpts import CORNER_SIZES, Excerpts
+from tapewalk.explain.named_nodes import StepOptions
 from tapewalk.explain.notes import notes_on
 from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.jobs.options import options_for
@@ -114,9 +114,9 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     return reply
 
 
-def telling_for(request: TraceRequest) -> Telling:
+def telling_for(request: TraceRequest) -> StepOptions:
     source = request.program if request.by_source else None
-    return Telling(request.notation, source, request.cells, request.recompute)
+    return StepOptions(request.notation, source, request.cells, request.recompute)
 
 
 def tracing_options(request: ProgramRequest, limits: Limits) -> Options:
@@ -142,7 +142,7 @@ def _largest_excerpts(
 
 def drawn(walk: Walkthrough, request: TraceRequest) -> Drawing:
     room = (request.room[0], request.room[1]) if request.room else None
-    view = View(request.style, room, tuple(request.folds.items()))
+    view = DrawingOptions(request.style, room, tuple(request.folds.items()))
     groups, output = walk.run.groups, walk.run.output_node
     return draw(*walk.for_drawing(), groups, output, view=view, open=request.open)
 

@@ -19,7 +19,7 @@ from tapewalk.jobs.requests import ProgramRequest
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
 from tapewalk.optimizers import Memory
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.run import Run
 from tapewalk.schema.common import Numbers
 from tapewalk.schema.train import TrainReply
@@ -53,7 +53,7 @@ def train(request: TrainRequest, limits: Limits) -> TrainReply:
     require_derivatives(request, "train")
     if request.steps > limits.max_train_steps:
         raise limits.exceeded("max_train_steps", "That is too many training steps.")
-    clock = Clock(limits, "train_timeout_seconds")
+    clock = Deadline(limits, "train_timeout_seconds")
     source, options = read(request.program, limits), options_for(request, limits, training=True)
     optimizer = OPTIMIZERS[request.optimizer]
     if request.fault == "no_zero_grad":

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from tapewalk.engine.backward import Flow, backward
 from tapewalk.engine.basics import add_up
-from tapewalk.engine.effects import Cell, Effects
+from tapewalk.engine.effects import Effects, GradCell
 from tapewalk.engine.forward import Forward
 from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.tape import Tape
@@ -192,7 +192,7 @@ class Attempt:
             node = self._recorder.node_of(version)
             return None if node is None else self._result.node_gradients.get(node)
         cell = version.value if self._tape else version
-        return cell.grad if type(cell) is Cell else None
+        return cell.grad if type(cell) is GradCell else None
 
     def _input(self, leaf: Leaf, used: list[Value]) -> Input:
         node_of, last = self._recorder.node_of, (used or leaf.versions)[-1]
@@ -206,9 +206,9 @@ class Attempt:
             reached=[node for node in map(node_of, used) if node is not None],
         )
 
-    def _cells(self) -> list[tuple[int, Cell]]:
+    def _cells(self) -> list[tuple[int, GradCell]]:
         values = (record.value for record in self._recorder.records)
-        return [(node, value) for node, value in enumerate(values) if type(value) is Cell]
+        return [(node, value) for node, value in enumerate(values) if type(value) is GradCell]
 
     def _span_of(self, op_name: object) -> Span | None:
         pairs = zip(self._recorder.records, self._recorder.origins, strict=False)

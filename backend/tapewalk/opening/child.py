@@ -25,7 +25,7 @@ from tapewalk.server.stack import start_with_deep_stack
 
 
 @dataclass(frozen=True)
-class Order:
+class FileRequest:
     path: Path
     arguments: Sequence[str]
     backward_pass: int
@@ -33,7 +33,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Ran:
+class Outcome:
     text: str
     is_recorded: bool
     """False for a file that the interpreter runs, which can be run in other ways too."""
@@ -52,7 +52,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, lambda *_: os._exit(130))
-    order: Order = pickle.load(questions)
+    order: FileRequest = pickle.load(questions)
     tasks: SimpleQueue[Callable[[], Any]] = SimpleQueue()
 
     def listen() -> None:
@@ -74,16 +74,16 @@ def main() -> None:
     os._exit(1)
 
 
-def _run(order: Order) -> tuple[RecordedProgram | None, Ran]:
+def _run(order: FileRequest) -> tuple[RecordedProgram | None, Outcome]:
     try:
         file = File.read(order.path)
     except TapewalkError as error:
-        return RecordedProgram("", error), Ran("", True)
+        return RecordedProgram("", error), Outcome("", True)
     if not file.uses_pytorch():
-        return None, Ran(file.text, False)
+        return None, Outcome(file.text, False)
     folder, before = order.path.absolute().parent, set(sys.modules)
     recorded = record(file, order.arguments, order.backward_pass)
     new = [module for name, module in list(sys.modules.items()) if name not in before]
     paths = {Path(getattr(module, "__dict__", {}).get("__file__") or "") for module in new}
     beside = [p for p in paths if p.is_relative_to(folder) and "site-packages" not in p.parts]
-    return recorded, Ran(recorded.text, True, beside)
+    return recorded, Outcome(recorded.text, True, beside)

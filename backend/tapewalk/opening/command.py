@@ -11,7 +11,7 @@ from pathlib import Path
 import uvicorn
 
 from tapewalk.errors import TapewalkError
-from tapewalk.opening.child import Order
+from tapewalk.opening.child import FileRequest
 from tapewalk.opening.files import File
 from tapewalk.opening.server import create_app
 from tapewalk.opening.watcher import Child, Watcher
@@ -20,7 +20,7 @@ from tapewalk.server.serve import bind
 from tapewalk.walk import require_page, traced, walk_file
 
 
-def check(order: Order) -> None:
+def check(order: FileRequest) -> None:
     """What can be refused before anything runs."""
     if order.backward_pass == 0 or order.backward_pass < -1:
         message = f"There is no backward pass {order.backward_pass}."
@@ -29,7 +29,7 @@ def check(order: Order) -> None:
     require_page()
 
 
-def show(order: Order, port: int, opens_browser: bool) -> None:
+def show(order: FileRequest, port: int, opens_browser: bool) -> None:
     listener = bind("127.0.0.1", port)
     port = listener.getsockname()[1]
     with Watcher(order) as watcher:
@@ -49,7 +49,7 @@ def show(order: Order, port: int, opens_browser: bool) -> None:
         server.run([listener])
 
 
-def write(order: Order, target: Path) -> tuple[Reply, str]:
+def write(order: FileRequest, target: Path) -> tuple[Reply, str]:
     """Gives the trace or its error, and the text that its spans point into.
 
     A program that fails part-way still has a walk, up to there.

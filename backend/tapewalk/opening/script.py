@@ -45,7 +45,7 @@ def record(file: File, arguments: Sequence[str], backward_pass: int) -> Recorded
     lines = file.text.removesuffix("\n").split("\n")
     linecache.cache[name] = len(file.text), None, [f"{line}\n" for line in lines], name
     try:
-        from tapewalk.capture.session import Session
+        from tapewalk.capture.session import CaptureSession
     except ModuleNotFoundError as error:
         message = f"{file.path.name} needs PyTorch, and {sys.executable} has no {error.name}."
         hint = "Install Tapewalk in the environment that runs your code, or: pip install torch"
@@ -57,7 +57,7 @@ def record(file: File, arguments: Sequence[str], backward_pass: int) -> Recorded
     if file.cells is not None:
         os.chdir(sys.path[0])
         vars(main)["display"] = print
-    session, printed = Session(name, backward_pass, stops=True), _Copying(sys.stdout)
+    session, printed = CaptureSession(name, backward_pass, stops=True), _Copying(sys.stdout)
     skipped: list[int] = []
     try:
         with suppress(SystemExit), redirect_stdout(printed), session.listening():

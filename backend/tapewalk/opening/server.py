@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
 from tapewalk.opening.watcher import Watcher
-from tapewalk.server.answer import Call, answer
+from tapewalk.server.answer import RawRequest, answer
 from tapewalk.server.app import ROUTE_ERRORS
 from tapewalk.server.endpoints import Endpoint, respond
 from tapewalk.server.files import PAGE_FOLDER
@@ -49,7 +49,7 @@ def create_app(watcher: Watcher, limits: Limits, port: int) -> ASGIApp:
 
 def _job(route: Route, watcher: Watcher, limits: Limits) -> Endpoint:
     async def endpoint(request: Request) -> Response:
-        task = partial(answer, Call(route, await request.body()), limits)
+        task = partial(answer, RawRequest(route, await request.body()), limits)
         try:
             if not watcher.shown:
                 raise TapewalkError("busy", "The file is still running.")

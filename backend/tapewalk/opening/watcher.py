@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tapewalk.errors import TapewalkError
-from tapewalk.opening.child import Order, Ran, send
+from tapewalk.opening.child import FileRequest, Outcome, send
 
 Result = TypeVar("Result")
 
@@ -23,15 +23,15 @@ _ENVIRONMENT = {"MPLBACKEND": "Agg", "TORCHDYNAMO_DISABLE": "1", "PYTHONUNBUFFER
 class Child:
     """One run of the file, in a new process of the Python that runs us."""
 
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: FileRequest) -> None:
         command = [sys.executable, "-P", "-c", "from tapewalk.opening.child import main; main()"]
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | _ENVIRONMENT
         )
         self._order, self._turn = order, threading.Lock()
 
-    def run(self) -> Ran:
-        ran: Ran = self._exchange(self._order)
+    def run(self) -> Outcome:
+        ran: Outcome = self._exchange(self._order)
         return ran
 
     def ask(self, task: Callable[[], Result]) -> Result:
@@ -56,9 +56,9 @@ class Child:
 
 
 class Watcher:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: FileRequest) -> None:
         self.order = order
-        self.shown: tuple[int, Child, Ran] | None = None
+        self.shown: tuple[int, Child, Outcome] | None = None
         """The latest run that has ended, and its number."""
         self.is_running = True
         self._newest: Child | None = None
@@ -99,7 +99,7 @@ class Watcher:
         try:
             ran = child.run()
         except TapewalkError:  # the page is told when it asks
-            ran = Ran("", True)
+            ran = Outcome("", True)
         with self._changing:
             if child is not self._newest:
                 return

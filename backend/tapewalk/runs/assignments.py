@@ -45,7 +45,7 @@ class Assignment:
 
 
 @dataclass(slots=True)
-class Call:
+class LoggedCall:
     """One call of a function that the program defines."""
 
     function: str
@@ -61,5 +61,5 @@ class Log:
     """In a logged run every number that is given a name is on the tape, constants too."""
 
     assignments: list[Assignment] = field(default_factory=list)
-    calls: list[Call] = field(default_factory=lambda: [Call("", None, None, 0)])
+    calls: list[LoggedCall] = field(default_factory=lambda: [LoggedCall("", None, None, 0)])
     """The first stands for the program itself."""

@@ -26,7 +26,7 @@ _LAST_PART: Final = re.compile(r"""(?:(\w+)|\[['"]([^'"]+)['"]\])((?:\[[^'"\[\]]
 
 
 @dataclass(frozen=True, slots=True)
-class Hint:
+class NameHint:
     """`dLdz` may be the derivative of `top`, which is `L`, with respect to `of`, which is `z`."""
 
     of: str
@@ -41,7 +41,7 @@ def bare(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def hints(name: str) -> tuple[Hint, ...]:
+def hints(name: str) -> tuple[NameHint, ...]:
     """The ways to read a name as a gradient's, the likeliest first.
 
     Most mean nothing: `data` reads as the gradient of `ata`. A hint counts where the forward pass
@@ -53,15 +53,15 @@ def hints(name: str) -> tuple[Hint, ...]:
     word, index, holder = last[1] or last[2], last[3], name[: last.start()].removesuffix(".")
     found = []
     if fraction := _FRACTION.fullmatch(word):
-        found.append(Hint(fraction[2] + index, fraction[1]))
+        found.append(NameHint(fraction[2] + index, fraction[1]))
     if not re.fullmatch(_WORD, word, re.IGNORECASE):
-        found += [Hint(m[1] + index) for affix in _AFFIXES if (m := affix.fullmatch(word))]
+        found += [NameHint(m[1] + index) for affix in _AFFIXES if (m := affix.fullmatch(word))]
     if holder and word in GRADIENT_ATTRIBUTES:
-        found.append(Hint(bare(holder) + index))
+        found.append(NameHint(bare(holder) + index))
     if holder and (is_any_gradient(holder) or bare(holder) in ("dparams", "d_params")):
-        found.append(Hint(word + index))
+        found.append(NameHint(word + index))
     if is_any_gradient(name):
-        found.append(Hint(""))
+        found.append(NameHint(""))
     return tuple(dict.fromkeys(found))
 
 

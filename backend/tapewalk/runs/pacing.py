@@ -14,7 +14,7 @@ TRIAL_ROUNDS = 3
 _DENSE = {"linalg", "einsum", "matmul", "dot", "conv1d", "conv2d"}
 
 
-class Clock:
+class Deadline:
     def __init__(self, limits: Limits, limit: str = "timeout_seconds") -> None:
         self._limits, self._limit = limits, limit
         self.seconds: float = getattr(limits, limit)
@@ -45,7 +45,7 @@ class TimeShare:
     The clock steps in only where the estimates prove far too low.
     """
 
-    def __init__(self, clock: Clock, share: float) -> None:
+    def __init__(self, clock: Deadline, share: float) -> None:
         self._clock = clock
         self.left = share * clock.seconds
 

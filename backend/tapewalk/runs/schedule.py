@@ -7,7 +7,7 @@ from tapewalk.engine.backward import Flow
 from tapewalk.runs.run import Run
 
 
-class Turn(NamedTuple):
+class PassStep(NamedTuple):
     """One step of a trace."""
 
     kind: Literal["forward", "seed", "backward", "recompute"]
@@ -17,15 +17,15 @@ class Turn(NamedTuple):
     """This step ends a call under `checkpoint`, which lets go of these values."""
 
 
-def schedule(run: Run, recompute: bool = False) -> list[Turn]:
+def schedule(run: Run, recompute: bool = False) -> list[PassStep]:
     """With `recompute`, a checkpointed call runs again just before its first rule does."""
     assert run.tape
-    turns = [Turn("forward", node) for node in range(len(run.tape.records))]
+    steps = [PassStep("forward", node) for node in range(len(run.tape.records))]
     if run.output_node is None or not (run.flows or run.output_node in run.node_gradients):
-        return turns
-    turns.append(Turn("seed", run.output_node))
-    turns += [Turn("backward", flow.edge.node, flow) for flow in run.flows]
-    return list(_Checkpoints(run).woven_into(turns)) if recompute and run.checkpoints else turns
+        return steps
+    steps.append(PassStep("seed", run.output_node))
+    steps += [PassStep("backward", flow.edge.node, flow) for flow in run.flows]
+    return list(_Checkpoints(run).woven_into(steps)) if recompute and run.checkpoints else steps
 
 
 class _Checkpoints:
@@ -43,16 +43,16 @@ class _Checkpoints:
                 self._around.setdefault(node, []).append(call)
         self._run_again: set[int] = set()
 
-    def woven_into(self, turns: list[Turn]) -> Iterator[Turn]:
-        for turn in turns:
-            if turn.kind == "forward":
-                turn = turn._replace(dropped=self._dropped_after(turn.node))
-            for call in self._around.get(turn.node, ()) if turn.flow else ():
+    def woven_into(self, steps: list[PassStep]) -> Iterator[PassStep]:
+        for step in steps:
+            if step.kind == "forward":
+                step = step._replace(dropped=self._dropped_after(step.node))
+            for call in self._around.get(step.node, ()) if step.flow else ():
                 if call not in self._run_again:
                     self._run_again.add(call)
                     for node in self._calls[call]:
-                        yield Turn("recompute", node, dropped=self._dropped_after(node))
-            yield turn
+                        yield PassStep("recompute", node, dropped=self._dropped_after(node))
+            yield step
 
     def _dropped_after(self, node: int) -> tuple[int, ...]:
         """What a call that ends here computed for its own use alone."""

@@ -23,7 +23,7 @@ HOW_TO_SEND = (
 )
 
 
-class Call(NamedTuple):
+class RawRequest(NamedTuple):
     """One request, still unread."""
 
     route: Route
@@ -33,7 +33,7 @@ class Call(NamedTuple):
     accepts_gzip: bool = False
 
 
-def answer(call: Call, limits: Limits) -> Reply:
+def answer(call: RawRequest, limits: Limits) -> Reply:
     try:
         reply = _run_job(call, limits)
     except Exception as error:
@@ -54,7 +54,7 @@ def in_users_words(error: Exception, limits: Limits) -> TapewalkError:
     return TapewalkError("unsupported", OUR_FAULT, "Please report it, with the program.")
 
 
-def _run_job(call: Call, limits: Limits) -> Reply:
+def _run_job(call: RawRequest, limits: Limits) -> Reply:
     route = call.route
     result = route.job(_read_request(call), limits)
     if route.media_type == JSON:
@@ -62,7 +62,7 @@ def _run_job(call: Call, limits: Limits) -> Reply:
     return Reply(200, result.encode(errors="replace"), route.media_type)
 
 
-def _read_request(call: Call) -> BaseModel:
+def _read_request(call: RawRequest) -> BaseModel:
     model = request_model(call.route.job)
     assert model is not None
     try:

@@ -28,7 +28,7 @@ def create_app(settings: Settings, limits: Limits) -> FastAPI:
     app = FastAPI(
         openapi_url=None,
         redirect_slashes=False,
-        lifespan=lambda _: pool.crew.running(),
+        lifespan=lambda _: pool.supervisor.running(),
         exception_handlers=ROUTE_ERRORS,
     )
 

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
-from tapewalk.server.answer import Call, answer
+from tapewalk.server.answer import RawRequest, answer
 from tapewalk.server.lanes import Sender
 from tapewalk.server.pool import Pool, busy
 from tapewalk.server.replies import Reply, error_reply
@@ -55,7 +55,7 @@ def job_endpoint(route: Route, pool: Pool, limits: Limits) -> Endpoint:
                 return respond(error_reply(error, 413))
             plain_text = request.headers.get("content-type", "").lower().startswith("text/plain")
             query = request.scope["query_string"]
-            call = Call(route, body, query, plain_text, accepts_gzip(request))
+            call = RawRequest(route, body, query, plain_text, accepts_gzip(request))
             task, kind = partial(answer, call, limits), _kind_of(call)
             work = pool.run(task, route.timeout, _client_of(request), kind, route.is_training)
             return respond(await _while_connected(request, work))
@@ -76,7 +76,7 @@ def _client_of(request: Request) -> Sender:
     return address, headers.get("x-forwarded-for"), headers.get("user-agent")
 
 
-def _kind_of(call: Call) -> int:
+def _kind_of(call: RawRequest) -> int:
     """The same for requests that differ only in their numbers, but not in their sizes."""
     start = (call.query + call.body[:_BYTES_OF_A_KIND]).translate(_DIGITS_AS_ZERO, b"-")
     return hash((call.route.name, re.sub(rb"\.0+", b"", start)))

@@ -39,7 +39,9 @@ class Metrics(Collector):
 
     def collect(self) -> list[CounterMetricFamily]:
         about = "Worker processes that were killed, crashed, or had grown large."
-        return [CounterMetricFamily("tapewalk_workers_replaced", about, self._pool.crew.replaced)]
+        return [
+            CounterMetricFamily("tapewalk_workers_replaced", about, self._pool.supervisor.replaced)
+        ]
 
     def count(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()

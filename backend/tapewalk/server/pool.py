@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 
 from tapewalk.errors import TapewalkError
 from tapewalk.limits import Limits
-from tapewalk.server.crew import Crew
 from tapewalk.server.lanes import Lane, Sender
 from tapewalk.server.process import TaskUnreadError, WorkerLostError, WorkerProcess
+from tapewalk.server.supervisor import Supervisor
 from tapewalk.server.worker import frame
 
 T = TypeVar("T")
@@ -42,7 +42,9 @@ class _IsSlowError(Exception):
 class Pool:
     def __init__(self, size: int, limits: Limits) -> None:
         self._lanes = self._quick, self._slow, self._training = Lane(size), Lane(size), Lane(size)
-        self.crew = Crew(len(self._lanes) * size + SPARE_PROCESSES, limits.max_worker_bytes)
+        self.supervisor = Supervisor(
+            len(self._lanes) * size + SPARE_PROCESSES, limits.max_worker_bytes
+        )
         self._limits = limits
         self._to_give_way: set[WorkerProcess] = set()
         self._slow_kinds: dict[Hashable, None] = {}
@@ -109,7 +111,7 @@ class Pool:
         try:
             if lane is self._quick and kind in self._slow_kinds:  # found out while this one waited
                 raise _IsSlowError
-            worker = await self.crew.idle_worker()
+            worker = await self.supervisor.idle_worker()
             while lane is self._quick and self._to_give_way:
                 self._to_give_way.pop().give_way()
             result = worker.send(message)
@@ -148,7 +150,7 @@ class Pool:
         if await _works_less(worker, result, MIDDLING_SECONDS):
             return True
         self._to_give_way.add(worker)
-        while worker.seconds_worked() < SLOW_SECONDS and not self.crew.is_exhausted:
+        while worker.seconds_worked() < SLOW_SECONDS and not self.supervisor.is_exhausted:
             if await _settles(result, QUICK_SECONDS):
                 return True
         return False

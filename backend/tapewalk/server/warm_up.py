@@ -3,7 +3,7 @@
 import gc
 
 from tapewalk.limits import Limits
-from tapewalk.server.answer import Call, answer
+from tapewalk.server.answer import RawRequest, answer
 from tapewalk.server.routes import ROUTES
 
 PROGRAM = b"""
@@ -15,7 +15,7 @@ loss = sum(3h * h - h^2)
 
 for route in ROUTES:
     if route.name in ("grad", "trace"):
-        answer(Call(route, PROGRAM, plain_text=True), Limits())
+        answer(RawRequest(route, PROGRAM, plain_text=True), Limits())
 
 # Collections need not visit what is loaded by now, so forked workers go on sharing its pages. A
 # tape is many small objects that all stay alive, and frequent collections only walk it again.

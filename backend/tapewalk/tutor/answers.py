@@ -15,7 +15,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.runs.program import EditableProgram
 from tapewalk.runs.run import Run
 from tapewalk.schema.practice import Verdict
-from tapewalk.tutor.formulas import Formula, Vocabulary
+from tapewalk.tutor.formulas import AnswerFormula, Vocabulary
 
 _NUMERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
 _MOST_TRANSPOSES_TRIED = 8
@@ -51,7 +51,7 @@ class AnswerReader:
             if re.fullmatch(r"[-−]?\d+,\d+", text.strip()):
                 hint = "Write a decimal point, or put a vector in [brackets]."
                 raise TapewalkError("syntax", hint)
-            formula = Formula(text, self.vocabulary, self.program)
+            formula = AnswerFormula(text, self.vocabulary, self.program)
             if not formula.is_constant:
                 return self._formula(formula, node)
             value = formula.at(self.own)
@@ -59,7 +59,7 @@ class AnswerReader:
             return unreadable(f"That could not be read as a number or a formula. {error}")
         return _rounded(text, value) if self.allows_rounding else Answer(value)
 
-    def _formula(self, formula: Formula, node: int) -> Answer | Verdict:
+    def _formula(self, formula: AnswerFormula, node: int) -> Answer | Verdict:
         for word, term in formula.terms.items():
             if term.is_gradient and term.node <= node:
                 return unreadable(
@@ -85,7 +85,7 @@ class AnswerReader:
         self.points = self.find_other_points()
         return self.points
 
-    def _misshapen(self, formula: Formula, node: int, what: str) -> Verdict:
+    def _misshapen(self, formula: AnswerFormula, node: int, what: str) -> Verdict:
         values = formula.values_at(self.own)
         shapes = ", ".join(f"`{word}` is {value.shape}" for word, value in values.items())
         message = (

@@ -15,7 +15,7 @@ _BLACKBOARD = {"ᵀ": ".T", "^T": ".T", "⊙": "*"}
 _STAND_IN = "term_"
 
 
-class Term(NamedTuple):
+class NodeReference(NamedTuple):
     node: int
     is_gradient: bool
 
@@ -26,17 +26,17 @@ class Vocabulary:
     def __init__(self, ids: Mapping[str, int], run: Run) -> None:
         self.variables = run.variables.keys()
         leibniz = [f"{d}{top}/{d}" for d in "d∂" for top in (run.output_name, "L")]
-        self.terms: dict[str, Term] = {}
+        self.terms: dict[str, NodeReference] = {}
         for name, node in ids.items():
             words = [spelling.format(name) for spelling in _GRADIENT_SPELLINGS]
             words += [start + name for start in leibniz]
-            self.terms |= dict.fromkeys(words, Term(node, True))
-        self.terms |= {name: Term(node, False) for name, node in ids.items()}
+            self.terms |= dict.fromkeys(words, NodeReference(node, True))
+        self.terms |= {name: NodeReference(node, False) for name, node in ids.items()}
         # `h#2`, `p['w']` and `∂L/∂z` would be misread, so each gets a stand-in before reading.
         self.odd_words = sorted((w for w in self.terms if not _is_plain(w)), key=len, reverse=True)
 
 
-class Formula:
+class AnswerFormula:
     def __init__(self, text: str, vocabulary: Vocabulary, program: EditableProgram) -> None:
         self._vocabulary, self._program = vocabulary, program
         for sign, plain in _BLACKBOARD.items():
@@ -72,11 +72,13 @@ class Formula:
             values[word] = run.node_gradients.get(node, zeros_like(value)) if is_gradient else value
         return values
 
-    def with_a_transpose_added(self, matrices: Sequence[str]) -> Iterator[tuple[str, "Formula"]]:
+    def with_a_transpose_added(
+        self, matrices: Sequence[str]
+    ) -> Iterator[tuple[str, "AnswerFormula"]]:
         for word in matrices:
             for use in re.finditer(rf"(?<![\w.]){re.escape(word)}(?!\w|\.T)", self.text):
                 text = f"{self.text[: use.end()]}.T{self.text[use.end() :]}"
-                yield word, Formula(text, self._vocabulary, self._program)
+                yield word, AnswerFormula(text, self._vocabulary, self._program)
 
     def _unknown_name(self, name: str) -> TapewalkError:
         close = get_close_matches(name[:80], self._vocabulary.terms, n=1)

@@ -18,7 +18,7 @@ _SMALL = (-5, -4, -3, -2, 2, 3, 4, 5)  # no 0 or 1, which would hide a missing f
 _TINY = (-3, -2, -1, 1, 2, 3)
 
 
-class _Dice:
+class _StableRandom:
     """Choices from SHA-256, which no library upgrade can change."""
 
     def __init__(self, number: int, level: int) -> None:
@@ -43,10 +43,10 @@ class _Dice:
         return [number / 10 for number in self.different(how_many)]
 
 
-def _chain(dice: _Dice) -> Lines:
-    x, y, z = dice.different(3)
-    first, second = dice.pick([("*", "+"), ("*", "-"), ("+", "*"), ("-", "*")])
-    last = dice.pick(["2 * b", "3 * b", "4 * b", "5 * b", "10 * b", "-2 * b", "-3 * b"])
+def _chain(random: _StableRandom) -> Lines:
+    x, y, z = random.different(3)
+    first, second = random.pick([("*", "+"), ("*", "-"), ("+", "*"), ("-", "*")])
+    last = random.pick(["2 * b", "3 * b", "4 * b", "5 * b", "10 * b", "-2 * b", "-3 * b"])
     return [
         f"x = {x}",
         f"y = {y}",
@@ -57,20 +57,20 @@ def _chain(dice: _Dice) -> Lines:
     ]
 
 
-def _fan_out(dice: _Dice) -> Lines:
-    x, y = dice.different(2)
-    a = dice.pick(["x * y", "x + y", "x - y", "y - x", "x ** 2"])
-    b = dice.pick(["a * y", "a + y", "y - a", "a - y", "y * a"])
-    c = dice.pick(["b * x", "b + a", "x * b", "b - x", "b + x"])
-    last = dice.pick(["2 * c", "3 * c", "-2 * c", "c + a", "c - y", "c * x"])
+def _fan_out(random: _StableRandom) -> Lines:
+    x, y = random.different(2)
+    a = random.pick(["x * y", "x + y", "x - y", "y - x", "x ** 2"])
+    b = random.pick(["a * y", "a + y", "y - a", "a - y", "y * a"])
+    c = random.pick(["b * x", "b + a", "x * b", "b - x", "b + x"])
+    last = random.pick(["2 * c", "3 * c", "-2 * c", "c + a", "c - y", "c * x"])
     return [f"x = {x}", f"y = {y}", f"a = {a}", f"b = {b}", f"c = {c}", f"loss = {last}"]
 
 
-def _neuron(dice: _Dice) -> Lines:
-    w, x = dice.different(2)
-    before, after = dice.pick([-4, -2, 2, 3, 4, 5, 6]), dice.pick([2, 4, 5, 10])
-    gate = dice.pick(["relu(z)", "abs(z)", "maximum(z, 1)"])
-    loss = dice.pick(["q * h", "q * w", "q ** 2", "q - z", "q * x"])
+def _neuron(random: _StableRandom) -> Lines:
+    w, x = random.different(2)
+    before, after = random.pick([-4, -2, 2, 3, 4, 5, 6]), random.pick([2, 4, 5, 10])
+    gate = random.pick(["relu(z)", "abs(z)", "maximum(z, 1)"])
+    loss = random.pick(["q * h", "q * w", "q ** 2", "q - z", "q * x"])
     return [
         f"w = {w}",
         f"x = {x}",
@@ -78,28 +78,28 @@ def _neuron(dice: _Dice) -> Lines:
         "p = w * x",
         "z = p + b",
         f"h = {gate}",
-        "s = h + z" if before < 0 else f"s = h - {dice.pick([7, 8, 9])}",
+        "s = h + z" if before < 0 else f"s = h - {random.pick([7, 8, 9])}",
         f"q = s / {after}",
         f"loss = {loss}",
     ]
 
 
-def _broadcast(dice: _Dice) -> Lines:
-    rows, columns = dice.pick([(2, 2), (2, 3), (3, 2)])
+def _broadcast(random: _StableRandom) -> Lines:
+    rows, columns = random.pick([(2, 2), (2, 3), (3, 2)])
     return [
-        f"X = {dice.matrix(rows, columns)}",
-        f"w = {dice.vector(columns)}",
-        f"b = {dice.pick(_TINY)}",
+        f"X = {random.matrix(rows, columns)}",
+        f"w = {random.vector(columns)}",
+        f"b = {random.pick(_TINY)}",
         "P = X * w",
-        f"Z = P {dice.pick('+-')} b",
-        f"Q = {dice.pick(['Z * Z', 'Z * X', 'Z ** 2'])}",
+        f"Z = P {random.pick('+-')} b",
+        f"Q = {random.pick(['Z * Z', 'Z * X', 'Z ** 2'])}",
         "loss = sum(Q)",
     ]
 
 
-def _layer(dice: _Dice) -> Lines:
+def _layer(random: _StableRandom) -> Lines:
     while True:
-        x, w, b = dice.matrix(2, 2), dice.matrix(2, 2), dice.vector(2)
+        x, w, b = random.matrix(2, 2), random.matrix(2, 2), random.vector(2)
         z = np.array(x) @ w + b
         lopsided = x[0][1] != x[1][0] and w[0][1] != w[1][0]  # so that a transpose matters
         if lopsided and z.all() and 2 <= (z > 0).sum() <= 3:
@@ -108,7 +108,7 @@ def _layer(dice: _Dice) -> Lines:
         f"X = {x}",
         f"W = {w}",
         f"b = {b}",
-        f"C = const({dice.matrix(2, 2)})",
+        f"C = const({random.matrix(2, 2)})",
         "P = X @ W",
         "Z = P + b",
         "H = relu(Z)",
@@ -117,11 +117,11 @@ def _layer(dice: _Dice) -> Lines:
     ]
 
 
-def _softmax(dice: _Dice) -> Lines:
-    label = dice.pick(range(3))
+def _softmax(random: _StableRandom) -> Lines:
+    label = random.pick(range(3))
     return [
-        f"W = {[dice.tenths(2) for _ in range(3)]}",
-        f"x = const({dice.vector(2)})",
+        f"W = {[random.tenths(2) for _ in range(3)]}",
+        f"x = const({random.vector(2)})",
         f"y = const({[int(index == label) for index in range(3)]})",
         "z = W @ x",
         "u = exp(z)",
@@ -133,11 +133,11 @@ def _softmax(dice: _Dice) -> Lines:
     ]
 
 
-def _normalisation(dice: _Dice) -> Lines:
+def _normalisation(random: _StableRandom) -> Lines:
     return [
-        f"x = {dice.different(3)}",
-        f"gamma = {dice.pick(_SMALL)}",
-        f"t = const({dice.different(3)})",
+        f"x = {random.different(3)}",
+        f"gamma = {random.pick(_SMALL)}",
+        f"t = const({random.different(3)})",
         "m = mean(x)",
         "c = x - m",
         "q = c ** 2",
@@ -149,17 +149,17 @@ def _normalisation(dice: _Dice) -> Lines:
     ]
 
 
-def _recurrent(dice: _Dice) -> Lines:
-    w, u, start = dice.tenths(3)
+def _recurrent(random: _StableRandom) -> Lines:
+    w, u, start = random.tenths(3)
     lines = [f"w = {2 * w}", f"u = {u}", f"h0 = {start}"]
-    lines += [f"x{t} = const({dice.pick((-2, -1, 1, 2))})" for t in (1, 2)]
+    lines += [f"x{t} = const({random.pick((-2, -1, 1, 2))})" for t in (1, 2)]
     for t in (1, 2):
         lines += [f"p{t} = w * h{t - 1}", f"q{t} = u * x{t}", f"z{t} = p{t} + q{t}"]
         lines += [f"h{t} = tanh(z{t})"]
-    return [*lines, f"loss = {dice.pick(['h2 ** 2', 'h1 + h2', 'h1 * h2'])}"]
+    return [*lines, f"loss = {random.pick(['h2 ** 2', 'h1 + h2', 'h1 * h2'])}"]
 
 
-LEVELS: dict[int, tuple[str, Callable[[_Dice], Lines]]] = {
+LEVELS: dict[int, tuple[str, Callable[[_StableRandom], Lines]]] = {
     1: ("A chain of sums and products", _chain),
     2: ("Values that are used twice", _fan_out),
     3: ("A neuron, with a gate and a quotient", _neuron),
@@ -173,4 +173,4 @@ LEVELS: dict[int, tuple[str, Callable[[_Dice], Lines]]] = {
 
 def problem_lines(number: int, level: int) -> Lines:
     """One assignment a line, and one operation an assignment, so that every node has a name."""
-    return LEVELS[level][1](_Dice(number, level))
+    return LEVELS[level][1](_StableRandom(number, level))

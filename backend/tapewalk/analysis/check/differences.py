@@ -43,7 +43,7 @@ class Finding:
     numeric: float
 
 
-class Rung(NamedTuple):
+class Difference(NamedTuple):
     """How much the function rises from x to x + h, and from x − h to x."""
 
     h: float
@@ -76,7 +76,7 @@ def rounding_in(gradient: Value, value: Value) -> float:
 
 
 @dataclass
-class Section:
+class CrossSection:
     """A function along one direction. `moved(t)` is its value with the input moved by t, or None
     where it has none. `size` is the size of the input, and `noise` the rounding in the result."""
 
@@ -86,8 +86,8 @@ class Section:
     size: float
     noise: float
 
-    def rung(self, h: float) -> Rung:
-        return Rung(h, self._rise(h), -self._rise(-h))
+    def difference(self, h: float) -> Difference:
+        return Difference(h, self._rise(h), -self._rise(-h))
 
     def _rise(self, t: float) -> float:
         value = self.moved(t)
@@ -103,40 +103,40 @@ class Section:
         """Tries the usual step alone. A gap under `negligible` may be put down to rounding."""
         if not math.isfinite(self.size):
             return Finding("undefined", math.nan)
-        rung = self.rung(self._usual_step())
-        gap = abs(rung.slope - claim)
+        difference = self.difference(self._usual_step())
+        gap = abs(difference.slope - claim)
         if math.isfinite(claim) and gap <= TOLERANCE / 10 * abs(claim):
-            return Finding("agrees", rung.slope)
-        rounding = gap <= min(negligible, self.noise / rung.h)
-        return Finding("near zero" if rounding else "unsettled", rung.slope)
+            return Finding("agrees", difference.slope)
+        rounding = gap <= min(negligible, self.noise / difference.h)
+        return Finding("near zero" if rounding else "unsettled", difference.slope)
 
     def second_look(self, claim: float) -> Finding | None:
         """A finer step and a coarser one. They settle most slopes, for far less than the ladder."""
         for h in (self._usual_step() / 64, self._usual_step() * 64):
-            if abs((slope := self.rung(h).slope) - claim) < TOLERANCE / 2 * abs(claim):
+            if abs((slope := self.difference(h).slope) - claim) < TOLERANCE / 2 * abs(claim):
                 return Finding("agrees", slope)
         return None
 
     def examine(self, claim: float) -> Finding:
         """Tries the whole ladder of steps, for a slope that a glance left unsettled."""
-        rungs = [self.rung(h) for h in self._ladder()]
-        usual = next(rung for rung in rungs if rung.h == self._usual_step())
-        if not all(math.isfinite(rung.slope) for rung in rungs[-3:]):
+        differences = [self.difference(h) for h in self._step_sizes()]
+        usual = next(difference for difference in differences if difference.h == self._usual_step())
+        if not all(math.isfinite(difference.slope) for difference in differences[-3:]):
             return Finding("undefined", usual.slope)
-        rungs = [rung for rung in rungs if math.isfinite(rung.slope)]
-        noise = max(self.noise, self._hidden_rounding(rungs))
-        uncertainty, best = _surest(rungs, noise)
-        corner = _corner(rungs, noise)
+        differences = [difference for difference in differences if math.isfinite(difference.slope)]
+        noise = max(self.noise, self._hidden_rounding(differences))
+        uncertainty, best = _surest(differences, noise)
+        corner = _corner(differences, noise)
         if not math.isfinite(claim):
             settled = uncertainty + corner < TOLERANCE * abs(best)
             return Finding("differs", best) if settled else Finding("undefined", usual.slope)
-        if (match := _match(rungs, claim, noise)) is not None:
+        if (match := _match(differences, claim, noise)) is not None:
             return Finding("agrees", match)
         # The noise is a guess, so a gap counts only if it is there under each way of guessing.
-        guesses = (self.noise, noise, max(noise, self._jitter(rungs)))
+        guesses = (self.noise, noise, max(noise, self._jitter(differences)))
         if all(
             abs(slope - claim) > MARGIN * (doubt + corner) + TOLERANCE * abs(claim)
-            for doubt, slope in (_surest(rungs, guess) for guess in guesses)
+            for doubt, slope in (_surest(differences, guess) for guess in guesses)
         ):
             return Finding("differs", best)
         if corner > uncertainty / MARGIN:
@@ -147,9 +147,9 @@ class Section:
 
     def cost(self, of_one_value: float) -> float:
         """What `examine` costs."""
-        return 2 * len(self._ladder()) * of_one_value
+        return 2 * len(self._step_sizes()) * of_one_value
 
-    def _ladder(self) -> list[float]:
+    def _step_sizes(self) -> list[float]:
         """Largest first. A function may bend on the scale of its input, or on the scale of 1."""
         steps = {self._step(exponent, scale) for exponent in LADDER for scale in (self.size, 1)}
         return sorted((h for h in steps if h >= 4 * math.ulp(self.size)), reverse=True)
@@ -161,19 +161,19 @@ class Section:
     def _step(exponent: int, scale: float) -> float:
         return math.ldexp(1, exponent + 3 * round(math.log2(scale or 1) / 3))
 
-    def _hidden_rounding(self, rungs: list[Rung]) -> float:
+    def _hidden_rounding(self, differences: list[Difference]) -> float:
         """A function that stands quite still for small steps may have rounded them away inside,
         as log(1 + exp(x)) does far to the left. Its smallest move then shows how coarsely."""
-        moves = [max(abs(rung.right), abs(rung.left)) for rung in rungs]
+        moves = [max(abs(difference.right), abs(difference.left)) for difference in differences]
         if all(moves):
             return 0
         smallest = min((move for move in moves if move), default=0)
         return max(EPSILON * self._unit, smallest if smallest < TOLERANCE * self._unit else 0)
 
-    def _jitter(self, rungs: list[Rung]) -> float:
+    def _jitter(self, differences: list[Difference]) -> float:
         """Slopes settle as the step shrinks. Where they scatter again, rounding inside may be the
         cause, as in exp(x) − 1 − x near 0, and the scatter shows how much."""
-        jumps = [(abs(a.slope - b.slope), b.h) for a, b in pairwise(rungs)]
+        jumps = [(abs(a.slope - b.slope), b.h) for a, b in pairwise(differences)]
         rises = (jump * h for (before, _), (jump, h) in pairwise(jumps) if jump > before)
         return max((rise for rise in rises if rise < TOLERANCE * self._unit), default=0)
 
@@ -183,35 +183,41 @@ class Section:
         return float(np.sum(np.abs(self.weights)))
 
 
-def _match(rungs: list[Rung], claim: float, noise: float) -> float | None:
+def _match(differences: list[Difference], claim: float, noise: float) -> float | None:
     """A slope that matches by more than luck: clear of the noise, or at two steps in a row."""
     near = TOLERANCE * abs(claim)
-    closest = min(rungs, key=lambda rung: abs(rung.slope - claim) + noise / rung.h)
+    closest = min(
+        differences, key=lambda difference: abs(difference.slope - claim) + noise / difference.h
+    )
     if abs(closest.slope - claim) + noise / closest.h < near:
         return closest.slope
-    for coarse, fine in pairwise(rung.slope for rung in rungs):
+    for coarse, fine in pairwise(difference.slope for difference in differences):
         if max(abs(coarse - claim), abs(fine - claim)) < near:
             return fine
     return None
 
 
-def _surest(rungs: list[Rung], noise: float) -> tuple[float, float]:
-    return min(_uncertainty(rungs[i:], noise) for i in range(len(rungs) - 2))
+def _surest(differences: list[Difference], noise: float) -> tuple[float, float]:
+    return min(_uncertainty(differences[i:], noise) for i in range(len(differences) - 2))
 
 
-def _uncertainty(rungs: list[Rung], noise: float) -> tuple[float, float]:
-    """How far off the first rung's slope may be, going by the finer rungs; and that slope."""
-    first, *finer = rungs
-    unexplained = max(abs(first.slope - rung.slope) - noise / rung.h for rung in finer)
+def _uncertainty(differences: list[Difference], noise: float) -> tuple[float, float]:
+    """How far off the first slope may be, going by the finer steps; and that slope."""
+    first, *finer = differences
+    unexplained = max(
+        abs(first.slope - difference.slope) - noise / difference.h for difference in finer
+    )
     return max(unexplained, abs(first.slope - finer[0].slope)) + noise / first.h, first.slope
 
 
-def _corner(rungs: list[Rung], noise: float) -> float:
+def _corner(differences: list[Difference], noise: float) -> float:
     """The bend that remains as the step shrinks, until rounding hides it. 0 if there is none."""
-    for i in range(len(rungs) - 1, 0, -1):
-        rung = rungs[i]
-        if rung.bend > MARGIN * noise / rung.h:
-            steady = rung.bend > rungs[i - 1].bend / 2
-            ends = any(r.bend + MARGIN * noise / r.h < rung.bend / 2 for r in rungs[i + 1 :])
-            return rung.bend if steady and not ends else 0
+    for i in range(len(differences) - 1, 0, -1):
+        difference = differences[i]
+        if difference.bend > MARGIN * noise / difference.h:
+            steady = difference.bend > differences[i - 1].bend / 2
+            ends = any(
+                r.bend + MARGIN * noise / r.h < difference.bend / 2 for r in differences[i + 1 :]
+            )
+            return difference.bend if steady and not ends else 0
     return 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tapewalk.analysis.check.differences import TOLERANCE, Finding, Section, rounding_in
+from tapewalk.analysis.check.differences import TOLERANCE, CrossSection, Finding, rounding_in
 from tapewalk.analysis.check.rules import in_turns
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
@@ -26,7 +26,7 @@ class Probe:
     name: str
     element: int
     unit: complex
-    line: Section
+    line: CrossSection
     claim: float
     """The slope by the program's rules, with no fault."""
     finding: Finding
@@ -43,7 +43,7 @@ class Probe:
 
     def error_at(self, h: float, analytic: float) -> float:
         scale = max(abs(analytic), abs(self.finding.numeric), self._floor(analytic)) or 1
-        return abs(self.line.rung(h).slope - analytic) / scale
+        return abs(self.line.difference(h).slope - analytic) / scale
 
 
 def relative_error(a: float, b: float, floor: float) -> float:
@@ -60,7 +60,7 @@ def part_of(gradient: Value | None, element: int, unit: complex) -> float:
     return float(cell.real if unit == 1 else cell.imag)
 
 
-class Comparison:
+class GradientCheck:
     """`base` is the program's run in reverse mode with no fault. `options` are the request's."""
 
     def __init__(self, source: Program, options: Options, base: Run) -> None:
@@ -134,14 +134,14 @@ class Comparison:
                 if element != first:
                     yield name, int(element), largest
 
-    def _line(self, name: str, element: int, unit: complex) -> Section:
+    def _line(self, name: str, element: int, unit: complex) -> CrossSection:
         x = self._base.inputs[name].value
 
         def moved(t: float) -> Value | None:
             return self._output_with(name, x + unit_at(x, element, t * unit))
 
         size = abs(part_of(x, element, unit))
-        return Section(moved, self._base.value, self._base.seed, size, self._noise)
+        return CrossSection(moved, self._base.value, self._base.seed, size, self._noise)
 
     def _claim(self, name: str, element: int, unit: complex) -> float:
         input, output = self._base.inputs[name], self._base.output_node

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from tapewalk.analysis.check.gradients import Comparison, Probe, part_of
+from tapewalk.analysis.check.gradients import GradientCheck, Probe, part_of
 from tapewalk.analysis.check.rules import RuleCheck
 from tapewalk.analysis.check.verdicts import Verdicts, changed_by_fault
 from tapewalk.engine.backward import CORRECT
@@ -12,7 +12,7 @@ from tapewalk.engine.values import Value, zeros_like
 from tapewalk.explain.notes.evidence import MOST_OF_A_KIND, Evidence
 from tapewalk.explain.notes.kinks import kinks
 from tapewalk.runs.encoding import to_json
-from tapewalk.runs.pacing import Clock, TimeShare
+from tapewalk.runs.pacing import Deadline, TimeShare
 from tapewalk.runs.program import Program
 from tapewalk.runs.run import Options, Run
 from tapewalk.schema.check import CheckedInput, CheckReply, StepError
@@ -24,11 +24,11 @@ FOR_RULES, FOR_ELEMENTS, FOR_THE_PLOT = 0.15, 0.3, 0.1  # shares of the time lim
 GAPS = ["differs", "corner", "undefined", "blurred", "unsettled"]
 
 
-class Report:
+class CheckReport:
     """`base` is the right backward pass, and `asked` the pass in the request's mode and with its
     fault. Both start from the same weights."""
 
-    def __init__(self, source: Program, options: Options, base: Run, asked: Run, clock: Clock):
+    def __init__(self, source: Program, options: Options, base: Run, asked: Run, clock: Deadline):
         self._base, self._asked, self._clock = base, asked, clock
         self._forward = options.mode == "forward"
         self._evidence = evidence = Evidence(base, "reverse", CORRECT)
@@ -41,7 +41,7 @@ class Report:
             evidence.records, base.node_gradients, not self._forward, for_rules
         )
         self._unused.check(self._with_another_rule())
-        self._comparison = Comparison(source, options, base)
+        self._comparison = GradientCheck(source, options, base)
         self._probes: dict[str, list[Probe]] = {name: [] for name in base.inputs}
         probes = self._comparison.compare(TimeShare(clock, FOR_ELEMENTS))
         for probe in probes:
@@ -124,12 +124,12 @@ class Report:
     def _errors(self) -> list[StepError]:
         """Plots one element of each input: the one that is furthest off, or else the largest."""
 
-        def telling(probe: Probe) -> float:
+        def step_options(probe: Probe) -> float:
             off = probe.finding.outcome in GAPS or probe.name in self._changed
             return probe.error(self._analytic(probe)) if off else 0
 
-        chosen = [max(probes, key=telling) for probes in self._probes.values() if probes]
-        pairs = [(p, self._analytic(p)) for p in sorted(chosen, key=telling, reverse=True)]
+        chosen = [max(probes, key=step_options) for probes in self._probes.values() if probes]
+        pairs = [(p, self._analytic(p)) for p in sorted(chosen, key=step_options, reverse=True)]
         errors = self._comparison.errors_by_step(pairs, TimeShare(self._clock, FOR_THE_PLOT))
         return [{"h": h, "error": error} for h, error in errors]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tapewalk.analysis.check.differences import Section, random_weights, rounding_in
+from tapewalk.analysis.check.differences import CrossSection, random_weights, rounding_in
 from tapewalk.engine.backward import CORRECT, Edge, send
 from tapewalk.engine.forward import Dual, Forward
 from tapewalk.engine.tape import Record
@@ -21,7 +21,7 @@ from tapewalk.runs.replay import edges_of, unit_at, units_of, weighted
 T = TypeVar("T")
 
 
-class Pull(NamedTuple):
+class Pullback(NamedTuple):
     """A gradient of an operation's result, what the rule sends back, and the rounding in both."""
 
     g: Value
@@ -30,7 +30,7 @@ class Pull(NamedTuple):
 
 
 class Trial(NamedTuple):
-    pull: Pull
+    pull: Pullback
     element: int | None
     """Which element of the input moves. None for all of them, in a random direction."""
     size: float
@@ -146,21 +146,21 @@ def _apply(edge: Edge, x: Value) -> Value:
     return edge.op(*inputs, **edge.params)
 
 
-def _pull(edge: Edge, g: Value) -> Pull:
+def _pull(edge: Edge, g: Value) -> Pullback:
     g = np.where(np.isfinite(edge.result), g, 0)[()]
     sent = send(edge, g, None, CORRECT, None)
     noise = rounding_in(g, edge.result) + rounding_in(sent, edge.inputs[edge.position])
-    return Pull(g, sent, noise)
+    return Pullback(g, sent, noise)
 
 
-def _line(edge: Edge, trial: Trial) -> Section:
+def _line(edge: Edge, trial: Trial) -> CrossSection:
     def moved(t: float) -> Value | None:
         try:
             return _apply(edge, edge.inputs[edge.position] + t * trial.direction)
         except TapewalkError:
             return None
 
-    return Section(moved, edge.result, trial.pull.g, trial.size, trial.pull.noise)
+    return CrossSection(moved, edge.result, trial.pull.g, trial.size, trial.pull.noise)
 
 
 def in_turns(groups: Iterable[Iterable[T]]) -> Iterator[T]:

@@ -2,7 +2,7 @@
 
 from tapewalk.analysis.cost.arithmetic import Arithmetic
 from tapewalk.analysis.cost.memory import Memory
-from tapewalk.explain.cast import Cast
+from tapewalk.explain.named_nodes import NamedNodes
 from tapewalk.runs.run import Run
 from tapewalk.runs.schedule import schedule
 from tapewalk.schema.cost import Cost, CostReply
@@ -10,16 +10,16 @@ from tapewalk.schema.cost import Cost, CostReply
 
 def cost_of(run: Run) -> CostReply:
     """Use it under `resumed(run, limits)`. `run` is in reverse mode, with `record` and `watch`."""
-    cast = Cast(run)
-    arithmetic = Arithmetic(cast)
+    named = NamedNodes(run)
+    arithmetic = Arithmetic(named)
 
     def counted(recompute: bool) -> Cost:
-        turns = schedule(run, recompute)
-        memory = Memory(cast, turns)
+        steps = schedule(run, recompute)
+        memory = Memory(named, steps)
         return {
             "saved_bytes": memory.saved_bytes,
             "peak_bytes": max(memory.live_bytes, default=0),
-            "flops": arithmetic.of_pass(turns),
+            "flops": arithmetic.of_pass(steps),
             "saved": memory.saved,
             "live_bytes": memory.live_bytes,
         }

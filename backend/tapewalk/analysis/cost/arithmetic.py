@@ -6,35 +6,35 @@ from tapewalk.analysis.cost.counts import count
 from tapewalk.engine.backward import Flow
 from tapewalk.engine.values import ones_like
 from tapewalk.errors import TapewalkError
-from tapewalk.explain.cast import Cast
 from tapewalk.explain.expression import Apply, Expression, Symbol, parts_of
-from tapewalk.runs.schedule import Turn
+from tapewalk.explain.named_nodes import NamedNodes
+from tapewalk.runs.schedule import PassStep
 from tapewalk.schema.cost import Flops
 
 
 class Arithmetic:
-    def __init__(self, cast: Cast) -> None:
-        self._cast = cast
+    def __init__(self, named: NamedNodes) -> None:
+        self._named = named
         self._of_rules: dict[tuple[Expression, frozenset[int]], int] = {}
 
-    def of_pass(self, turns: Sequence[Turn]) -> Flops:
+    def of_pass(self, steps: Sequence[PassStep]) -> Flops:
         flops: Flops = {"forward": 0, "backward": 0, "recomputed": 0}
         reached: set[int] = set()
-        for turn in turns:
-            if turn.flow:
-                flops["backward"] += self._of_edge(turn.flow, turn.flow.edge.target in reached)
-                reached.add(turn.flow.edge.target)
-            elif turn.kind == "forward":
-                flops["forward"] += self._of_node(turn.node)
-            elif turn.kind == "recompute":
-                flops["recomputed"] += self._of_node(turn.node)
+        for step in steps:
+            if step.flow:
+                flops["backward"] += self._of_edge(step.flow, step.flow.edge.target in reached)
+                reached.add(step.flow.edge.target)
+            elif step.kind == "forward":
+                flops["forward"] += self._of_node(step.node)
+            elif step.kind == "recompute":
+                flops["recomputed"] += self._of_node(step.node)
         return flops
 
     def of_tangents(self) -> int:
         """What one pass of forward mode adds to the forward pass."""
         flops = 0
-        for node, formulas in self._cast.formulas.items():
-            if live := set(self._cast.records[node].live):
+        for node, formulas in self._named.formulas.items():
+            if live := set(self._named.records[node].live):
                 tangents = [
                     ones_like(x) if i in live else None for i, x in enumerate(formulas.inputs)
                 ]
@@ -46,21 +46,21 @@ class Arithmetic:
         return flops
 
     def _of_node(self, node: int) -> int:
-        record, values = self._cast.records[node], self._cast.values
+        record, values = self._named.records[node], self._named.values
         if record.op is None:
             return 0
         shapes = [values[input].shape for input in record.inputs]
         return count(record.op, shapes, values[node].shape, record.params)
 
     def _of_edge(self, flow: Flow, is_added: bool) -> int:
-        rule = self._of_rule(self._cast.rule_of(flow).expression, flow.edge.node)
+        rule = self._of_rule(self._named.rule_of(flow).expression, flow.edge.node)
         summed = flow.unsummed.size if flow.unsummed.size > flow.contribution.size else 0
         return int(rule + summed + is_added * flow.contribution.size)
 
     def _of_rule(self, expression: Expression, node: int) -> int:
-        inputs = self._cast.records[node].inputs
+        inputs = self._named.records[node].inputs
         # A joining rule reads none of its many inputs.
-        typed = frozenset(i for i, id in enumerate(inputs[:4]) if id in self._cast.literals)
+        typed = frozenset(i for i, id in enumerate(inputs[:4]) if id in self._named.literals)
         if (expression, typed) not in self._of_rules:
             self._of_rules[expression, typed] = _of_expression(expression, typed)
         return self._of_rules[expression, typed]

@@ -12,7 +12,7 @@ from tapewalk.engine.op import Op, Params
 from tapewalk.engine.values import Shape
 
 
-class Use(NamedTuple):
+class OpUse(NamedTuple):
     inputs: Sequence[Shape]
     result: Shape
     params: Params
@@ -26,12 +26,12 @@ class Use(NamedTuple):
         return prod(self.result)
 
 
-Count: TypeAlias = Callable[[Use], float]
+Count: TypeAlias = Callable[[OpUse], float]
 
 
 def count(op: Op, inputs: Sequence[Shape], result: Shape, params: Params) -> int:
     """A user's own operation cannot be seen into, and counts as elementwise."""
-    use = Use(inputs, result, params)
+    use = OpUse(inputs, result, params)
     return round(counter(use)) if (counter := counter_of(op)) else max(map(prod, [result, *inputs]))
 
 
@@ -56,11 +56,11 @@ def _cubic(factor: float) -> Count:
     return lambda use: factor * use.read * min(use.inputs[0][-2:])
 
 
-def _product(use: Use) -> float:
+def _product(use: OpUse) -> float:
     return 2 * use.written * use.inputs[0][-1] if all(use.inputs) else use.written
 
 
-def _einsum(use: Use) -> float:
+def _einsum(use: OpUse) -> float:
     """Two operands at a time, from the left."""
     written, _, output = use.params["subscripts"].partition("->")
     terms = written.split(",")
@@ -78,15 +78,15 @@ def _einsum(use: Use) -> float:
     return flops
 
 
-def _convolution(use: Use) -> float:
+def _convolution(use: OpUse) -> float:
     return use.written * (2 * prod(use.inputs[1][1:]) + (len(use.inputs) > 2))
 
 
-def _pooling(windows: Callable[[Use], int]) -> Count:
+def _pooling(windows: Callable[[OpUse], int]) -> Count:
     return lambda use: windows(use) * prod(use.params["kernel_size"])
 
 
-def _sorting(use: Use) -> float:
+def _sorting(use: OpUse) -> float:
     axis = use.params.get("axis")
     length = use.read if axis is None or not use.inputs[0] else use.inputs[0][axis]
     return use.read * ceil(log2(length or 1))
@@ -95,7 +95,7 @@ def _sorting(use: Use) -> float:
 def _fourier(flops: float, axes: int = 1) -> Count:
     """`flops` · n · log₂ n for each transform of n numbers."""
 
-    def counter(use: Use) -> float:
+    def counter(use: OpUse) -> float:
         shape = max(use.inputs[0], use.result, key=prod)
         along = [use.params.get("axis", -1)] if axes == 1 else use.params.get("axes", (-2, -1))
         return flops * prod(shape) * log2(prod(shape[axis] for axis in along) or 1)
@@ -103,11 +103,11 @@ def _fourier(flops: float, axes: int = 1) -> Count:
     return counter
 
 
-def _solve(use: Use) -> float:
+def _solve(use: OpUse) -> float:
     return _cubic(2 / 3)(use) + 2 * use.written * use.inputs[0][-1]
 
 
-def _norm(use: Use) -> float:
+def _norm(use: OpUse) -> float:
     is_of_matrices = use.read > use.written and len(use.inputs[0]) - len(use.result) != 1
     needs_svd = use.params.get("ord") in (2, -2, "nuc") and len(use.inputs[0]) > 1
     return _cubic(4)(use) if needs_svd and is_of_matrices else 2 * use.read

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tapewalk.drawing.folds import Fold
-from tapewalk.drawing.scene import Arrow, Box, Edge, Scene
+from tapewalk.drawing.scene import Arrow, Edge, Scene, SceneBox
 from tapewalk.drawing.structure import Vertex
 
 _MOST_EXACT_NODES = 40
@@ -46,14 +46,14 @@ def _add_boxes(scene: Scene, root: Fold) -> None:
     pinned = _pinned(scene)
     for part, frame in scene.parts_in_view(root):
         if isinstance(part, int):
-            scene.boxes.append(Box("node", (part,), frame))
+            scene.boxes.append(SceneBox("node", (part,), frame))
             continue
         nodes = range(part.first, part.last + 1)
         members = tuple(node for node in nodes if node not in pinned)
-        outside = [Box("node", (node,), frame) for node in nodes if node in pinned]
+        outside = [SceneBox("node", (node,), frame) for node in nodes if node in pinned]
         scene.boxes += (box for box in outside if not scene.vertices[box.members[0]].inputs)
         if members:
-            scene.boxes.append(Box("fold", members, frame, part))
+            scene.boxes.append(SceneBox("fold", members, frame, part))
         scene.boxes += (box for box in outside if scene.vertices[box.members[0]].inputs)
 
 
@@ -107,7 +107,7 @@ def _shorten(scene: Scene, links: Links) -> Links:
             cut[target][scene.vertices[node].inputs[operand]].append((node, operand))
 
     for target, edges_from in cut.items():
-        copy = Box("copy", (), scene.boxes[target].frame)
+        copy = SceneBox("copy", (), scene.boxes[target].frame)
         if len(edges_from) <= _MOST_COPIES_A_BOX and not scene.boxes[target].fold:
             stubs = [(copy._replace(members=(used,)), edges) for used, edges in edges_from.items()]
         else:

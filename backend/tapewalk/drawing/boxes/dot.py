@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tapewalk.drawing.boxes.faces import Face
 from tapewalk.drawing.moment import Moment, Shown
-from tapewalk.drawing.scene import Box, Scene
+from tapewalk.drawing.scene import Scene, SceneBox
 from tapewalk.drawing.slots import cells_of, one_line
 from tapewalk.drawing.svg import title_of
 from tapewalk.drawing.text import markup
@@ -79,7 +79,7 @@ def _label(index: int, face: Face) -> str:
     return f'<<table border="0">{cells}</table>>'
 
 
-def _look(box: Box, scene: Scene) -> str:
+def _look(box: SceneBox, scene: Scene) -> str:
     op = scene.vertices[box.members[-1]].op if box.kind in ("node", "copy") else ""
     style = "filled" + ",rounded" * (op != "const") + ",dashed" * (box.kind in ("copy", "several"))
     look = {"style": style, "fillcolor": _FILLS.get(op, "white"), "color": _LINE}

@@ -6,7 +6,7 @@ from math import ceil, prod
 from typing import NamedTuple
 
 from tapewalk.drawing.pictures import Mosaic, mosaic_of
-from tapewalk.drawing.scene import Arrow, Box, Scene
+from tapewalk.drawing.scene import Arrow, Scene, SceneBox
 from tapewalk.drawing.slots import LONGEST_INLINE_VECTOR
 from tapewalk.drawing.structure import Vertex
 from tapewalk.drawing.svg import title_of
@@ -32,7 +32,7 @@ _ATOM = re.compile(r"[\w.]+(\([^()]*\)|\[[^\[\]]*\])?")
 _NUMERAL = re.compile(r"(?<![\w#.])[−-]?\d[\d.]*(?:e[−+-]?\d+)?")
 
 
-class Row(NamedTuple):
+class FaceRow(NamedTuple):
     """A key such as "grad", and to its right the room for numbers."""
 
     role: str
@@ -50,13 +50,13 @@ class Face:
     shape: str
     detail: str
     tooltip: str
-    rows: tuple[Row, ...]
+    rows: tuple[FaceRow, ...]
     """The value's and then the derivative's, where the box has room for them."""
     width: int
     height: int
 
 
-def face_of(box: Box, scene: Scene, key: str) -> Face:
+def face_of(box: SceneBox, scene: Scene, key: str) -> Face:
     """`key` names the row under the value: `grad` or `tangent`."""
     vertex = scene.vertices[box.members[-1]]
     is_one_node = box.kind in ("node", "copy")
@@ -108,12 +108,12 @@ def _literal_face(vertex: Vertex) -> Face:
     """A number written in an expression is its name and value on one line."""
     name = "" if _NUMERAL.fullmatch(vertex.name) else vertex.name
     left = PADDING + ceil(text_width(name, _DETAIL_SIZE)) + 6 * bool(name)
-    row = Row("value", "", left, HEADER_BASELINE)
+    row = FaceRow("value", "", left, HEADER_BASELINE)
     width = left + _line_width(vertex) + PADDING
     return Face(name, "", "", f"{vertex.name}: const", (row,), width, _HEADER_HEIGHT)
 
 
-def _heading(box: Box, scene: Scene) -> tuple[str, str]:
+def _heading(box: SceneBox, scene: Scene) -> tuple[str, str]:
     vertex, count = scene.vertices[box.members[-1]], len(box.members)
     if box.fold:
         return title_of(box.fold), count_text(count, "node")
@@ -144,7 +144,7 @@ def _label(vertex: Vertex, scene: Scene) -> str:
     return _WORD.sub(renamed, vertex.label)
 
 
-def _rows(box: Box, vertex: Vertex, key: str) -> tuple[Row, ...]:
+def _rows(box: SceneBox, vertex: Vertex, key: str) -> tuple[FaceRow, ...]:
     if box.kind == "several":
         return ()
     grid = _grid(vertex.shape) if box.kind == "node" else (0, 0)
@@ -153,14 +153,14 @@ def _rows(box: Box, vertex: Vertex, key: str) -> tuple[Row, ...]:
     after_caption = left + ceil(text_width(caption, _DETAIL_SIZE))
     mosaic = mosaic_of(vertex.shape) if box.kind != "copy" and grid == (0, 0) else None
     baseline = HEADER_BASELINE + _LINE_HEIGHT + 2
-    value = Row("value", "value" + caption, after_caption, baseline, grid, mosaic)
+    value = FaceRow("value", "value" + caption, after_caption, baseline, grid, mosaic)
     baseline = _last_baseline(value) + _LINE_HEIGHT + 3 * (grid[0] > 1)
     if vertex.op == "const":
-        return value, Row("grad", key, left, baseline)
-    return value, Row("grad", key, left, baseline, grid, mosaic)
+        return value, FaceRow("grad", key, left, baseline)
+    return value, FaceRow("grad", key, left, baseline, grid, mosaic)
 
 
-def _last_baseline(row: Row) -> int:
+def _last_baseline(row: FaceRow) -> int:
     if row.mosaic:
         return row.baseline + max(row.mosaic.height - PICTURE_RISE - 2, 0)
     return row.baseline + CELL_HEIGHT * max(row.grid[0] - 1, 0)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from tapewalk.drawing.boxes.faces import Face
-from tapewalk.drawing.boxes.layout import Layout
+from tapewalk.drawing.boxes.layout import BoxLayout
 from tapewalk.drawing.scene import Scene
 from tapewalk.drawing.svg import Bounds, Point, bounds_of
 
 _SIDE, _LABEL_HEIGHT = 10, 26
 
 
-def outline_frames(scene: Scene, faces: Sequence[Face], layout: Layout) -> list[Bounds]:
+def outline_frames(scene: Scene, faces: Sequence[Face], layout: BoxLayout) -> list[Bounds]:
     held: dict[int | None, list[Point]] = {frame: [] for frame in (None, *range(len(scene.frames)))}
     for box, face, (x, y) in zip(scene.boxes, faces, layout.corners, strict=True):
         held[box.frame] += [(x, y), (x + face.width, y + face.height)]

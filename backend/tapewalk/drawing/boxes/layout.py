@@ -43,29 +43,29 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Route:
+class Spline:
     points: list[Point]
     """A point on the source, the control points of cubic curves, and a point on the target."""
     label: Point
 
 
 @dataclass(frozen=True)
-class Layout:
+class BoxLayout:
     """Coordinates run right and down from the top left corner."""
 
     size: Point
     corners: list[Point]
-    routes: list[Route]
+    routes: list[Spline]
 
 
-def lay_out(plan: Plan) -> Layout:
+def lay_out(plan: Plan) -> BoxLayout:
     crossed = sum(plan.boxes[a.target].rank - plan.boxes[a.source].rank for a in plan.arrows)
     quick = 0 < len(plan.boxes) <= _MOST_GRAPHVIZ_BOXES and crossed <= _MOST_GRAPHVIZ_RANKS_CROSSED
     return _by_graphviz(plan) if quick and pygraphviz else _in_columns(plan)
 
 
 @lru_cache(maxsize=256)
-def _by_graphviz(plan: Plan) -> Layout:
+def _by_graphviz(plan: Plan) -> BoxLayout:
     placed = json.loads(pygraphviz.AGraph(string=_source(plan)).draw(format="json0", prog="dot"))
     _, _, width, height = map(float, placed["bb"].split(","))
 
@@ -82,8 +82,8 @@ def _by_graphviz(plan: Plan) -> Layout:
     arrows = [edge for edge in placed.get("edges", []) if "lp" in edge]
     for edge in sorted(arrows, key=lambda edge: int(edge["id"])):
         start, end, *curve = points(edge["pos"].replace("s,", "").replace("e,", ""))
-        routes.append(Route([start, *curve, end], *points(edge["lp"])))
-    return Layout((width, height), corners, routes)
+        routes.append(Spline([start, *curve, end], *points(edge["lp"])))
+    return BoxLayout((width, height), corners, routes)
 
 
 def _source(plan: Plan) -> str:
@@ -125,7 +125,7 @@ def _posts(plan: Plan) -> Iterator[str]:
             yield f"{index}->post{band}[style=invis weight=0]"
 
 
-def _in_columns(plan: Plan) -> Layout:
+def _in_columns(plan: Plan) -> BoxLayout:
     """One column a rank and straight arrows: plain, but in time proportional to the plan."""
     columns: dict[tuple[int, int], list[int]] = defaultdict(list)
     for index, box in enumerate(plan.boxes):
@@ -150,5 +150,5 @@ def _in_columns(plan: Plan) -> Layout:
         x1, y1 = corners[target][0], corners[target][1] + drop
         curve = [(x0 + _HEAD_LENGTH, y0), (x0 + gap / 2, y0), (x1 - gap / 2, y1)]
         label = ((x0 + x1) / 2, (y0 + y1 - _LABEL_HEIGHT) / 2)
-        routes.append(Route([(x0, y0), *curve, (x1 - _HEAD_LENGTH, y1), (x1, y1)], label))
-    return Layout((max(x - gap, 0), height), corners, routes)
+        routes.append(Spline([(x0, y0), *curve, (x1 - _HEAD_LENGTH, y1), (x1, y1)], label))
+    return BoxLayout((max(x - gap, 0), height), corners, routes)

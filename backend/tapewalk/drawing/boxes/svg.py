@@ -8,13 +8,13 @@ from tapewalk.drawing.boxes.faces import (
     PADDING,
     PICTURE_RISE,
     Face,
-    Row,
+    FaceRow,
     label_width,
 )
 from tapewalk.drawing.boxes.frames import outline_frames
-from tapewalk.drawing.boxes.layout import ArrowPlan, BoxPlan, Plan, Route, lay_out
-from tapewalk.drawing.scene import Arrow, Box, Scene
-from tapewalk.drawing.slots import LONGEST_INLINE_VECTOR, Grid, Placed, Room, Slot
+from tapewalk.drawing.boxes.layout import ArrowPlan, BoxPlan, Plan, Spline, lay_out
+from tapewalk.drawing.scene import Arrow, Scene, SceneBox
+from tapewalk.drawing.slots import LONGEST_INLINE_VECTOR, CellPositions, Placed, Slot, SlotSize
 from tapewalk.drawing.svg import (
     Bounds,
     Point,
@@ -63,8 +63,8 @@ def boxes_template(scene: Scene, faces: Sequence[Face]) -> Template:
     )
 
 
-def _arrow(arrow: Arrow, route: Route, scene: Scene) -> tuple[str, Room]:
-    room = Room(_LABEL_DIGIT, label_width(arrow, scene) + 12, LONGEST_INLINE_VECTOR)
+def _arrow(arrow: Arrow, route: Spline, scene: Scene) -> tuple[str, SlotSize]:
+    room = SlotSize(_LABEL_DIGIT, label_width(arrow, scene) + 12, LONGEST_INLINE_VECTOR)
     start, first, *curve, end = (f"{x:.1f} {y:.1f}" for x, y in route.points)
     ends = arrow_ends(route.points[:2], route.points[:-3:-1], _HEAD_LENGTH, scene.is_cut(arrow))
     return (
@@ -74,7 +74,7 @@ def _arrow(arrow: Arrow, route: Route, scene: Scene) -> tuple[str, Room]:
     ), room
 
 
-def _box(box: Box, face: Face, corner: Point, scene: Scene) -> tuple[str, list[Slot]]:
+def _box(box: SceneBox, face: Face, corner: Point, scene: Scene) -> tuple[str, list[Slot]]:
     vertex = scene.vertices[box.members[-1]]
     is_one_node = box.kind in ("node", "copy")
     radius = {"input": 18, "const": 0}.get(vertex.op, 8) if is_one_node else 8
@@ -93,15 +93,15 @@ def _box(box: Box, face: Face, corner: Point, scene: Scene) -> tuple[str, list[S
     ), [_slot(row, right) for row in face.rows]
 
 
-def _slot(row: Row, right: int) -> Slot:
+def _slot(row: FaceRow, right: int) -> Slot:
     (rows, columns), y = row.grid, row.baseline
-    array: Grid | Placed | None = None
+    array: CellPositions | Placed | None = None
     if rows:
         pitch = min((right - row.left) // columns, _WIDEST_CELL)
         xs = [right - pitch * column for column in reversed(range(columns))]
         places = [(x, y + CELL_HEIGHT * index) for index in range(rows) for x in xs]
-        array = Grid(places, Room(_CELL_DIGIT, pitch - 5))
+        array = CellPositions(places, SlotSize(_CELL_DIGIT, pitch - 5))
     elif row.mosaic:
         array = Placed(row.mosaic, right - row.mosaic.width, y - PICTURE_RISE)
-    room = Room(_LINE_DIGIT, right - row.left, LONGEST_INLINE_VECTOR)
+    room = SlotSize(_LINE_DIGIT, right - row.left, LONGEST_INLINE_VECTOR)
     return Slot(row.role, (right, y), room, array, (row.key, PADDING))

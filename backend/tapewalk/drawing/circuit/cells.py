@@ -14,7 +14,7 @@ from tapewalk.drawing.circuit.compose import MOST_FULL_LEAVES, Circuit
 from tapewalk.drawing.circuit.signs import heading_of, sign_of
 from tapewalk.drawing.moment import NOT_REACHED
 from tapewalk.drawing.pictures import Mosaic, mosaic_of
-from tapewalk.drawing.scene import Box
+from tapewalk.drawing.scene import SceneBox
 from tapewalk.drawing.slots import LONGEST_INLINE_VECTOR
 from tapewalk.drawing.structure import Vertex
 from tapewalk.drawing.svg import Point
@@ -145,7 +145,7 @@ class Sizer:
             width = _NUMBER_WIDTH * numbers + _DUAL_EXTRA * self._is_dual
         return max(width, ceil(text_width(NOT_REACHED, 12)) * vertex.is_unreached), height
 
-    def _operator(self, box: Box, circuit: Circuit) -> Face:
+    def _operator(self, box: SceneBox, circuit: Circuit) -> Face:
         vertex = circuit.vertices[box.members[-1]]
         if box.fold:
             sign, detail = heading_of(box.fold, circuit.vertices)
@@ -170,7 +170,7 @@ class Sizer:
             body=body,
         )
 
-    def _outlet(self, box: Box, circuit: Circuit) -> Face:
+    def _outlet(self, box: SceneBox, circuit: Circuit) -> Face:
         if box.kind == "outlet":
             return self._wire(circuit.vertices[box.members[0]], None, False)
         name = f"{len(box.members):,} more"
@@ -187,7 +187,7 @@ class Sizer:
         above = below + LINE_HEIGHT * bool(name or shape)
         return Face("outlet", name, shape, length, above, below, reading, mosaic)
 
-    def _leaf(self, box: Box, circuit: Circuit) -> Face:
+    def _leaf(self, box: SceneBox, circuit: Circuit) -> Face:
         vertex = circuit.vertices[box.members[0]]
         name, shape = _title(vertex)
         name = name or vertex.op
@@ -202,7 +202,7 @@ class Sizer:
         half = ceil((TITLE_HEIGHT + height + PADDING - 1) / 2)
         return Face("leaf", name, shape, width, half, half, reading, mosaic, "", why, 0, is_abreast)
 
-    def _tag(self, box: Box, circuit: Circuit) -> Face:
+    def _tag(self, box: SceneBox, circuit: Circuit) -> Face:
         """One line: a name and, for a leaf's own box, its gradient."""
         vertex = circuit.vertices[box.members[0]]
         name, reading = _title(vertex)[0] or sign_of(vertex, circuit.vertices), (0, 0)

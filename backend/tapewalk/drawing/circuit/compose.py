@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tapewalk.drawing.folds import Fold, Part
-from tapewalk.drawing.scene import Arrow, Box, Edge, Scene
+from tapewalk.drawing.scene import Arrow, Edge, Scene, SceneBox
 from tapewalk.drawing.structure import Vertex
 
 MOST_FULL_LEAVES = 2
@@ -34,7 +34,7 @@ class Circuit(Scene):
     unused: Sequence[int] = ()
     """The leaves that nothing uses."""
 
-    def add(self, box: Box, rank: int, host: int | None = None) -> int:
+    def add(self, box: SceneBox, rank: int, host: int | None = None) -> int:
         if host is not None:
             self.hosts[len(self.boxes)] = host
         self.boxes.append(box)
@@ -89,7 +89,9 @@ class Composer:
             fold = part if isinstance(part, Fold) else None
             if isinstance(part, Fold) or self.vertices[part].inputs:
                 outsides.append(outside := self._outside(part))
-                circuit.boxes.append(Box("fold" if fold else "node", outside.members, frame, fold))
+                circuit.boxes.append(
+                    SceneBox("fold" if fold else "node", outside.members, frame, fold)
+                )
         circuit.operators = len(outsides)
         maker = {node: box for box, outside in enumerate(outsides) for node in outside.results}
         circuit.rank(
@@ -184,7 +186,7 @@ class Composer:
             by_source: Uses = defaultdict(list)
             for used, edges in wired[box].items():
                 if used not in source:
-                    source[used] = circuit.add(Box("node", (used,)), rank - 1)
+                    source[used] = circuit.add(SceneBox("node", (used,)), rank - 1)
                 by_source[source[used]] += edges
             for start, edges in by_source.items():
                 circuit.join(start, box, edges)
@@ -194,10 +196,10 @@ class Composer:
         *others, main = results
         source = {main: box}
         if len(others) > _MOST_OUTLETS:
-            several = circuit.add(Box("several", tuple(others)), circuit.ranks[box], box)
+            several = circuit.add(SceneBox("several", tuple(others)), circuit.ranks[box], box)
             return source | dict.fromkeys(others, several)
         for node in others:
-            source[node] = circuit.add(Box("outlet", (node,)), circuit.ranks[box], box)
+            source[node] = circuit.add(SceneBox("outlet", (node,)), circuit.ranks[box], box)
         return source
 
     def _hanging(self, own: list[int], sources: int, is_alone: bool) -> list[int]:
@@ -216,10 +218,12 @@ class Composer:
         # Of a large model, a shut fold only counts its weights.
         room = 1 if self.has_many_inputs and circuit.boxes[box].fold else _MOST_HANGING
         for uses in (leaves, copies):
-            hung = [(Box("node" if uses is leaves else "copy", (n,)), e) for n, e in uses.items()]
+            hung = [
+                (SceneBox("node" if uses is leaves else "copy", (n,)), e) for n, e in uses.items()
+            ]
             if len(uses) > max(room, 1):
                 every_edge = [edge for edges in uses.values() for edge in edges]
-                hung = [(Box("several", tuple(sorted(uses))), every_edge)]
+                hung = [(SceneBox("several", tuple(sorted(uses))), every_edge)]
             room -= len(hung)
             for hanging, edges in hung:
                 circuit.join(circuit.add(hanging, circuit.ranks[box], box), box, edges)
@@ -227,7 +231,7 @@ class Composer:
     def _add_unused(self, circuit: Circuit) -> None:
         rank = min(circuit.ranks, default=0)
         if len(self.unused) > MOST_FULL_LEAVES + 1:
-            circuit.add(Box("several", tuple(self.unused)), rank)
+            circuit.add(SceneBox("several", tuple(self.unused)), rank)
             return
         for leaf in self.unused:
-            circuit.add(Box("node", (leaf,)), rank)
+            circuit.add(SceneBox("node", (leaf,)), rank)

@@ -14,7 +14,7 @@ _GAP = 8
 _MOST_STOPS, _MOST_LINKS = 600, 1000
 
 
-class Stop(NamedTuple):
+class Waypoint(NamedTuple):
     """A cell, or a wire that passes through a column."""
 
     column: int
@@ -22,7 +22,7 @@ class Stop(NamedTuple):
     below: int
 
 
-class Link(NamedTuple):
+class Segment(NamedTuple):
     """Joins stops of neighbouring columns. Heavier links are straighter."""
 
     source: int
@@ -30,7 +30,7 @@ class Link(NamedTuple):
     weight: int
 
 
-def heights(stops: tuple[Stop, ...], links: tuple[Link, ...]) -> list[float]:
+def heights(stops: tuple[Waypoint, ...], links: tuple[Segment, ...]) -> list[float]:
     """The y of each stop's wire."""
     is_one_chain = len({stop.column for stop in stops}) == len(stops)
     if is_one_chain or not pygraphviz or len(stops) > _MOST_STOPS or len(links) > _MOST_LINKS:
@@ -38,7 +38,7 @@ def heights(stops: tuple[Stop, ...], links: tuple[Link, ...]) -> list[float]:
     return _by_graphviz(stops, links)
 
 
-def stacked(stops: tuple[Stop, ...]) -> list[float]:
+def stacked(stops: tuple[Waypoint, ...]) -> list[float]:
     """Each column from the top down. Also a quick estimate of the room that `heights` takes."""
     bottoms: dict[int, float] = {}
     ys = []
@@ -49,7 +49,7 @@ def stacked(stops: tuple[Stop, ...]) -> list[float]:
 
 
 @lru_cache(maxsize=256)
-def _by_graphviz(stops: tuple[Stop, ...], links: tuple[Link, ...]) -> list[float]:
+def _by_graphviz(stops: tuple[Waypoint, ...], links: tuple[Segment, ...]) -> list[float]:
     """Graphviz works from the top down here, so its x is our y. Each wire is a port."""
     lines = [
         f"digraph{{splines=none;nodesep={_GAP / POINTS_AN_INCH};nslimit=8;node[shape=plain];"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tapewalk.drawing.circuit.cells import Cell
 from tapewalk.drawing.circuit.compose import Circuit
-from tapewalk.drawing.circuit.heights import Link, Stop, heights, stacked
+from tapewalk.drawing.circuit.heights import Segment, Waypoint, heights, stacked
 from tapewalk.drawing.folds import Fold
 from tapewalk.drawing.svg import Bounds, Point, bounds_of
 
@@ -39,7 +39,7 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Layout:
+class CircuitLayout:
     origins: dict[int, Point]
     """Of each box."""
     columns: list[Column]
@@ -64,7 +64,7 @@ class Planner:
         stops = []
         for box, cell in cells.items():
             column = self.column_of[box]
-            stops.append(Stop(column, cell.above, cell.below))
+            stops.append(Waypoint(column, cell.above, cell.below))
             self.widths[column] = max(self.widths[column], cell.width)
         self.labelled = circuit.labelled()
         links, self.lanes = self._route(stops)
@@ -73,7 +73,7 @@ class Planner:
         self.frame_columns = self._frame_columns()
         self.gaps = self._gaps()
 
-    def _route(self, stops: list[Stop]) -> tuple[list[Link], list[list[int]]]:
+    def _route(self, stops: list[Waypoint]) -> tuple[list[Segment], list[list[int]]]:
         """Adds a stop wherever a wire passes a column. Returns the links, and those stops."""
         links, lanes, hosts = [], list[list[int]](), self.circuit.hosts
         for (source, target, _), has_label in zip(self.circuit.arrows, self.labelled, strict=True):
@@ -82,13 +82,13 @@ class Planner:
                 continue
             for column in range(self.column_of[source] + 1, self.column_of[target]):
                 lane.append(len(stops))
-                stops.append(Stop(column, _LABELLED_LANE if has_label else _LANE, _LANE))
+                stops.append(Waypoint(column, _LABELLED_LANE if has_label else _LANE, _LANE))
             way = [self.stop_of[hosts.get(source, source)], *lane, self.stop_of[target]]
             # A chain of operators runs level, a passing wire too, and leaves give way.
             direct = 6 if source < self.circuit.operators else 2
             for step, (start, end) in enumerate(pairwise(way)):
                 weight = direct if not lane else 8 if 0 < step < len(lane) else 1
-                links.append(Link(start, end, weight))
+                links.append(Segment(start, end, weight))
         return links, lanes
 
     def _frame_columns(self) -> list[tuple[int, int]]:
@@ -115,7 +115,7 @@ class Planner:
             gaps[last + 1] += _FRAME_SIDE
         return gaps
 
-    def lay_out(self, room: Point, is_estimate: bool = False) -> Layout:
+    def lay_out(self, room: Point, is_estimate: bool = False) -> CircuitLayout:
         """In as few rows as make it narrow enough, unless that makes it too tall."""
         ys = stacked(self.stops) if is_estimate else heights(self.stops, self.links)
         starts = self._breaks(room[0] - 2 * MARGIN)
@@ -150,7 +150,7 @@ class Planner:
                 best[end] = min(ways)
         return best[count][3] if count in best and best[count][0] <= _MOST_ROWS else [0]
 
-    def _place(self, ys: list[float], starts: list[int], width: float) -> Layout:
+    def _place(self, ys: list[float], starts: list[int], width: float) -> CircuitLayout:
         spans = list(pairwise([*starts, len(self.widths)]))
         columns = self._columns(spans, width)
         tops, bottoms = [float("inf")] * len(columns), [-float("inf")] * len(columns)
@@ -184,7 +184,7 @@ class Planner:
             corners.append((row.bounds.right + self._turn(stop), row.bounds.bottom))
         passes = [list(map(height, lane)) for lane in self.lanes]
         whole = bounds_of(corners).grown(MARGIN)
-        return Layout(origins, columns, rows, self.column_of, passes, frames, whole)
+        return CircuitLayout(origins, columns, rows, self.column_of, passes, frames, whole)
 
     def _columns(self, spans: list[tuple[int, int]], width: float) -> list[Column]:
         """Spare width lengthens the wires, though not all: the page can also enlarge the text."""

@@ -10,10 +10,10 @@ from tapewalk.drawing.circuit.cells import (
     Face,
 )
 from tapewalk.drawing.circuit.compose import Circuit
-from tapewalk.drawing.circuit.layout import Layout
+from tapewalk.drawing.circuit.layout import CircuitLayout
 from tapewalk.drawing.circuit.wires import Router, Wire
-from tapewalk.drawing.scene import Arrow, Box
-from tapewalk.drawing.slots import Placed, Room, Slot
+from tapewalk.drawing.scene import Arrow, SceneBox
+from tapewalk.drawing.slots import Placed, Slot, SlotSize
 from tapewalk.drawing.svg import (
     Bounds,
     Point,
@@ -36,7 +36,7 @@ _MOST_NAMES = 12
 
 
 def circuit_template(
-    circuit: Circuit, faces: list[Face], cells: dict[int, Cell], layout: Layout
+    circuit: Circuit, faces: list[Face], cells: dict[int, Cell], layout: CircuitLayout
 ) -> Template:
     faces = [_lengthened(face, box, layout) for box, face in enumerate(faces)]
     wires = Router(circuit, faces, cells, layout).wires()
@@ -50,7 +50,7 @@ def circuit_template(
     return Template(circuit, "circuit", layout.bounds, frames, arrows, boxes)
 
 
-def _lengthened(face: Face, box: int, layout: Layout) -> Face:
+def _lengthened(face: Face, box: int, layout: CircuitLayout) -> Face:
     """A value stands in the middle of its wire, which reaches to the end of its column."""
     if face.form not in ("operator", "outlet"):
         return face
@@ -58,11 +58,13 @@ def _lengthened(face: Face, box: int, layout: Layout) -> Face:
     return face._replace(width=min(int(room), face.width + _MOST_LENGTHENING))
 
 
-def _arrow(arrow: Arrow, wire: Wire, has_label: bool, circuit: Circuit) -> tuple[str, Room | None]:
+def _arrow(
+    arrow: Arrow, wire: Wire, has_label: bool, circuit: Circuit
+) -> tuple[str, SlotSize | None]:
     """A label with no room of its own is shy: it shows only at its own step."""
     room, label = None, ""
     if has_label and (source := circuit.source_of(arrow)):
-        room = Room(_SMALL_DIGIT, _LABEL_WIDTH * (1 + source.is_complex))
+        room = SlotSize(_SMALL_DIGIT, _LABEL_WIDTH * (1 + source.is_complex))
         (x, y), width = wire.label, room.width + 6
         backing = (
             f'<rect x="{x - width / 2:.1f}" y="{y - 9:.1f}" width="{width}" height="18" rx="9"/>'
@@ -77,7 +79,7 @@ def _arrow(arrow: Arrow, wire: Wire, has_label: bool, circuit: Circuit) -> tuple
 
 
 def _box(
-    box: Box, face: Face, cell: Cell | None, at: Point, circuit: Circuit
+    box: SceneBox, face: Face, cell: Cell | None, at: Point, circuit: Circuit
 ) -> tuple[str, list[Slot]]:
     vertex = circuit.vertices[box.members[-1]]
     if face.form == "leaf":
@@ -99,7 +101,7 @@ def _box(
     return f"{opening}{parts}%s</g>\n", slots
 
 
-def _tooltip(box: Box, circuit: Circuit) -> str:
+def _tooltip(box: SceneBox, circuit: Circuit) -> str:
     vertex = circuit.vertices[box.members[-1]]
     if box.fold:
         return f"{title_of(box.fold)}: {count_text(box.fold.operations, 'operation')}"
@@ -148,7 +150,7 @@ def _slot(role: str, face: Face, middle: float, top: float, is_quiet: bool) -> S
     width, height = face.reading
     placed = face.mosaic and Placed(face.mosaic, middle - face.mosaic.width / 2, top)
     line = (middle, top + height / 2 + 4.6)
-    return Slot(role, line, Room(_DIGIT, width + 4, face.inline), placed, is_quiet=is_quiet)
+    return Slot(role, line, SlotSize(_DIGIT, width + 4, face.inline), placed, is_quiet=is_quiet)
 
 
 def _wire(face: Face, start: float) -> tuple[str, list[Slot]]:
@@ -185,4 +187,4 @@ def _tag(face: Face) -> tuple[str, list[Slot]]:
     parts = _outline(face, 7) + _title(face, PADDING, 5)
     if not face.reading[0]:
         return parts, []
-    return parts, [Slot("grad", (face.width - PADDING, 5), Room(_SMALL_DIGIT, face.reading[0]))]
+    return parts, [Slot("grad", (face.width - PADDING, 5), SlotSize(_SMALL_DIGIT, face.reading[0]))]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tapewalk.drawing.circuit.cells import FOLD_RADIUS, RADIUS, Cell, Face, bus_of
 from tapewalk.drawing.circuit.compose import Circuit
-from tapewalk.drawing.circuit.layout import LANE_GAP, TURN, Layout
+from tapewalk.drawing.circuit.layout import LANE_GAP, TURN, CircuitLayout
 from tapewalk.drawing.svg import Point
 
 _SPREAD_ANGLE, _WIDEST_ANGLE = 0.75, 1.0
@@ -28,7 +28,7 @@ class Wire(NamedTuple):
 
 class Router:
     def __init__(
-        self, circuit: Circuit, faces: list[Face], cells: dict[int, Cell], layout: Layout
+        self, circuit: Circuit, faces: list[Face], cells: dict[int, Cell], layout: CircuitLayout
     ) -> None:
         self.circuit, self.faces, self.cells, self.layout = circuit, faces, cells, layout
         origins = layout.origins

@@ -13,13 +13,13 @@ from tapewalk.language.compiler.context import Code, Context, expression
 from tapewalk.language.compiler.places import holder_of
 from tapewalk.language.reader.trees import walk
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.logbook import Logbook, Slot
+from tapewalk.language.runtime.logbook import Location, Logbook
 from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.runs.assignments import Kind, Read
 from tapewalk.runs.gradient_names import hints
 
-Finder = Callable[[Scope], Slot | None]
+Finder = Callable[[Scope], Location | None]
 
 _PLACES: Final = (ast.Name, ast.Attribute, ast.Subscript)
 _SIMPLE: Final = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return, ast.Expr)
@@ -54,22 +54,24 @@ def logged(code: Code, node: ast.stmt, context: Context) -> Code:
         book: Logbook | None = scope.machine.logbook
         if not (book and book.is_open):
             return code(scope)
-        slots = [(text, slot) for text, find in readers if (slot := find(scope))]
-        found = ((text, book.notice(slot, "argument", span)) for text, slot in slots)
+        slots = [(text, location) for text, find in readers if (location := find(scope))]
+        found = ((text, book.notice(location, "argument", span)) for text, location in slots)
         reads = [Read(text, node) for text, node in found if node is not None]
         leave = code(scope)
         if not book.is_open:
             return leave
         if leave is not None:
-            book.enter(Slot(leave, 0, f"{book.function}()"), "return", span, reads)
+            book.enter(Location(leave, 0, f"{book.function}()"), "return", span, reads)
         for find, find_outer in zip(writers, outers, strict=True):
-            if slot := find(scope):
-                book.enter(slot, "part" if _is_array(find_outer(scope)) else kind, span, reads)
-        if grown and (slot := grown(scope)):
-            book.enter(slot, "assign", span, reads)
-        for _, slot in slots if isinstance(node, ast.Expr) else ():  # as `np.add.at(dW, …)` does
-            if _is_array(slot):
-                book.notice(slot, "part", span, reads)
+            if location := find(scope):
+                book.enter(location, "part" if _is_array(find_outer(scope)) else kind, span, reads)
+        if grown and (location := grown(scope)):
+            book.enter(location, "assign", span, reads)
+        for _, location in (
+            slots if isinstance(node, ast.Expr) else ()
+        ):  # as `np.add.at(dW, …)` does
+            if _is_array(location):
+                book.notice(location, "part", span, reads)
         return leave
 
     return run
@@ -103,7 +105,7 @@ def _grown_list(node: ast.stmt, context: Context) -> Finder | None:
     ):
         return None
     find = _finder(call.func.value, context)
-    return lambda scope: (slot := find(scope)) and _item(slot, -1)
+    return lambda scope: (location := find(scope)) and _item(location, -1)
 
 
 def _finder(node: ast.expr, context: Context, whole_array: bool = False) -> Finder:
@@ -115,7 +117,7 @@ def _finder(node: ast.expr, context: Context, whole_array: bool = False) -> Find
     find_outer = _finder(node.value, context, whole_array)
     if isinstance(node, ast.Attribute):
 
-        def attribute(scope: Scope) -> Slot | None:
+        def attribute(scope: Scope) -> Location | None:
             outer = find_outer(scope)
             members = getattr(outer.holder[outer.key], "attributes", None) if outer else None
             return (
@@ -127,7 +129,7 @@ def _finder(node: ast.expr, context: Context, whole_array: bool = False) -> Find
         return attribute
     key = _key(node.slice, context)
 
-    def item(scope: Scope) -> Slot | None:
+    def item(scope: Scope) -> Location | None:
         outer = find_outer(scope)
         if _is_array(outer):
             return outer if whole_array else None
@@ -157,21 +159,21 @@ def _key(node: ast.expr, context: Context) -> Code:
     return key
 
 
-def _item(outer: Slot, key: Any) -> Slot | None:
+def _item(outer: Location, key: Any) -> Location | None:
     items = outer.holder[outer.key]
     if type(items) in (list, tuple) and type(key) is int and -len(items) <= key < len(items):
-        return Slot(items, key % len(items), f"{outer.name}[{key % len(items)}]")
+        return Location(items, key % len(items), f"{outer.name}[{key % len(items)}]")
     is_key = type(items) is dict and type(key) in (int, str)
     return _slot(items, key, f"{outer.name}[{key!r}]") if is_key else None
 
 
-def _slot(names: dict[Any, Any], key: Any, name: str) -> Slot | None:
-    return Slot(names, key, name) if key in names else None
+def _slot(names: dict[Any, Any], key: Any, name: str) -> Location | None:
+    return Location(names, key, name) if key in names else None
 
 
-def _is_array(slot: Slot | None) -> bool:
-    if slot is None:
+def _is_array(location: Location | None) -> bool:
+    if location is None:
         return False
     with suppress(LookupError):  # the statement may have taken it out of its list
-        return type(slot.holder[slot.key]) is Tensor
+        return type(location.holder[location.key]) is Tensor
     return False

@@ -14,7 +14,7 @@ from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.values import MISSING, Namespace
 from tapewalk.language.spelling import did_you_mean, mend_in
 from tapewalk.language.survey import Survey
-from tapewalk.language.survey.uses import Role, Use
+from tapewalk.language.survey.uses import NameUse, Role
 from tapewalk.schema.common import Span
 
 _OUT_OF_REACH: Final = {
@@ -74,7 +74,7 @@ def _built_in(name: str, survey: Survey) -> Any:
     return MISSING if isinstance(found, Namespace) and len(name) == 1 and not as_prefix else found
 
 
-def free_names(survey: Survey) -> dict[str, Use]:
+def free_names(survey: Survey) -> dict[str, NameUse]:
     """The names that the program reads as values and never assigns, each with its first use."""
     return {
         name: uses[0]

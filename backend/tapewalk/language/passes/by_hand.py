@@ -9,7 +9,7 @@ from typing import Any, Final
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.passes.cut import Pass, ancestors
-from tapewalk.language.passes.dataflow import Evidence, updates_in
+from tapewalk.language.passes.dataflow import RegionRecord, updates_in
 from tapewalk.language.passes.holders import holders_in, node_in, tensors_in
 from tapewalk.language.passes.loss import HandWrittenPass
 from tapewalk.language.passes.regions import Region, Regions, receiver_of
@@ -30,7 +30,7 @@ class ByHand:
         """What the tape showed when each first ran."""
         self._is_in_region = self._has_update = self._has_gradient = False
         self._line = 0
-        self._evidence: Evidence | None = None
+        self._evidence: RegionRecord | None = None
         self._is_watching = False
         self._updated: set[int] = set()
         self._unrecorded: list[Value] = []
@@ -83,7 +83,7 @@ class ByHand:
         finally:
             meter.nodes_left += spare
 
-    def _require_history(self, seen: Evidence, found: Pass | None) -> None:
+    def _require_history(self, seen: RegionRecord, found: Pass | None) -> None:
         """Starts over if the pass uses a value that was computed with no tape."""
         records, lost = self._tracker.tape.records, set(map(id, self._unrecorded))
         used = ancestors(records, [*seen.made, *([found.output] if found else [])], ())
@@ -105,7 +105,7 @@ class ByHand:
             self._remember(seen)
         tracker.complete(self._line, found, scope)
 
-    def _remember(self, seen: Evidence) -> None:
+    def _remember(self, seen: RegionRecord) -> None:
         """A new set, since a pass that has been found still refers to the old one."""
         new = [update.whole[1] if update.whole else update.new for update in seen.updates]
         self._updated = {*new, *(n for n in self._updated if n >= self._tracker.tape.floor)}
@@ -133,12 +133,12 @@ class ByHand:
             seen.made.update(made)
         return leave
 
-    def _watch(self, statement: ast.stmt, scope: Scope) -> Evidence:
+    def _watch(self, statement: ast.stmt, scope: Scope) -> RegionRecord:
         tracker = self._tracker
         if not self._evidence:
             holders = holders_in(scope)
             span = self._span_of(statement)
-            self._evidence = Evidence(span, tracker.start, tracker.first_entry, holders)
+            self._evidence = RegionRecord(span, tracker.start, tracker.first_entry, holders)
             if isinstance(receiver := receiver_of(statement), ast.Name):
                 self._evidence.receiver = node_in(scope, receiver.id)
         return self._evidence

@@ -60,7 +60,7 @@ class Pass:
 
 
 @dataclass
-class Cut:
+class PassTape:
     """A pass on a tape of its own."""
 
     records: list[Record] = field(default_factory=list)
@@ -87,7 +87,7 @@ def ancestors(records: Sequence[Record], nodes: Iterable[int], stops: Collection
     return found
 
 
-def cut_out(recorder: Recorder, chosen: Pass, also: Collection[int] = ()) -> Cut:
+def cut_out(recorder: Recorder, chosen: Pass, also: Collection[int] = ()) -> PassTape:
     """With `also`, those nodes are kept too, and no constant loses its history."""
     inputs = {node for input in chosen.inputs.values() for node in input.nodes}
     same_as = {new: old for new, old in chosen.same_as.items() if new not in inputs}
@@ -116,7 +116,7 @@ def cut_out(recorder: Recorder, chosen: Pass, also: Collection[int] = ()) -> Cut
             moving.add(node)
     if also or ends[0] not in moving:
         moving = set(behind)
-    cut = Cut(copied=sorted(moving.union(*(operands[node] for node in moving))))
+    cut = PassTape(copied=sorted(moving.union(*(operands[node] for node in moving))))
     for node in cut.copied:
         cut.ids[node] = len(cut.records)
         kept = [cut.ids[each] for each in operands[node]] if node in moving else []
@@ -127,7 +127,9 @@ def cut_out(recorder: Recorder, chosen: Pass, also: Collection[int] = ()) -> Cut
     return cut
 
 
-def _copy(record: Record, operands: list[int], is_input: bool, chosen: Pass, cut: Cut) -> Record:
+def _copy(
+    record: Record, operands: list[int], is_input: bool, chosen: Pass, cut: PassTape
+) -> Record:
     value = concrete(record.value)
     if not (record.op and operands):
         return Record(None, (), {}, value, (), is_input)
@@ -151,7 +153,7 @@ def _origin(origin: Origin, ids: Mapping[int, int]) -> Origin:
     return replace(origin, rule=rule, cut_from=new(origin.cut_from))
 
 
-def _regroup(cut: Cut, recorder: Recorder) -> None:
+def _regroup(cut: PassTape, recorder: Recorder) -> None:
     """Keeps the groups that hold an operation, other than those that the whole pass lies in."""
     enclosing = set(recorder.lineage(recorder.group))
     lineages = {id: recorder.lineage(id) for id in {origin.group for origin in cut.origins}}
@@ -171,7 +173,7 @@ def _regroup(cut: Cut, recorder: Recorder) -> None:
         origin.group = innermost(lineages[origin.group])
 
 
-def renumbered_log(log: Log, cut: Cut) -> Log:
+def renumbered_log(log: Log, cut: PassTape) -> Log:
     ids, kept = cut.ids, cut.renumbered
     assignments = [
         replace(

@@ -25,7 +25,7 @@ _SUMS: Final = ("add", "subtract")
 
 
 @dataclass
-class Evidence:
+class RegionRecord:
     """What the tracker saw while one region ran."""
 
     span: Span
@@ -65,7 +65,7 @@ def updates_in(machine: Machine, nodes: range, spans: Collection[Span]) -> Itera
 
 class DataFlow:
     def __init__(
-        self, machine: Machine, log: Log, marks: Marks, seen: Evidence, updated: Collection[int]
+        self, machine: Machine, log: Log, marks: Marks, seen: RegionRecord, updated: Collection[int]
     ) -> None:
         """`updated` has what earlier passes made of the parameters."""
         self._machine, self._seen, self._records = machine, seen, machine.recorder.records

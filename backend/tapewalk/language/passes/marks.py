@@ -27,7 +27,7 @@ _SMALL_RATE: Final = 1
 
 
 @dataclass
-class Line:
+class SimpleStatement:
     """A simple statement."""
 
     node: ast.stmt
@@ -80,7 +80,7 @@ def _flat(targets: list[ast.expr]) -> Iterator[ast.expr]:
 
 class Marks:
     def __init__(self, tree: ast.Module) -> None:
-        self.lines: dict[ast.stmt, Line] = {}
+        self.lines: dict[ast.stmt, SimpleStatement] = {}
         self.functions: dict[str, list[ast.FunctionDef]] = {}
         self._callables: set[str] = set()
         self._variables: set[str] = set()
@@ -103,7 +103,7 @@ class Marks:
     def _collect(self, node: ast.AST, in_loop: bool) -> None:
         if isinstance(node, _SIMPLE) and node.value:
             given = getattr(node, "targets", [node.target] if hasattr(node, "target") else [])
-            line = self.lines[node] = Line(node, list(_flat(given)), node.value, in_loop)
+            line = self.lines[node] = SimpleStatement(node, list(_flat(given)), node.value, in_loop)
             is_function = isinstance(node.value, ast.Lambda)
             (self._callables if is_function else self._variables).update(line.names)
             return
@@ -176,7 +176,7 @@ class Marks:
             found |= {name for name, reads in self._loop_variables if reads & found}
         return found
 
-    def _works_out_gradient(self, line: Line) -> bool:
+    def _works_out_gradient(self, line: SimpleStatement) -> bool:
         if isinstance(line.value, ast.Lambda) or _is_difference_quotient(line.value):
             return False
         if line.calls & self.backward_functions:
@@ -206,7 +206,7 @@ class Marks:
             return False
         return any(name in self._variables or name in self._callables for name in _reads(value))
 
-    def _updates_in(self, line: Line) -> list[ast.AST]:
+    def _updates_in(self, line: SimpleStatement) -> list[ast.AST]:
         if any(map(self._holds_gradient, line.targets)) or any(map(words.loss_rank, line.names)):
             return []
         found: list[ast.AST] = []
@@ -221,7 +221,9 @@ class Marks:
                 found += [node] * (is_new and self._is_step(line, node.op, node.right, in_place))
         return found
 
-    def _is_step(self, line: Line, sign: ast.operator, step: ast.expr, in_place: bool) -> bool:
+    def _is_step(
+        self, line: SimpleStatement, sign: ast.operator, step: ast.expr, in_place: bool
+    ) -> bool:
         reads = _reads(step)
         if reads & self._from_library or any(map(words.is_time_step, reads)):
             return False
@@ -258,7 +260,7 @@ def _computes(node: ast.stmt) -> bool:
     return isinstance(node, ast.Assign)
 
 
-def _kept(line: Line) -> set[str]:
+def _kept(line: SimpleStatement) -> set[str]:
     """The names that get what it computes, unless they are being updated with it."""
     if isinstance(line.node, ast.AugAssign):
         return set()
@@ -276,7 +278,7 @@ def _loop_variables(target: ast.expr, values: ast.expr) -> list[tuple[str, set[s
     return [(name_of(target), _reads(values))]
 
 
-def _velocity(line: Line) -> set[str]:
+def _velocity(line: SimpleStatement) -> set[str]:
     """The `v` of `v = 0.9 * v - lr * g`."""
     match line.value:
         case ast.BinOp(ast.BinOp(_, ast.Mult(), old), ast.Sub(), ast.BinOp(_, ast.Mult(), _)):
@@ -284,7 +286,7 @@ def _velocity(line: Line) -> set[str]:
     return set()
 
 
-def _is_self(line: Line) -> bool:
+def _is_self(line: SimpleStatement) -> bool:
     return any(last_name(getattr(target, "value", target)) == "self" for target in line.targets)
 
 

@@ -13,7 +13,7 @@ from tapewalk.language.compiler.logged import names_with_gradients
 from tapewalk.language.passes.by_hand import ByHand
 from tapewalk.language.passes.regions import Regions
 from tapewalk.language.passes.rolling import PinnedTape, RollingTape
-from tapewalk.language.passes.tracker import Stop, Tracker
+from tapewalk.language.passes.tracker import PassComplete, Tracker
 from tapewalk.language.reader import Source
 from tapewalk.language.runtime.budget import Budget
 from tapewalk.language.runtime.logbook import Logbook
@@ -70,7 +70,7 @@ class Recording(Attempt):
                     machine.printer.is_finished = True
                     machine.recorder.fill(machine.site.span)
                 tracker.settle()
-        except Stop as stop:
+        except PassComplete as stop:
             self.stopped_by = stop
         except TapewalkError as error:
             machine.options = replace(machine.options, seconds_after_pass=math.inf)

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import takewhile
 
 from tapewalk.language.passes import words
-from tapewalk.language.passes.marks import Line, Marks, name_of
+from tapewalk.language.passes.marks import Marks, SimpleStatement, name_of
 from tapewalk.language.reader.trees import children, statements_in, walk
 from tapewalk.language.survey.uses import last_name
 from tapewalk.runs.gradient_names import hints
@@ -99,7 +99,7 @@ class Regions:
                 found |= {t.id for t in node.targets if picks and isinstance(t, ast.Name)}
         return found
 
-    def _updates_one_part(self, line: Line, chosen: set[str]) -> bool:
+    def _updates_one_part(self, line: SimpleStatement, chosen: set[str]) -> bool:
         if _mentions(_holders(line), chosen):
             return True
         only_updates = not self._reached(line.node) & self.marks.gradients
@@ -166,7 +166,7 @@ class Regions:
             *(line.reads for line in lines), *(n & self.marks.gradient_names for n in changed)
         )
 
-    def _lines_in(self, statement: ast.stmt) -> list[Line]:
+    def _lines_in(self, statement: ast.stmt) -> list[SimpleStatement]:
         if isinstance(statement, ast.FunctionDef | ast.ClassDef):
             return []
         return list(filter(None, map(self.marks.lines.get, statements_in(statement))))  # type: ignore[arg-type]
@@ -175,7 +175,7 @@ class Regions:
         return {name_of(t) for line in self._lines_in(statement) for t in line.targets}
 
 
-def _holders(line: Line) -> list[ast.expr]:
+def _holders(line: SimpleStatement) -> list[ast.expr]:
     """What it changes: its targets other than plain names, and an object whose method it calls."""
     is_in_place = isinstance(line.node, ast.AugAssign)
     targets = [t for t in line.targets if is_in_place or not isinstance(t, ast.Name)]

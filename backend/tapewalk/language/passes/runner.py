@@ -12,10 +12,10 @@ from tapewalk.engine.rules import RuleSet
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.language.attempt import Attempt
-from tapewalk.language.passes.cut import Cut
+from tapewalk.language.passes.cut import PassTape
 from tapewalk.language.passes.recording import Recording
 from tapewalk.language.passes.replay import replaying
-from tapewalk.language.passes.tracker import Chosen, Stop
+from tapewalk.language.passes.tracker import Chosen, PassComplete
 from tapewalk.language.run import Session
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.roles import Hints
@@ -244,7 +244,7 @@ def _outputs(result: Run, recording: Recording) -> list[str]:
     return [name for name in dict.fromkeys(names) if name.isidentifier()]
 
 
-def _renumbered(notes: list[Note], cut: Cut) -> list[Note]:
+def _renumbered(notes: list[Note], cut: PassTape) -> list[Note]:
     copies = [note.copy() for note in notes]
     for note in copies:
         if (node := note.pop("node", None)) in cut.ids:
@@ -256,7 +256,7 @@ def _was_hurried(recording: Recording) -> bool:
     """Whether the request itself asked not to wait for the rest of the program."""
     error = recording.stopped_by
     is_late = isinstance(error, TapewalkError) and error.details.get("limit") == "timeout_seconds"
-    return isinstance(error, Stop) or (is_late and recording.seconds_after_pass < math.inf)
+    return isinstance(error, PassComplete) or (is_late and recording.seconds_after_pass < math.inf)
 
 
 def _cut_short(recorded: _Recorded) -> list[Note]:

@@ -13,9 +13,9 @@ from tapewalk.clock import monotonic
 from tapewalk.engine.budget import Meter
 from tapewalk.engine.values import Value, concrete
 from tapewalk.language.passes.cut import (
-    Cut,
     Pass,
     PassInput,
+    PassTape,
     add_input,
     ancestors,
     cut_out,
@@ -38,7 +38,7 @@ _SHARE_FOR_THE_REST: Final = 0.85  # of the time; the chosen pass is still to be
 _SECONDS_TO_EXPLAIN_A_NODE: Final = 2e-4
 
 
-class Stop(Exception):
+class PassComplete(Exception):
     """The chosen pass is complete, and nothing after it is wanted."""
 
 
@@ -47,7 +47,7 @@ class Chosen:
     number: int
     line: int
     found: Pass
-    cut: Cut
+    cut: PassTape
     log: Log | None
     first_operation: int
     """By the ids of the program's tape."""
@@ -209,7 +209,7 @@ class Tracker:
     def _hurry(self, nodes: int) -> None:
         budget, seconds = self.machine.budget, self.machine.options.seconds_after_pass
         if not seconds:
-            raise Stop
+            raise PassComplete
         now, limits = monotonic(), budget.limits
         reserve = (1 - _SHARE_FOR_THE_REST) * limits.timeout_seconds
         reserve += _SECONDS_TO_EXPLAIN_A_NODE * min(nodes, limits.max_trace_nodes)

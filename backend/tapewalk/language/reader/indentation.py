@@ -1,11 +1,11 @@
 """Indentation to block levels."""
 
-from tapewalk.language.reader.tokens import BLOCK_WORDS, Line, ReadError, as_typed
+from tapewalk.language.reader.tokens import BLOCK_WORDS, LogicalLine, ReadError, as_typed
 
 _DEEPEST_LEVEL = 90  # Python's parser stops at 100
 
 
-def block_levels(lines: list[Line]) -> list[int]:
+def block_levels(lines: list[LogicalLine]) -> list[int]:
     """How many blocks each line is in. The program as a whole may be indented."""
     if not any("\t" in line.indent for line in lines):
         return _levels(lines, tab_size=4)
@@ -28,10 +28,10 @@ def block_levels(lines: list[Line]) -> list[int]:
     return readings[0]
 
 
-def _levels(lines: list[Line], tab_size: int) -> list[int]:
+def _levels(lines: list[LogicalLine], tab_size: int) -> list[int]:
     widths = [len(lines[0].indent.expandtabs(tab_size))]
     levels: list[int] = []
-    header: Line | None = None
+    header: LogicalLine | None = None
     for line in lines:
         width = len(line.indent.expandtabs(tab_size))
         if header and width <= widths[-1]:
@@ -63,7 +63,7 @@ def _levels(lines: list[Line], tab_size: int) -> list[int]:
     return levels
 
 
-def _empty_block(header: Line) -> ReadError:
+def _empty_block(header: LogicalLine) -> ReadError:
     return ReadError.at(
         header.tokens,
         "This line ends with a colon, so the lines that belong to it must follow, indented.",
@@ -71,7 +71,7 @@ def _empty_block(header: Line) -> ReadError:
     )
 
 
-def _stray_indent(line: Line, previous: Line) -> ReadError:
+def _stray_indent(line: LogicalLine, previous: LogicalLine) -> ReadError:
     if previous.tokens[0].text in BLOCK_WORDS and all(t.text != ":" for t in previous.tokens):
         return missing_colon(previous)
     return ReadError.at(
@@ -81,7 +81,7 @@ def _stray_indent(line: Line, previous: Line) -> ReadError:
     )
 
 
-def missing_colon(line: Line) -> ReadError:
+def missing_colon(line: LogicalLine) -> ReadError:
     return ReadError.at(
         line.tokens,
         f"A line that starts with `{line.tokens[0].text}` must end with a colon.",

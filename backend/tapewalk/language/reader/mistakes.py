@@ -5,11 +5,11 @@ from itertools import pairwise
 
 from tapewalk.language.reader.characters import latex_error
 from tapewalk.language.reader.indentation import missing_colon
-from tapewalk.language.reader.products import Functions
+from tapewalk.language.reader.products import FunctionNames
 from tapewalk.language.reader.tokens import (
     BLOCK_WORDS,
     CLOSERS,
-    Line,
+    LogicalLine,
     ReadError,
     Token,
     as_typed,
@@ -90,7 +90,7 @@ def refuse_foreign_symbols(tokens: list[Token]) -> None:
 
 
 def explain_syntax_error(
-    tokens: list[Token], culprit: Token, complaint: str, functions: Functions
+    tokens: list[Token], culprit: Token, complaint: str, functions: FunctionNames
 ) -> ReadError:
     """`culprit` is the token at which Python gave up, and `complaint` is what it said."""
     for find in (_foreign_line, _bars, _foreign_pairs, _keyword_as_name, _several_assignments):
@@ -205,7 +205,7 @@ def _several_assignments(tokens: list[Token]) -> Iterator[ReadError]:
         )
 
 
-def _missing_operator(tokens: list[Token], functions: Functions) -> Iterator[ReadError]:
+def _missing_operator(tokens: list[Token], functions: FunctionNames) -> Iterator[ReadError]:
     for index, (before, token) in enumerate(pairwise(tokens), start=1):
         if not (before.ends_value and token.starts_value):
             continue
@@ -255,7 +255,7 @@ def _broken_header(tokens: list[Token]) -> Iterator[ReadError]:
     if word == "for" and not any(token.text == "in" for token in tokens):
         yield ReadError.at(tokens, "This `for` has no `in`.", "Write `for i in range(3):`.")
     if colon is None:
-        yield missing_colon(Line("", tokens))
+        yield missing_colon(LogicalLine("", tokens))
     if word == "def" and not any(token.text == "(" for token in tokens[2:3]):
         yield ReadError.at(tokens, "A `def` needs a name and brackets.", "Write `def f(x):`.")
     if word == "else" and colon != 1:

@@ -11,7 +11,7 @@ from tapewalk.language.reader import long_sums
 from tapewalk.language.reader.arrays import with_commas
 from tapewalk.language.reader.mistakes import explain_syntax_error, refuse_foreign_symbols
 from tapewalk.language.reader.places import Places
-from tapewalk.language.reader.products import Functions, with_products
+from tapewalk.language.reader.products import FunctionNames, with_products
 from tapewalk.language.reader.tokens import Field, ReadError, Statement, Token, added
 from tapewalk.language.reader.trees import children
 
@@ -20,7 +20,7 @@ _DEEPEST_TREE = 1_000
 
 
 class Parser:
-    def __init__(self, places: Places, functions: Functions) -> None:
+    def __init__(self, places: Places, functions: FunctionNames) -> None:
         self._places = places
         self._functions = functions
         self._reads_pi = "π" in places.text and "π" not in functions.assigned

@@ -29,7 +29,7 @@ _BINDS_AMBIGUOUSLY = ("/", "//", "%", "**")
 
 
 @dataclass(frozen=True)
-class Functions:
+class FunctionNames:
     """What the text alone says about a program's names."""
 
     defined: frozenset[str]
@@ -39,7 +39,7 @@ class Functions:
         return name in self.defined or (name in MATHS_FUNCTIONS and name not in self.assigned)
 
 
-def function_names(statements: list[Statement]) -> Functions:
+def function_names(statements: list[Statement]) -> FunctionNames:
     defined: set[str] = set()
     assigned: set[str] = set()
     for _, tokens in statements:
@@ -52,10 +52,10 @@ def function_names(statements: list[Statement]) -> Functions:
                 and not any(a.text == ")" and b.text == "(" for a, b in pairwise(tokens))
             )
             (defined if makes_function else assigned).add(tokens[0].text)
-    return Functions(frozenset(defined), frozenset(assigned))
+    return FunctionNames(frozenset(defined), frozenset(assigned))
 
 
-def with_products(tokens: list[Token], functions: Functions) -> list[Token]:
+def with_products(tokens: list[Token], functions: FunctionNames) -> list[Token]:
     result = tokens[:1]
     partner = partners(tokens)
     product_ends: set[int] = set()
@@ -82,7 +82,7 @@ def with_products(tokens: list[Token], functions: Functions) -> list[Token]:
 
 
 def _is_value(
-    tokens: list[Token], opener: int, partner: dict[int, int], functions: Functions
+    tokens: list[Token], opener: int, partner: dict[int, int], functions: FunctionNames
 ) -> bool:
     """Whether the bracket at `opener` ends a value, so that what follows it cannot be a call."""
     if opener and tokens[opener - 1].ends_value:
@@ -113,7 +113,7 @@ def _refuse_after_superscript(last: Token, token: Token) -> None:
 
 
 def _refuse_ambiguity(
-    tokens: list[Token], index: int, partner: dict[int, int], functions: Functions
+    tokens: list[Token], index: int, partner: dict[int, int], functions: FunctionNames
 ) -> None:
     """`tokens[index]` starts the right factor of a product without a `*`."""
     start = _value_start(tokens, index - 1, partner)

@@ -15,7 +15,7 @@ from tapewalk.language.reader.tokens import (
     CLOSERS,
     Field,
     Kind,
-    Line,
+    LogicalLine,
     ReadError,
     Token,
     added,
@@ -60,7 +60,7 @@ class Scanner:
         self._margin = Margin(self._plain)
         self.remarks = self._margin.remarks
 
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[LogicalLine]:
         if broken := _SURROGATE.search(self._typed):
             raise characters.stray_character(self._typed, broken.start())
         lines = []
@@ -71,7 +71,7 @@ class Scanner:
                 pass
             if tokens:
                 indent = self._plain[start : tokens[0].start]
-                lines.append(Line(re.sub(r"[^ \t]", "", indent), tokens))
+                lines.append(LogicalLine(re.sub(r"[^ \t]", "", indent), tokens))
         if lines and lines[0].indent:
             first = lines[0].tokens[0]
             self.remarks["Read without the indentation that it starts with."] = (

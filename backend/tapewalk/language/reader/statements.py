@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tapewalk.language.reader.tokens import (
     BLOCK_WORDS,
-    Line,
+    LogicalLine,
     ReadError,
     Statement,
     Token,
@@ -18,7 +18,9 @@ from tapewalk.language.reader.tokens import (
 _ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "**=")
 
 
-def plain_statements(lines: list[Line], levels: list[int], is_python: bool) -> list[Statement]:
+def plain_statements(
+    lines: list[LogicalLine], levels: list[int], is_python: bool
+) -> list[Statement]:
     statements = []
     call: list[Token] = []
     for line, level in zip(lines, levels, strict=True):

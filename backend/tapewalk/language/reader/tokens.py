@@ -55,7 +55,7 @@ class Field:
     spec: list[str | Field]
 
 
-class Line(NamedTuple):
+class LogicalLine(NamedTuple):
     """A logical line: brackets and backslashes have joined the lines of text."""
 
     indent: str

@@ -11,7 +11,7 @@ from tapewalk.engine.values import Box, Value
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.tensor import BOOL, INT, Tensor
-from tapewalk.runs.assignments import Assignment, Call, Kind, Log, Read
+from tapewalk.runs.assignments import Assignment, Kind, Log, LoggedCall, Read
 from tapewalk.runs.gradient_names import GRADIENT_ATTRIBUTES, VALUE_ATTRIBUTES
 from tapewalk.schema.common import Span
 
@@ -23,7 +23,7 @@ _FEW_ITEMS: Final = 16  # enough to find a loss, where no line is to be judged
 _DEEPEST: Final = 3
 
 
-class Slot(NamedTuple):
+class Location(NamedTuple):
     """`holder[key]`, where the holder is a list, a dict, or the names of a scope or an object."""
 
     holder: Any
@@ -54,30 +54,35 @@ class Logbook:
     @contextmanager
     def calling(self, function: str, span: Span, arguments: dict[str, Any]) -> Iterator[None]:
         recorder, caller = self._machine.recorder, self._call
-        call = Call(function, span, caller, len(recorder.records))
+        call = LoggedCall(function, span, caller, len(recorder.records))
         self._call = len(self.log.calls)
         self.log.calls.append(call)
         try:
             for name in arguments:
-                self.notice(Slot(arguments, name, name), "argument", span)
+                self.notice(Location(arguments, name, name), "argument", span)
             yield
         finally:
             call.end, self._call = len(recorder.records), caller
 
-    def notice(self, slot: Slot, kind: Kind, span: Span, reads: Sequence[Read] = ()) -> int | None:
+    def notice(
+        self, location: Location, kind: Kind, span: Span, reads: Sequence[Read] = ()
+    ) -> int | None:
         """The node in a slot. It is logged if it got there unseen, as a loop's variable does."""
-        node = self._node_in(slot, span)
-        if node is not None and self._held.get((self._number(slot.holder), slot.key)) != node:
-            self._write(slot, node, kind, span, reads)
+        node = self._node_in(location, span)
+        if (
+            node is not None
+            and self._held.get((self._number(location.holder), location.key)) != node
+        ):
+            self._write(location, node, kind, span, reads)
         return node
 
     def enter(
-        self, slot: Slot, kind: Kind, span: Span, reads: Sequence[Read], depth: int = 0
+        self, location: Location, kind: Kind, span: Span, reads: Sequence[Read], depth: int = 0
     ) -> None:
         """Logs what a statement has just put in a slot, item by item."""
-        value = slot.holder[slot.key]
-        if (node := self._node_in(slot, span)) is not None:
-            self._write(slot, node, kind, span, reads)
+        value = location.holder[location.key]
+        if (node := self._node_in(location, span)) is not None:
+            self._write(location, node, kind, span, reads)
         elif (
             type(value) in (list, tuple, dict)
             and len(value) <= self._most_items >> depth
@@ -86,27 +91,29 @@ class Logbook:
             self._machine.budget.step(len(value))
             for key in value if type(value) is dict else range(len(value)):
                 if type(key) in (int, str):
-                    item = Slot(value, key, f"{slot.name}[{key!r}]")
+                    item = Location(value, key, f"{location.name}[{key!r}]")
                     self.enter(
                         item, "return" if kind == "return" else "assign", span, reads, depth + 1
                     )
 
-    def _write(self, slot: Slot, node: int, kind: Kind, span: Span, reads: Sequence[Read]) -> None:
-        holder = self._number(slot.holder)
-        self._held[holder, slot.key] = node
-        entry = Assignment(kind, span, slot.name, holder, slot.key, node, self._call, reads)
+    def _write(
+        self, location: Location, node: int, kind: Kind, span: Span, reads: Sequence[Read]
+    ) -> None:
+        holder = self._number(location.holder)
+        self._held[holder, location.key] = node
+        entry = Assignment(kind, span, location.name, holder, location.key, node, self._call, reads)
         self.log.assignments.append(entry)
 
     def _number(self, holder: Any) -> int:
         return self._holders.setdefault(id(holder), (len(self._holders), holder))[0]
 
-    def _node_in(self, slot: Slot, span: Span) -> int | None:
-        machine, value = self._machine, convert.input_array(slot.holder[slot.key])
-        counts = slot.key not in self._whole_numbers
-        if type(slot.holder) is not tuple and (
+    def _node_in(self, location: Location, span: Span) -> int | None:
+        machine, value = self._machine, convert.input_array(location.holder[location.key])
+        counts = location.key not in self._whole_numbers
+        if type(location.holder) is not tuple and (
             type(value) is float or (type(value) is int and not counts)
         ):
-            value = slot.holder[slot.key] = convert.as_tensor(value)
+            value = location.holder[location.key] = convert.as_tensor(value)
             value.computed = True
         if type(value) is not Tensor or value.kind is BOOL or not (tape := machine.recorder.tape):
             return None

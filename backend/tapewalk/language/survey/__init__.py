@@ -9,7 +9,7 @@ from typing import Final
 from tapewalk.language.reader import Source
 from tapewalk.language.runtime.tensor import NUMPY, TORCH, Library
 from tapewalk.language.survey import bookkeeping
-from tapewalk.language.survey.uses import Outline, Role, Use, last_name
+from tapewalk.language.survey.uses import NameUse, Outline, Role, last_name
 from tapewalk.schema.common import Span
 
 _PREFIXES: Final = {"torch": "torch", "F": "torch", "nn": "torch"}
@@ -21,7 +21,7 @@ _READS_GRAD: Final = {"step", "zero_grad", "clip_grad_norm_"}
 @dataclass(frozen=True)
 class Survey:
     whole_text: Span
-    uses: Mapping[str, list[Use]]
+    uses: Mapping[str, list[NameUse]]
     """Each reading of a global name, in the order of the text."""
     assigned: frozenset[str]
     """The global names that the program binds itself."""

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import Final
 
-from tapewalk.language.survey.uses import TAKES_COUNTS, Outline, Role, Use, last_name
+from tapewalk.language.survey.uses import TAKES_COUNTS, NameUse, Outline, Role, last_name
 
 _BLANK: Final = {"zeros", "zeros_like", "empty", "empty_like"}
 _GROWS_BY: Final = {0: (ast.Add, ast.Sub), 1: (ast.Mult, ast.Div)}
@@ -51,7 +51,7 @@ def _is_blank(value: ast.expr) -> bool:
     return isinstance(value, ast.Call) and last_name(value.func) in _BLANK
 
 
-def _first_uses(outline: Outline) -> Iterator[tuple[str, ast.expr, list[Use]]]:
+def _first_uses(outline: Outline) -> Iterator[tuple[str, ast.expr, list[NameUse]]]:
     """Each name with its first value, and its uses in the first statement that reads it."""
     for name, value in outline.first_values.items():
         uses = [use for use in outline.uses.get(name, ()) if use.role is not Role.MEASURED]
@@ -60,7 +60,7 @@ def _first_uses(outline: Outline) -> Iterator[tuple[str, ast.expr, list[Use]]]:
             yield name, value, [use for use in uses if use.place.statement is first]
 
 
-def _grows(use: Use, operators: tuple[type, ...]) -> bool:
+def _grows(use: NameUse, operators: tuple[type, ...]) -> bool:
     match use.place.statement:
         case ast.AugAssign(target, operator):
             return target is use.node and isinstance(operator, operators)
@@ -74,14 +74,14 @@ def _grows(use: Use, operators: tuple[type, ...]) -> bool:
     return False
 
 
-def _is_written(use: Use) -> bool:
+def _is_written(use: NameUse) -> bool:
     match use.place.statement:
         case ast.Assign(_, ast.Call(ast.Attribute(ast.Subscript(ast.Attribute(array, "at"))))):
             return array is use.node
     return _written_item(use) is not None
 
 
-def _is_overwritten(uses: list[Use]) -> bool:
+def _is_overwritten(uses: list[NameUse]) -> bool:
     """Whether an item gets a value that does not come from its old one, before any line outside a
     loop has computed with the array."""
     for use in uses:
@@ -95,7 +95,7 @@ def _is_overwritten(uses: list[Use]) -> bool:
     return False
 
 
-def _written_item(use: Use) -> ast.Subscript | None:
+def _written_item(use: NameUse) -> ast.Subscript | None:
     """The `a[i]` of `a[i] = v`, if this use is its `a`."""
     match use.place.statement:
         case ast.Assign(targets):

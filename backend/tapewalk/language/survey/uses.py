@@ -51,7 +51,7 @@ class Enclosure:
 
 
 @dataclass(slots=True)
-class Use:
+class NameUse:
     node: ast.Name
     role: Role
     place: Enclosure
@@ -59,7 +59,7 @@ class Use:
 
 class Outline:
     def __init__(self, tree: ast.Module) -> None:
-        self.uses: dict[str, list[Use]] = {}
+        self.uses: dict[str, list[NameUse]] = {}
         self.assigned: set[str] = set()
         self.first_values: dict[str, ast.expr] = {}
         """Of the names that are first assigned outside any def or loop."""
@@ -77,7 +77,7 @@ class Outline:
             elif node.id not in place.local:
                 updated = isinstance(place.statement, ast.AugAssign)  # which reads it too
                 if updated or isinstance(node.ctx, ast.Load):
-                    self.uses.setdefault(node.id, []).append(Use(node, role, place))
+                    self.uses.setdefault(node.id, []).append(NameUse(node, role, place))
                 if isinstance(node.ctx, ast.Store):
                     self.assigned.add(node.id)
 

@@ -10,12 +10,12 @@ rules           the rules that a program gives to operations of its own
 
 from dataclasses import replace
 
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.program import EditableProgram
 from tapewalk.runs.replay import resumed
 from tapewalk.runs.run import Options, Run
 from tapewalk.schema.review import ReviewReply
-from tapewalk.tutor.review.diagnosis import Fault
+from tapewalk.tutor.review.diagnosis import WrongLine
 from tapewalk.tutor.review.judgement import Judgement, judge
 from tapewalk.tutor.review.mends import proved_mend
 from tapewalk.tutor.review.report import Report
@@ -35,7 +35,7 @@ def review(program: EditableProgram, options: Options) -> ReviewReply:
 
 class _Reviewer:
     def __init__(self, program: EditableProgram, options: Options) -> None:
-        self._program, self._options, self._clock = program, options, Clock(options.limits)
+        self._program, self._options, self._clock = program, options, Deadline(options.limits)
 
     def judged(self, text: str, run: Run) -> Judgement | None:
         with resumed(run, self._options.limits):
@@ -60,7 +60,7 @@ class _Reviewer:
                 "first_wrong": first_wrong,
             }
 
-    def _mended(self, judgement: Judgement, fault: Fault) -> tuple[Fault, str | None]:
+    def _mended(self, judgement: Judgement, fault: WrongLine) -> tuple[WrongLine, str | None]:
         """Later lines may make up for a factor's size, and then only its sign is wrong."""
         if fault.mistake == "factor" and fault.factor < 0:
             flipped = -fault.reading.value(judgement.graph)

@@ -1,7 +1,7 @@
 """What is done to a finished gradient on its way to the update. It is no part of the pass."""
 
 from tapewalk.tutor.review.graph import Graph
-from tapewalk.tutor.review.lines import Line, Reading
+from tapewalk.tutor.review.lines import GradientLine, Reading
 
 
 def is_afterwork(graph: Graph, reading: Reading) -> bool:
@@ -28,7 +28,7 @@ def is_afterwork(graph: Graph, reading: Reading) -> bool:
     return not (is_added or is_named_otherwise or (is_averaged and op.symbol == "/"))
 
 
-def _has_weight_decay(graph: Graph, line: Line, target: int) -> bool:
+def _has_weight_decay(graph: Graph, line: GradientLine, target: int) -> bool:
     """It is often added to the gradient and left out of the loss that is printed."""
     terms = [graph.values[x] for x in graph.records[line.node].inputs]
     if (

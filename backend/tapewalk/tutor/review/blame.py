@@ -10,9 +10,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from tapewalk.runs.gradient_names import bare
-from tapewalk.tutor.review.diagnosis import Diagnosis, Fault
+from tapewalk.tutor.review.diagnosis import Diagnosis, WrongLine
 from tapewalk.tutor.review.graph import ancestors
-from tapewalk.tutor.review.lines import Line, Reading, behind
+from tapewalk.tutor.review.lines import GradientLine, Reading, behind
 from tapewalk.tutor.review.matching import multiple_of_true
 from tapewalk.tutor.review.reading import HandPass
 from tapewalk.tutor.review.shortfalls import Shortfalls
@@ -33,18 +33,18 @@ class Blame:
         self.redeemed = self._redeemed()
         """Readings that are no true gradients, and lead to one."""
         self._shortfalls = Shortfalls(hand, self._diagnosis, self.results, text)
-        self._diagnosed: dict[Reading, Fault | None] = {}
-        self._first_of: dict[tuple[int, str], Fault] = {}
+        self._diagnosed: dict[Reading, WrongLine | None] = {}
+        self._first_of: dict[tuple[int, str], WrongLine] = {}
         found = (fault for r in self.results if r not in self.accepted for fault in self._faults(r))
         by_line = {fault.line: fault for fault in found}
         self.faults = self._without_conventions(
             sorted(by_line.values(), key=lambda f: f.line.order)
         )
 
-    def _last_lines(self) -> Iterator[Line]:
+    def _last_lines(self) -> Iterator[GradientLine]:
         lines, graph = self.hand.lines, self._graph
-        carries_on: set[Line] = set()
-        replaced: set[Line] = set()
+        carries_on: set[GradientLine] = set()
+        replaced: set[GradientLine] = set()
         last = []
         for line in reversed(lines):
             flaws = {reading.flaw for reading in line.readings}
@@ -63,7 +63,7 @@ class Blame:
                 last.append(line)
         return reversed(last)
 
-    def _meant(self, line: Line) -> Reading:
+    def _meant(self, line: GradientLine) -> Reading:
         """`dh` may go on to hold the gradient of what `h` was made from, but of nothing else."""
         graph, claim = self._graph, line.claim
         named = [r for r in line.readings if claim and r.target in claim.of]
@@ -141,11 +141,11 @@ class Blame:
             waiting += fresh
         return found
 
-    def _faults(self, result: Reading) -> list[Fault]:
+    def _faults(self, result: Reading) -> list[WrongLine]:
         if result.value(self._graph) is not None and self._is_left_unsummed(result):
             assert result.line
             is_named = result.line.claim and result.line.claim.is_sure
-            return [Fault(result.line, result)] if is_named and self._is_confirmed() else []
+            return [WrongLine(result.line, result)] if is_named and self._is_confirmed() else []
         suspects = behind([result], lambda r: r.scale != 1 and r not in self.redeemed)
         broken = [r for r in suspects if r.flaw in ("unmatched", "discards")]
         if broken:
@@ -167,26 +167,30 @@ class Blame:
         is_spoilt = any(reading.line in blamed for reading in behind([result]))
         return [] if is_spoilt else self._shortfalls.behind(result)
 
-    def _fault_in(self, reading: Reading) -> Fault | None:
+    def _fault_in(self, reading: Reading) -> WrongLine | None:
         if reading not in self._diagnosed:
             assert reading.line
             statement = reading.line.assignment.span["start"], reading.line.name
             first = self._first_of.get(statement)
             if first and first.line.order < reading.line.order and not first.place:
-                fault: Fault | None = Fault(reading.line, reading)  # only the first is explained
+                fault: WrongLine | None = WrongLine(
+                    reading.line, reading
+                )  # only the first is explained
             elif fault := self._diagnose(reading):
                 self._first_of[statement] = fault
             self._diagnosed[reading] = fault
         return self._diagnosed[reading]
 
-    def _diagnose(self, reading: Reading) -> Fault | None:
+    def _diagnose(self, reading: Reading) -> WrongLine | None:
         graph, line = self._graph, reading.line
         assert line
         if old := reading.discarded:
             links = [path.links[-1] for path in reading.paths if path.links]
             expected = old.value(graph) + reading.value(graph)
             link = links[0] if links else None
-            return Fault(line, reading, "overwrite", link, reading.paths, expected, other=old.line)
+            return WrongLine(
+                line, reading, "overwrite", link, reading.paths, expected, other=old.line
+            )
         is_named = bool(line.claim and line.claim.of)
         is_borne_out = any(
             path.source is reading for user in line.users for r in user.readings for path in r.paths
@@ -244,7 +248,7 @@ class Blame:
         """Whether some line follows the tape, so that this is a backward pass of this output."""
         return any(map(self.hand.follows_the_tape, self.hand.lines))
 
-    def _rescaling(self, result: Reading, suspects: list[Reading]) -> list[Fault]:
+    def _rescaling(self, result: Reading, suspects: list[Reading]) -> list[WrongLine]:
         """The line that brought the factor in or, if others rightly make up for it, the line that
         fails to."""
         named = [r for r in suspects if r.line and (r.line.claim or r is result)]
@@ -265,7 +269,7 @@ class Blame:
         is_flip = reading.scale and self._graph.same_ratio(reading.scale, -before)
         return not (self._is_flipped and is_flip)
 
-    def _scale_fault(self, reading: Reading) -> Fault:
+    def _scale_fault(self, reading: Reading) -> WrongLine:
         graph = self._graph
         fault = self._diagnosis.of_value(reading)
         is_unexplained = not (fault.mistake or fault.other)
@@ -276,7 +280,7 @@ class Blame:
             fault.expected = reading.value(graph) / fault.factor
         return fault
 
-    def _without_conventions(self, faults: list[Fault]) -> list[Fault]:
+    def _without_conventions(self, faults: list[WrongLine]) -> list[WrongLine]:
         """With no loss written, its scale is the student's to choose, and so is taking the mean
         over a batch in each parameter's line."""
         scaled = [
@@ -296,5 +300,5 @@ class Blame:
         return [fault for fault in faults if fault not in scaled]
 
 
-def _targets(line: Line) -> set[int]:
+def _targets(line: GradientLine) -> set[int]:
     return {reading.target for reading in line.readings}

@@ -12,8 +12,8 @@ from tapewalk.engine.values import Value
 from tapewalk.runs.assignments import Assignment
 from tapewalk.schema.common import Span
 from tapewalk.tutor.mistakes import MISTAKES, Mistake
-from tapewalk.tutor.review.graph import Graph, Link
-from tapewalk.tutor.review.lines import Line, Path, Reading, paths_from
+from tapewalk.tutor.review.graph import Graph, GraphEdge
+from tapewalk.tutor.review.lines import GradientLine, GradientPath, Reading, paths_from
 from tapewalk.tutor.review.matching import PATHS_TO_A_NAMED_VALUE, steady_ratio, usable
 from tapewalk.tutor.review.reading import HandPass
 from tapewalk.tutor.review.sums import adding_up, subsets
@@ -28,23 +28,23 @@ _ON_AN_EDGE: Final = [m for m in MISTAKES if m.on_one_edge and not m.needs_fan_o
 
 
 @dataclass
-class Fault:
+class WrongLine:
     """A wrong line, and what is known about it."""
 
-    line: Line
+    line: GradientLine
     reading: Reading
     mistake: str | None = None
-    link: Link | None = None
+    link: GraphEdge | None = None
     """The edge that it was made on."""
-    paths: Sequence[Path] = ()
+    paths: Sequence[GradientPath] = ()
     """What the line should send or, for a missing contribution, what no line sends."""
     expected: Value | None = None
     factor: float = 1.0
-    other: Line | None = None
+    other: GradientLine | None = None
     """The line that it replaces, repeats, leaves out or runs too early for."""
     place: Span | None = None
     """Where to mark it, if that is not the line itself."""
-    guesses: list[Sequence[Path]] = field(default_factory=list)
+    guesses: list[Sequence[GradientPath]] = field(default_factory=list)
     """With no mistake named: what the line may be meant to send, the likeliest first."""
 
     @property
@@ -66,11 +66,11 @@ class Diagnosis:
                 if not line.is_local and reading.value(self._graph) is not None:
                     self._held.setdefault(reading.target, []).append(reading)
 
-    def of_value(self, reading: Reading) -> Fault:
+    def of_value(self, reading: Reading) -> WrongLine:
         """For a line that holds something other than the sum of some contributions."""
         line = reading.line
         assert line
-        fault = Fault(line, reading)
+        fault = WrongLine(line, reading)
         if line.local is not None:
             fault.paths, fault.expected = reading.paths, line.local
             return self._named(fault, list(reading.paths), []) or fault
@@ -92,7 +92,7 @@ class Diagnosis:
         fault.expected = total(self._graph, [*kept, *fault.paths]) if fault.paths else None
         return fault
 
-    def missing(self, reading: Reading) -> Sequence[Path]:
+    def missing(self, reading: Reading) -> Sequence[GradientPath]:
         """The contributions that a short gradient lacks."""
         graph, line = self._graph, reading.line
         assert line and reading.scale
@@ -112,7 +112,7 @@ class Diagnosis:
                 return [paths[i] for i in chosen]
         return ()
 
-    def spare(self, reading: Reading) -> Line | None:
+    def spare(self, reading: Reading) -> GradientLine | None:
         """An earlier line that has just what a short gradient lacks, and that nothing uses."""
         graph, line = self._graph, reading.line
         assert line
@@ -126,18 +126,18 @@ class Diagnosis:
     def holders(self, node: int) -> list[Reading]:
         return self._held.get(node, [])
 
-    def _was_added(self, line: Line, path: Path) -> bool:
+    def _was_added(self, line: GradientLine, path: GradientPath) -> bool:
         adder = self._hand.matcher.adder(line, path)
         return adder is not None and adder.order < line.order
 
-    def _arriving(self, line: Line, target: int) -> list[Path]:
+    def _arriving(self, line: GradientLine, target: int) -> list[GradientPath]:
         """The paths to `target`: from the gradients that the line uses, then from any."""
         used = [s for s in usable(line.sources) if s.value(self._graph) is not None]
         used = [s for s in used if s.flaw != "unmatched"] or used
         paths = [*self._paths(used, target), *self._from_nearest(line, target)]
         return list(dict.fromkeys(paths))
 
-    def _from_nearest(self, line: Line, target: int) -> list[Path]:
+    def _from_nearest(self, line: GradientLine, target: int) -> list[GradientPath]:
         """One path for each contribution, from the nearest gradient that is there by then."""
         graph, nearest = self._graph, {}
         above = [use.node for use in graph.uses[target]]
@@ -152,11 +152,13 @@ class Diagnosis:
         paths = self._paths(list(nearest.values()), target)
         return [p for p in paths if not any(link.node in nearest for link in p.links[1:])]
 
-    def _paths(self, sources: Sequence[Reading], target: int) -> list[Path]:
+    def _paths(self, sources: Sequence[Reading], target: int) -> list[GradientPath]:
         levels = paths_from(self._graph, sources, PATHS_TO_A_NAMED_VALUE, target)
         return [path for level in levels for path in level if path.end == target and path.links]
 
-    def _named(self, fault: Fault, paths: list[Path], kept: list[Path]) -> Fault | None:
+    def _named(
+        self, fault: WrongLine, paths: list[GradientPath], kept: list[GradientPath]
+    ) -> WrongLine | None:
         graph = self._graph
 
         def added(at: Graph) -> Value:
@@ -174,8 +176,12 @@ class Diagnosis:
         return self._factor(fault, paths, kept, added)
 
     def _factor(
-        self, fault: Fault, paths: list[Path], kept: list[Path], added: Callable[[Graph], Value]
-    ) -> Fault | None:
+        self,
+        fault: WrongLine,
+        paths: list[GradientPath],
+        kept: list[GradientPath],
+        added: Callable[[Graph], Value],
+    ) -> WrongLine | None:
         graph = self._graph
         for chosen in (*subsets(min(len(paths), _FEW)), range(len(paths))):
             sent = [paths[i] for i in chosen]
@@ -187,7 +193,7 @@ class Diagnosis:
                 return fault
         return None
 
-    def _suspects(self, paths: Sequence[Path]) -> Iterator[tuple[Mistake, list[Link]]]:
+    def _suspects(self, paths: Sequence[GradientPath]) -> Iterator[tuple[Mistake, list[GraphEdge]]]:
         """Each mistake on each edge, and on both edges of a node, as in `x * x`."""
         graph = self._graph
         ending_in = {step.links[-1]: step for path in paths for step in _steps(path)}
@@ -204,14 +210,16 @@ class Diagnosis:
                 if mistake.can_happen_on(graph.edge(group[0])) and not is_factor:
                     yield mistake, group
 
-    def _has_constant_upstream(self, step: Path) -> bool:
+    def _has_constant_upstream(self, step: GradientPath) -> bool:
         """Leaving out the 1/N of a mean is a factor, and no slip of the chain rule."""
         assert step.parent
         if step.parent.source.line and not step.parent.links:
             return False
         return self._graph.same(step.parent.value(self._graph), step.parent.value(self._graph.twin))
 
-    def _repeated(self, fault: Fault, added: list[Path], kept: list[Path]) -> Fault | None:
+    def _repeated(
+        self, fault: WrongLine, added: list[GradientPath], kept: list[GradientPath]
+    ) -> WrongLine | None:
         graph = self._graph
         again = fault.reading.value(graph) - total(graph, kept)
         chosen = next(adding_up(graph, [path.value(graph) for path in added], again), None)
@@ -221,7 +229,9 @@ class Diagnosis:
         fault.link, fault.expected = added[chosen[0]].links[-1], total(graph, kept)
         return fault
 
-    def _guesses(self, line: Line, paths: list[Path]) -> Iterator[Sequence[Path]]:
+    def _guesses(
+        self, line: GradientLine, paths: list[GradientPath]
+    ) -> Iterator[Sequence[GradientPath]]:
         """What no other line sends, and first what comes from the gradients that it uses."""
         graph = self._graph
         target = paths[0].end if paths else -1
@@ -236,18 +246,18 @@ class Diagnosis:
                 yield guess
 
 
-def total(graph: Graph, paths: Sequence[Path]) -> Value:
+def total(graph: Graph, paths: Sequence[GradientPath]) -> Value:
     return sum((path.value(graph) for path in paths), np.float64(0))
 
 
-def _steps(path: Path) -> Iterator[Path]:
+def _steps(path: GradientPath) -> Iterator[GradientPath]:
     """The path, and each beginning of it that has an edge."""
     while path.parent:
         yield path
         path = path.parent
 
 
-def _replayed(graph: Graph, path: Path, parts: Parts, wrong: Sequence[Link]) -> Value:
+def _replayed(graph: Graph, path: GradientPath, parts: Parts, wrong: Sequence[GraphEdge]) -> Value:
     if not any(link in path.links for link in wrong):
         return path.value(graph)
     g = path.source.value(graph)
@@ -256,6 +266,6 @@ def _replayed(graph: Graph, path: Path, parts: Parts, wrong: Sequence[Link]) -> 
     return g
 
 
-def _turns_the_sign(graph: Graph, link: Link) -> bool:
+def _turns_the_sign(graph: Graph, link: GraphEdge) -> bool:
     op = graph.records[link.node].op
     return bool(op and (op.name == "negative" or (op.symbol in ("-", "/") and link.position)))

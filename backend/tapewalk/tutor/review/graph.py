@@ -19,7 +19,7 @@ _LARGEST_EPSILON: Final = 2e-4
 _NUDGE: Final = 0.02
 
 
-class Link(NamedTuple):
+class GraphEdge(NamedTuple):
     """The edge from `node` back to its input at `position`."""
 
     node: int
@@ -57,15 +57,17 @@ class Graph:
         self.values = [concrete(record.value) for record in records]
         self.forward = ancestors(records, start.output)
         self.leaves = [n for n in sorted(self.forward) if not records[n].op and n in named]
-        self.links: dict[int, list[Link]] = {}
+        self.links: dict[int, list[GraphEdge]] = {}
         for node in sorted(self.forward):
             op, inputs = records[node].op, enumerate(records[node].inputs)
             ways = [
-                Link(node, i) for i, x in inputs if x in self.links and op and i not in op.blocked
+                GraphEdge(node, i)
+                for i, x in inputs
+                if x in self.links and op and i not in op.blocked
             ]
             if ways or node in named or node == start.output:
                 self.links[node] = ways
-        self.uses: dict[int, list[Link]] = defaultdict(list)
+        self.uses: dict[int, list[GraphEdge]] = defaultdict(list)
         for node in reversed(self.links):
             if node == start.output or node in self.uses:
                 for link in self.links[node]:
@@ -73,10 +75,10 @@ class Graph:
         self.true = self._gradients()
         self._tolerance = _TOLERANCE_WITH_EPSILON if self._has_epsilon() else _TOLERANCE
 
-    def target(self, link: Link) -> int:
+    def target(self, link: GraphEdge) -> int:
         return self.records[link.node].inputs[link.position]
 
-    def edge(self, link: Link) -> Edge:
+    def edge(self, link: GraphEdge) -> Edge:
         record = self.records[link.node]
         assert record.op
         inputs, result = [self.values[x] for x in record.inputs], self.values[link.node]
@@ -85,7 +87,7 @@ class Graph:
             result = record.op(*inputs, **record.params)
         return Edge(*link, self.target(link), record.op, result, inputs, record.params)
 
-    def pull(self, link: Link, g: Value, parts: Parts = CORRECT) -> Value:
+    def pull(self, link: GraphEdge, g: Value, parts: Parts = CORRECT) -> Value:
         """What the edge sends back when its node has the gradient `g`."""
         return send(self.edge(link), g, None, parts, None)
 

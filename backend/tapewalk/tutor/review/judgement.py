@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from tapewalk.errors import TapewalkError
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.run import Run
 from tapewalk.schema.review import Verdict
 from tapewalk.tutor.review.blame import Blame
 from tapewalk.tutor.review.graph import Graph, Start
-from tapewalk.tutor.review.lines import Line, Reading, behind
+from tapewalk.tutor.review.lines import GradientLine, Reading, behind
 from tapewalk.tutor.review.reading import HandPass
 from tapewalk.tutor.review.starts import starts
 
@@ -20,16 +20,16 @@ class Judgement:
         self._blame = Blame(hand, text)
         self.faults, self.results = self._blame.faults, self._blame.results
 
-    def reading(self, line: Line) -> Reading | None:
+    def reading(self, line: GradientLine) -> Reading | None:
         return self._blame.meant.get(line) or next(iter(line.readings), None)
 
     @cached_property
-    def verdicts(self) -> dict[Line, Verdict]:
+    def verdicts(self) -> dict[GradientLine, Verdict]:
         """Lines that are not gradients, such as the pieces of a long product, have none."""
         wrong = {fault.line for fault in self.faults if not fault.place}
         spoilt = {fault.reading.line for fault in self.faults}
         needed = {r.line for r in behind([r for r in self.results if r.line and r.line.claim])}
-        found: dict[Line, Verdict] = {}
+        found: dict[GradientLine, Verdict] = {}
         for line in self.hand.lines:
             reading = self.reading(line)
             inherits = not spoilt.isdisjoint(line.sources)
@@ -55,7 +55,7 @@ class Judgement:
             return {}
         return found
 
-    def _verdict(self, line: Line, reading: Reading | None, inherits: bool) -> Verdict:
+    def _verdict(self, line: GradientLine, reading: Reading | None, inherits: bool) -> Verdict:
         if reading is None or reading.flaw == "afterwork":
             return "unknown"
         if reading in self._blame.accepted or (reading.scale == 1 and line.is_local):
@@ -80,7 +80,7 @@ class Judgement:
         return followed.count("right") - len(self.faults), -doubts
 
 
-def judge(run: Run, text: str, clock: Clock) -> Judgement | None:
+def judge(run: Run, text: str, clock: Deadline) -> Judgement | None:
     """The judgement that is kindest to the student, of those that the program leaves open."""
     best = None
     for judgement in _judgements(run, text, clock):
@@ -91,7 +91,7 @@ def judge(run: Run, text: str, clock: Clock) -> Judgement | None:
     return best
 
 
-def _judgements(run: Run, text: str, clock: Clock) -> Iterator[Judgement]:
+def _judgements(run: Run, text: str, clock: Deadline) -> Iterator[Judgement]:
     if not (run.tape and run.log and run.output_node is not None):
         return
     named = {assignment.node for assignment in run.log.assignments}

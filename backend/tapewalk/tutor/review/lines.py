@@ -12,7 +12,7 @@ import numpy as np
 from tapewalk.engine.basics import sum_to
 from tapewalk.engine.values import Shape, Value
 from tapewalk.runs.assignments import Assignment
-from tapewalk.tutor.review.graph import Graph, Link
+from tapewalk.tutor.review.graph import Graph, GraphEdge
 from tapewalk.tutor.review.names import Claim
 
 Flaw = Literal["unmatched", "rescaled", "discards", "afterwork"]
@@ -20,19 +20,19 @@ Flaw = Literal["unmatched", "rescaled", "discards", "afterwork"]
 
 
 @dataclass(eq=False)
-class Line:
+class GradientLine:
     """One run of an assignment that may hold a gradient."""
 
     assignment: Assignment
     order: int
     claim: Claim | None
-    sources: list[Line]
+    sources: list[GradientLine]
     """The gradient lines that its value was computed from."""
-    previous: Line | None
+    previous: GradientLine | None
     """What its variable held before."""
     readings: list[Reading] = field(default_factory=list)
     """The likeliest first. The lines that use it show which one the student meant."""
-    users: list[Line] = field(default_factory=list)
+    users: list[GradientLine] = field(default_factory=list)
     is_step: bool = False
     """It is what an update adds to a parameter, so any multiple of the gradient will do."""
     local: Value | None = None
@@ -63,12 +63,12 @@ class Line:
 class Reading:
     """A line taken as some or all of the gradient of `target`."""
 
-    line: Line | None
+    line: GradientLine | None
     """None for the gradient that the pass starts from, which needs no line."""
     target: int
     scale: float | None = 1.0
     """How many times the true contributions it holds. None if it holds something else."""
-    paths: Sequence[Path] = ()
+    paths: Sequence[GradientPath] = ()
     sources: list[Reading] = field(default_factory=list)
     flaw: Flaw | None = None
     discarded: Reading | None = None
@@ -91,21 +91,21 @@ class Reading:
         return len(self.paths) == 1 and not self.paths[0].links and self.flaw is None
 
     @cached_property
-    def root(self) -> Path:
-        return Path(self, None, (), self.target)
+    def root(self) -> GradientPath:
+        return GradientPath(self, None, (), self.target)
 
 
-class Path:
+class GradientPath:
     """A way back from a gradient that the student has, and what arrives at its `end`."""
 
     __slots__ = ("_onward", "_values", "end", "links", "parent", "source")
 
     def __init__(
-        self, source: Reading, parent: Path | None, links: tuple[Link, ...], end: int
+        self, source: Reading, parent: GradientPath | None, links: tuple[GraphEdge, ...], end: int
     ) -> None:
         self.source, self.parent, self.links, self.end = source, parent, links, end
         self._values: dict[Graph, Value] = {}
-        self._onward: list[Path] | None = None
+        self._onward: list[GradientPath] | None = None
 
     def value(self, graph: Graph) -> Value:
         if graph not in self._values:
@@ -116,10 +116,10 @@ class Path:
             )
         return self._values[graph]
 
-    def onward(self, graph: Graph) -> list[Path]:
+    def onward(self, graph: Graph) -> list[GradientPath]:
         if self._onward is None:
             self._onward = [
-                Path(self.source, self, (*self.links, link), graph.target(link))
+                GradientPath(self.source, self, (*self.links, link), graph.target(link))
                 for link in graph.links[self.end]
             ]
         return self._onward
@@ -127,7 +127,7 @@ class Path:
 
 def paths_from(
     graph: Graph, sources: Sequence[Reading], most: int, earliest: int = 0
-) -> Iterator[list[Path]]:
+) -> Iterator[list[GradientPath]]:
     """The paths of no edge, then of one, and so on, that end at `earliest` or a later node."""
     level = [source.root for source in sources if source.root.value(graph) is not None]
     while most > 0 and (level := [path for path in level if path.end >= earliest][:most]):

@@ -5,14 +5,14 @@ import numpy as np
 from tapewalk.engine.backward import Parts
 from tapewalk.engine.values import Value
 from tapewalk.tutor.review.graph import Graph
-from tapewalk.tutor.review.lines import Line, Path, Reading, fitted, paths_from
+from tapewalk.tutor.review.lines import GradientLine, GradientPath, Reading, fitted, paths_from
 from tapewalk.tutor.review.matching import PATHS_TO_A_NAMED_VALUE
 from tapewalk.tutor.review.sums import adding_up
 
 _UNSUMMED = Parts(unbroadcast=lambda edge, unsummed: unsummed)
 
 
-def read_local(graph: Graph, line: Line) -> None:
+def read_local(graph: Graph, line: GradientLine) -> None:
     """It is left without a reading where the derivative is a Jacobian, which has many layouts."""
     assert line.claim
     value = graph.values[line.node] if line.mended_value is None else line.mended_value
@@ -35,7 +35,7 @@ def read_local(graph: Graph, line: Line) -> None:
         line.readings, line.local = [doubted[0]], doubted[1]
 
 
-def _slopes(graph: Graph, path: Path) -> Value | None:
+def _slopes(graph: Graph, path: GradientPath) -> Value | None:
     """One for each element of the top, if every step acts on each element by itself."""
     slopes = np.ones(graph.values[path.source.target].shape)[()]
     for link in path.links:

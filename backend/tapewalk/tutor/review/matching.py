@@ -11,7 +11,7 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.tutor.review.graph import Graph
-from tapewalk.tutor.review.lines import Line, Path, Reading, paths_from
+from tapewalk.tutor.review.lines import GradientLine, GradientPath, Reading, paths_from
 from tapewalk.tutor.review.sums import adding_up, fingerprint, subsets
 
 PATHS_TO_A_NAMED_VALUE: Final = 240
@@ -20,16 +20,16 @@ _PATHS_IN_AN_ENGINE: Final = 24
 _MOST_READINGS: Final = 4
 _MOST_IN_A_MULTIPLE: Final = 4  # terms, of which every subset is tried
 
-Fit = Callable[[Line, int, list[Path]], Reading | None]
+Fit = Callable[[GradientLine, int, list[GradientPath]], Reading | None]
 
 
 class Matcher:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.start = Reading(None, graph.start.output, is_true=True)
-        self._added: dict[Hashable, Line] = {}
+        self._added: dict[Hashable, GradientLine] = {}
 
-    def read(self, line: Line) -> list[Reading]:
+    def read(self, line: GradientLine) -> list[Reading]:
         """A name is only a hint. Where the value is the gradient of something else, both readings
         are kept, and the lines that use it decide."""
         named = line.claim.of if line.claim else ()
@@ -45,15 +45,15 @@ class Matcher:
             found += multiples or self._whole_multiples(line, named) or self._assumed(line, sources)
         return self._settled(line, found)
 
-    def has_added(self, line: Line, path: Path) -> bool:
+    def has_added(self, line: GradientLine, path: GradientPath) -> bool:
         return self.adder(line, path) is not None
 
-    def adder(self, line: Line, path: Path) -> Line | None:
+    def adder(self, line: GradientLine, path: GradientPath) -> GradientLine | None:
         """The line that added this contribution to the same variable."""
         return self._added.get((line.assignment.variable, path))
 
     def _exact(
-        self, line: Line, sources: list[Reading], targets: Sequence[int] | None
+        self, line: GradientLine, sources: list[Reading], targets: Sequence[int] | None
     ) -> list[Reading]:
         sound = [source for source in sources if source.flaw != "unmatched"]
         found = self._search(line, sound, targets, self._sum)
@@ -65,7 +65,7 @@ class Matcher:
         return found
 
     def _search(
-        self, line: Line, sources: list[Reading], targets: Sequence[int] | None, fit: Fit
+        self, line: GradientLine, sources: list[Reading], targets: Sequence[int] | None, fit: Fit
     ) -> list[Reading]:
         """The readings with the shortest paths."""
         most = most_paths(line) if targets else _PATHS_TO_ANY_VALUE
@@ -73,7 +73,7 @@ class Matcher:
         held = {
             source.target for source in sources if source.line and source.is_complete(self.graph)
         }
-        arrived: dict[int, list[Path]] = defaultdict(list)
+        arrived: dict[int, list[GradientPath]] = defaultdict(list)
         for level in paths_from(self.graph, sources, most, min(wanted, default=0)):
             ends: dict[int, None] = {}
             for path in level:
@@ -87,7 +87,7 @@ class Matcher:
                 return found[:_MOST_READINGS]
         return []
 
-    def _sum(self, line: Line, target: int, paths: list[Path]) -> Reading | None:
+    def _sum(self, line: GradientLine, target: int, paths: list[GradientPath]) -> Reading | None:
         graph, value = self.graph, line.value(self.graph, target)
         for chosen in adding_up(graph, [path.value(graph) for path in paths], value):
             if reading := _reading(line, target, [paths[i] for i in chosen], graph):
@@ -98,7 +98,9 @@ class Matcher:
                     return replace(reading, scale=1.0 if _is_sound(reading.paths) else None)
         return None
 
-    def _multiple(self, line: Line, target: int, paths: list[Path]) -> Reading | None:
+    def _multiple(
+        self, line: GradientLine, target: int, paths: list[GradientPath]
+    ) -> Reading | None:
         few = len(paths) <= _MOST_IN_A_MULTIPLE
         every = range(len(paths))
         for positions in subsets(len(paths)) if few else [*((i,) for i in every), tuple(every)]:
@@ -112,7 +114,7 @@ class Matcher:
                 return replace(reading, scale=scale if _is_sound(chosen) else None, flaw="rescaled")
         return None
 
-    def _true_sum(self, line: Line, target: int) -> Reading | None:
+    def _true_sum(self, line: GradientLine, target: int) -> Reading | None:
         """However it was worked out: the whole gradient, or what some of the value's uses send."""
         graph, value = self.graph, line.value(self.graph, target)
         if value is None:
@@ -130,14 +132,14 @@ class Matcher:
         sent = [graph.pull(use, graph.true[use.node]) for use in uses] if len(uses) > 1 else []
         return Reading(line, target) if any(adding_up(graph, sent, value)) else None
 
-    def _whole_multiples(self, line: Line, targets: Sequence[int]) -> list[Reading]:
+    def _whole_multiples(self, line: GradientLine, targets: Sequence[int]) -> list[Reading]:
         for target in targets[-_PATHS_TO_ANY_VALUE:]:
             fits = line.value(self.graph, target) is not None
             if fits and (scale := multiple_of_true(self.graph, line, target)):
                 return [Reading(line, target, scale, flaw="rescaled")]
         return []
 
-    def looked_up(self, line: Line) -> list[Reading]:
+    def looked_up(self, line: GradientLine) -> list[Reading]:
         """The latest values of which it is the true gradient."""
         graph, value = self.graph, self.graph.values[line.node]
         if graph.is_zero(value) or not np.isfinite(value).all():
@@ -158,7 +160,7 @@ class Matcher:
         ordered = sorted(pair for pair in marked if np.isfinite(pair[0]))
         return [mark for mark, _ in ordered], [node for _, node in ordered]
 
-    def _assumed(self, line: Line, sources: list[Reading]) -> list[Reading]:
+    def _assumed(self, line: GradientLine, sources: list[Reading]) -> list[Reading]:
         """It is no gradient. These are the values whose gradient it may be meant to be."""
         named = line.claim.of if line.claim else ()
         levels = paths_from(self.graph, sources or [self.start], most_paths(line))
@@ -173,7 +175,7 @@ class Matcher:
             targets = own[:_MOST_READINGS] + earlier[: 2 * _MOST_READINGS]
         return [Reading(line, target, None, flaw="unmatched") for target in targets]
 
-    def _settled(self, line: Line, readings: list[Reading]) -> list[Reading]:
+    def _settled(self, line: GradientLine, readings: list[Reading]) -> list[Reading]:
         graph = self.graph
         for reading in readings:
             value = reading.value(graph)
@@ -192,12 +194,12 @@ class Matcher:
         return readings
 
 
-def most_paths(line: Line) -> int:
+def most_paths(line: GradientLine) -> int:
     """An engine's rule spans one operation, and runs hundreds of times."""
     return _PATHS_IN_AN_ENGINE if line.claim and line.claim.is_on_object else PATHS_TO_A_NAMED_VALUE
 
 
-def usable(lines: Sequence[Line]) -> list[Reading]:
+def usable(lines: Sequence[GradientLine]) -> list[Reading]:
     """The gradients that a line was made from. One that is none may be a piece of a product, so
     what that was made from counts too."""
     found: dict[Reading, None] = {}
@@ -221,23 +223,25 @@ def steady_ratio(
     return here if here and there and graph.same_ratio(there, here) else None
 
 
-def multiple_of_true(graph: Graph, line: Line, target: int) -> float | None:
+def multiple_of_true(graph: Graph, line: GradientLine, target: int) -> float | None:
     return steady_ratio(graph, lambda at: line.value(at, target), lambda at: at.true[target])
 
 
-def _unscaled(graph: Graph, path: Path) -> Value:
+def _unscaled(graph: Graph, path: GradientPath) -> Value:
     return path.value(graph) / (path.source.scale or 1)
 
 
-def _unscaled_sum(paths: Sequence[Path], graph: Graph) -> Value:
+def _unscaled_sum(paths: Sequence[GradientPath], graph: Graph) -> Value:
     return sum(_unscaled(graph, path) for path in paths)
 
 
-def _is_sound(paths: Sequence[Path]) -> bool:
+def _is_sound(paths: Sequence[GradientPath]) -> bool:
     return all(path.source.scale for path in paths)
 
 
-def _reading(line: Line, target: int, paths: list[Path], graph: Graph) -> Reading | None:
+def _reading(
+    line: GradientLine, target: int, paths: list[GradientPath], graph: Graph
+) -> Reading | None:
     """None if the paths take one line for two different gradients, or send one twice."""
     sources = {path.source for path in paths}
     if len({source.line for source in sources}) < len(sources):

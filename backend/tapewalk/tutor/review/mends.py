@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Final
 
 from tapewalk.errors import TapewalkError
-from tapewalk.tutor.review.diagnosis import Fault
+from tapewalk.tutor.review.diagnosis import WrongLine
 from tapewalk.tutor.review.judgement import Judgement
-from tapewalk.tutor.review.lines import Path
+from tapewalk.tutor.review.lines import GradientPath
 from tapewalk.tutor.review.spelling import (
     Speller,
     Unwritable,
@@ -27,7 +27,7 @@ Statement = ast.Assign | ast.AugAssign | ast.Return
 
 
 def proved_mend(
-    judgement: Judgement, fault: Fault, judge_text: Callable[[str], Judgement | None]
+    judgement: Judgement, fault: WrongLine, judge_text: Callable[[str], Judgement | None]
 ) -> str | None:
     if fault.place:
         return None
@@ -40,7 +40,7 @@ def proved_mend(
     return None
 
 
-def _is_right(after: Judgement, fault: Fault, place: range) -> bool:
+def _is_right(after: Judgement, fault: WrongLine, place: range) -> bool:
     verdicts = {v for line, v in after.verdicts.items() if line.assignment.span["start"] in place}
     has_moved = any(
         other.reading.line.name == fault.line.name
@@ -52,7 +52,7 @@ def _is_right(after: Judgement, fault: Fault, place: range) -> bool:
 
 
 class _Rewriter:
-    def __init__(self, judgement: Judgement, fault: Fault) -> None:
+    def __init__(self, judgement: Judgement, fault: WrongLine) -> None:
         self._fault, self._hand = fault, judgement.hand
         self._speller = Speller(judgement.hand, judgement.text, fault.line)
         self._text = judgement.text[fault.span["start"] : fault.span["end"]]
@@ -186,7 +186,7 @@ class _Rewriter:
         else:
             yield self._with(None, plus(self._value, missing))
 
-    def _rewritten(self, paths: Sequence[Path]) -> Iterator[str]:
+    def _rewritten(self, paths: Sequence[GradientPath]) -> Iterator[str]:
         if not paths or self._fault.assignment.kind == "part":
             return
         statement = self._statement

@@ -10,11 +10,11 @@ import numpy as np
 from tapewalk.engine.values import Value
 from tapewalk.runs.assignments import Assignment
 from tapewalk.runs.gradient_names import bare, is_any_gradient
-from tapewalk.runs.pacing import Clock
+from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.run import Run
 from tapewalk.tutor.review.afterwork import is_afterwork
 from tapewalk.tutor.review.graph import Graph, ancestors
-from tapewalk.tutor.review.lines import Line, Reading
+from tapewalk.tutor.review.lines import GradientLine, Reading
 from tapewalk.tutor.review.locals import read_local
 from tapewalk.tutor.review.matching import Matcher
 from tapewalk.tutor.review.names import Claim, Names
@@ -29,19 +29,19 @@ _LARGEST_STEP: Final = 0.011  # of a finite difference
 class HandPass:
     """A backward pass written by hand, read against the forward pass in `graph`."""
 
-    def __init__(self, graph: Graph, run: Run, clock: Clock) -> None:
+    def __init__(self, graph: Graph, run: Run, clock: Deadline) -> None:
         assert run.log
         self.graph, log = graph, run.log
         self.log, self.spans = log, [origin.span for origin in run.origins]
         self.labels = [origin.name for origin in run.origins]
         self.names = Names(log, graph.true, graph.start.output)
         self.matcher = Matcher(graph)
-        self.lines: list[Line] = []
+        self.lines: list[GradientLine] = []
         self.updates: list[Update] = []
         self._possible_updates = {update.node: update for update in updates_in(graph)}
         self._applied_to = {n: u for u in self._possible_updates.values() for n in u.applied}
-        self._at_node: dict[int, list[Line]] = defaultdict(list)
-        self._in_variable: dict[Hashable, Line] = {}
+        self._at_node: dict[int, list[GradientLine]] = defaultdict(list)
+        self._in_variable: dict[Hashable, GradientLine] = {}
         seed = graph.start.seed
         self._behind_seed = set() if seed is None else ancestors(graph.records, seed) - {seed}
         self.is_seed_guessed = seed in graph.forward or not graph.forward.isdisjoint(
@@ -60,20 +60,20 @@ class HandPass:
             if not self.names.is_foreign(assignment):
                 self._enter(assignment, order)
 
-    def follows_the_tape(self, line: Line) -> bool:
+    def follows_the_tape(self, line: GradientLine) -> bool:
         """Whether it passes a gradient along some edge, which is hard to do by chance."""
         if line.node == self.graph.start.seed or self.graph.is_zero(self.graph.values[line.node]):
             return False
         matched = (r for r in line.readings if r.flaw not in ("unmatched", "afterwork"))
         return any(not r.is_copy and r.target != self.graph.start.output for r in matched)
 
-    def lines_in(self, line: Line) -> list[Line]:
+    def lines_in(self, line: GradientLine) -> list[GradientLine]:
         """The lines around it that ran in the same call, itself first."""
         own = line.assignment
         near = sorted(self.lines, key=lambda other: abs(other.order - line.order))[:_MOST_NEAR]
         return [other for other in near if other.assignment.call == own.call]
 
-    def passed_as(self, source: Line, line: Line) -> str:
+    def passed_as(self, source: GradientLine, line: GradientLine) -> str:
         """What a gradient is called in the function where `line` is."""
         own = (a for a in self.log.assignments[: line.order] if a.call == line.assignment.call)
         names = [a.name for a in own if a.node == source.node and a.kind != "return"]
@@ -119,7 +119,9 @@ class HandPass:
             claim = Claim(
                 (self.graph.start.output,), is_on_object=bool(claim and claim.is_on_object)
             )
-        line = Line(assignment, order, claim, sources, self._in_variable.get(assignment.variable))
+        line = GradientLine(
+            assignment, order, claim, sources, self._in_variable.get(assignment.variable)
+        )
         self._read(line)
         if sources or claim or any(reading.flaw is None for reading in line.readings):
             self._keep(line)
@@ -145,7 +147,7 @@ class HandPass:
             return node < self._first_step
         return node < graph.start.output or not (claim and (claim.of or np.all(value == 1)))
 
-    def _read(self, line: Line) -> None:
+    def _read(self, line: GradientLine) -> None:
         graph = self.graph
         wrong = {source.node: source.local for source in line.sources if source.local is not None}
         if wrong:
@@ -185,7 +187,7 @@ class HandPass:
         return None if previous.node in self._applied_to or reading.is_complete(graph) else old
 
     def _completed(
-        self, claim: Claim | None, assignment: Assignment, sources: list[Line]
+        self, claim: Claim | None, assignment: Assignment, sources: list[GradientLine]
     ) -> Claim | None:
         """Where the name does not say whose gradient it is, its use may."""
         if claim and claim.of:
@@ -206,7 +208,7 @@ class HandPass:
         update = self._applied_to.get(assignment.node)
         return Claim((update.parameter,)) if update else claim
 
-    def _keep(self, line: Line) -> None:
+    def _keep(self, line: GradientLine) -> None:
         self.lines.append(line)
         self._at_node[line.node].append(line)
         self._in_variable[line.assignment.variable] = line
@@ -231,7 +233,9 @@ class HandPass:
         if not any(node in self._at_node for node in update.applied):
             step = replace(assignment, node=update.step, holder=-1, key=update.node)
             sources = self._sources(assignment, update.step)
-            line = Line(step, order, Claim((update.parameter,)), sources, None, is_step=True)
+            line = GradientLine(
+                step, order, Claim((update.parameter,)), sources, None, is_step=True
+            )
             self._read(line)
             if any(reading.flaw != "afterwork" for reading in line.readings):
                 self._keep(line)
@@ -268,10 +272,10 @@ class HandPass:
         # It was worked out off the tape, as by `.item()` or in place under `no_grad`.
         return frozenset(read.node for read in assignment.reads if read.node in self._at_node)
 
-    def _sources(self, assignment: Assignment, node: int) -> list[Line]:
+    def _sources(self, assignment: Assignment, node: int) -> list[GradientLine]:
         """One node can have several names. The statement means those that it spells out."""
         spelt = {(bare(read.text).partition("[")[0], read.node) for read in assignment.reads}
-        found: list[Line] = []
+        found: list[GradientLine] = []
         for behind in sorted(self._behind(assignment, node)):
             lines = self._at_node[behind]
             meant = [line for line in lines if (bare(line.name).partition("[")[0], behind) in spelt]

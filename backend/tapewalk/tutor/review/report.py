@@ -14,9 +14,9 @@ from tapewalk.schema.review import (
     ReviewedLine,
     Verdict,
 )
-from tapewalk.tutor.review.diagnosis import Fault
+from tapewalk.tutor.review.diagnosis import WrongLine
 from tapewalk.tutor.review.judgement import Judgement
-from tapewalk.tutor.review.lines import Line, Reading
+from tapewalk.tutor.review.lines import GradientLine, Reading
 from tapewalk.tutor.review.wording import Wording
 
 _WORST_FIRST: Final[tuple[Verdict, ...]] = ("wrong", "carried_over", "unknown", "right")
@@ -50,7 +50,7 @@ class Report:
     def gradients(self) -> list[ReviewedGradient]:
         """Each variable's last value for each forward value. Of many, those that are off."""
         graph, verdicts = self._graph, dict(self._judgement.verdicts)
-        last: dict[tuple[object, int], tuple[Line, Reading]] = {}
+        last: dict[tuple[object, int], tuple[GradientLine, Reading]] = {}
         for line in verdicts:
             reading = self._judgement.reading(line)
             is_shown = line.claim and line.assignment.kind != "argument" and not line.is_step
@@ -82,7 +82,7 @@ class Report:
         kept = sorted(range(len(rows)), key=lambda i: _rank(rows[i]["verdict"]))[:_MOST_GRADIENTS]
         return [rows[i] for i in sorted(kept)]
 
-    def first_wrong(self, fault: Fault, step: int | None, mend: str | None) -> FirstWrong:
+    def first_wrong(self, fault: WrongLine, step: int | None, mend: str | None) -> FirstWrong:
         own = fault.reading.line or fault.line
         true = self._graph.true[fault.reading.target]
         return {
@@ -101,14 +101,14 @@ class Report:
     def _of(self, reading: Reading) -> str:
         return self._wording.value(reading.target, reading.line)
 
-    def _label(self, line: Line, reading: Reading) -> str:
+    def _label(self, line: GradientLine, reading: Reading) -> str:
         """Every object of an engine is `self` in its rules, so it goes by its own name here."""
         owner = self._judgement.hand.labels[reading.target]
         if line.claim and line.claim.is_on_object and owner:
             return f"{owner}.{line.assignment.key!s}"
         return line.name
 
-    def _compared(self, line: Line, reading: Reading, true: Value) -> Comparison:
+    def _compared(self, line: GradientLine, reading: Reading, true: Value) -> Comparison:
         theirs = self._graph.values[line.node]
         fit = theirs if line.local is not None else reading.value(self._graph)
         shape = list(true.shape)

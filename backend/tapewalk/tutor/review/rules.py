@@ -11,7 +11,7 @@ from tapewalk.digits import digits
 from tapewalk.engine.backward import CORRECT, Edge, send
 from tapewalk.runs.encoding import to_json
 from tapewalk.runs.names import node_names
-from tapewalk.runs.pacing import Clock, TimeShare
+from tapewalk.runs.pacing import Deadline, TimeShare
 from tapewalk.runs.run import Run
 from tapewalk.schema.common import Span
 from tapewalk.schema.review import FirstWrong, ReviewedLine
@@ -27,7 +27,7 @@ class CheckedRule:
     wrong: FirstWrong | None = None
 
 
-def checked_rules(run: Run, clock: Clock) -> Iterator[CheckedRule]:
+def checked_rules(run: Run, clock: Deadline) -> Iterator[CheckedRule]:
     """`run` is a traced one. Each rule is marked on the line that returns its result."""
     records = run.tape.records if run.tape else []
     names, time = node_names(run) if run.tape else [], TimeShare(clock, _SHARE_OF_TIME)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tapewalk.schema.common import Span
-from tapewalk.tutor.review.diagnosis import Diagnosis, Fault
-from tapewalk.tutor.review.graph import Link
-from tapewalk.tutor.review.lines import Line, Reading, behind
+from tapewalk.tutor.review.diagnosis import Diagnosis, WrongLine
+from tapewalk.tutor.review.graph import GraphEdge
+from tapewalk.tutor.review.lines import GradientLine, Reading, behind
 from tapewalk.tutor.review.matching import steady_ratio
 from tapewalk.tutor.review.reading import HandPass
 
@@ -19,7 +19,7 @@ class Shortfalls:
         self._hand, self._graph, self._diagnosis = hand, hand.graph, diagnosis
         self._has_constants = "requires_grad" in text
         """An engine that has this switch rightly leaves some of its objects at zero."""
-        self._given: dict[int, dict[Reading, Line | None]] = defaultdict(dict)
+        self._given: dict[int, dict[Reading, GradientLine | None]] = defaultdict(dict)
         """For each value, the gradients that were passed on from it or that it ended with, each
         with the first line that used it."""
         for reading in behind(results):
@@ -28,9 +28,9 @@ class Shortfalls:
                     self._given[source.target].setdefault(source, reading.line)
         for result in results:
             self._given[result.target].setdefault(result, None)
-        self._faults: dict[Reading, Fault | None] = {}
+        self._faults: dict[Reading, WrongLine | None] = {}
 
-    def behind(self, result: Reading) -> list[Fault]:
+    def behind(self, result: Reading) -> list[WrongLine]:
         graph = self._graph
         if self._is_made_up_for(result):
             return []
@@ -45,7 +45,7 @@ class Shortfalls:
             self._faults[first] = self._fault(first)
         return [fault] if (fault := self._faults[first]) else []
 
-    def run_twice(self, fault: Fault) -> Fault:
+    def run_twice(self, fault: WrongLine) -> WrongLine:
         """A walk that comes to a node twice sends its gradient on twice."""
         if not (place := self._walk(fault.line)):
             return fault
@@ -76,7 +76,7 @@ class Shortfalls:
             return True
         return any(r.is_complete(graph) and not user for r, user in self._given[target].items())
 
-    def _fault(self, reading: Reading) -> Fault | None:
+    def _fault(self, reading: Reading) -> WrongLine | None:
         graph, line, user = self._graph, reading.line, self._given[reading.target][reading]
         assert line
         expected = graph.true[reading.target] * (reading.scale or 1)
@@ -89,11 +89,11 @@ class Shortfalls:
         ]
         if user and later:
             place = self._walk(user) if line.claim and line.claim.is_on_object else None
-            return Fault(
+            return WrongLine(
                 line, reading, "wrong_order", link, missing, expected, other=user, place=place
             )
         mistake = "missing_contribution" if missing else None
-        fault = Fault(
+        fault = WrongLine(
             self._written(reading, link),
             reading,
             mistake,
@@ -104,7 +104,7 @@ class Shortfalls:
         fault.other = self._diagnosis.spare(reading) if missing else None
         return self._in_engine(fault, user) if line.claim and line.claim.is_on_object else fault
 
-    def _written(self, reading: Reading, missing: Link | None) -> Line:
+    def _written(self, reading: Reading, missing: GraphEdge | None) -> GradientLine:
         """The line that worked it out, and not one that only hands it on. But a function answers
         only for the uses that its forward twin made."""
         made_in, last = self._hand.names.made_in, reading.line
@@ -118,7 +118,7 @@ class Shortfalls:
         )
         return last if is_not_its_job else reading.line
 
-    def _in_engine(self, fault: Fault, user: Line | None) -> Fault | None:
+    def _in_engine(self, fault: WrongLine, user: GradientLine | None) -> WrongLine | None:
         """An object's last line may be its constructor's, and the fault is in a rule."""
         graph = self._graph
         if fault.reading.target == graph.start.output:
@@ -142,7 +142,7 @@ class Shortfalls:
         place = self._hand.spans[fault.link.node]
         return replace(fault, place=place) if has_walked and place else None
 
-    def _walk(self, line: Line) -> Span | None:
+    def _walk(self, line: GradientLine) -> Span | None:
         """The call by which an engine runs one rule after another."""
         calls = self._hand.log.calls
         with_rules = {other.assignment.call for other in self._hand.lines if other.sources}

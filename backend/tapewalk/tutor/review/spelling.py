@@ -16,8 +16,8 @@ from tapewalk.explain.expression import Constant, Expression, Symbol, Symbols
 from tapewalk.explain.formulas.tidy import tidy
 from tapewalk.runs.gradient_names import VALUE_ATTRIBUTES
 from tapewalk.tutor.mistakes import is_relu
-from tapewalk.tutor.review.graph import Link
-from tapewalk.tutor.review.lines import Line, Path
+from tapewalk.tutor.review.graph import GraphEdge
+from tapewalk.tutor.review.lines import GradientLine, GradientPath
 from tapewalk.tutor.review.reading import HandPass
 from tapewalk.tutor.review.wording import Wording
 
@@ -45,14 +45,14 @@ def code(text: str, **parts: ast.expr) -> ast.expr:
 
 
 class Speller:
-    def __init__(self, hand: HandPass, text: str, line: Line) -> None:
+    def __init__(self, hand: HandPass, text: str, line: GradientLine) -> None:
         self._graph, self._line = hand.graph, line
         self._hand, self._wording = hand, Wording(hand, text)
         self._modules = {name: alias or name for name, alias in _IMPORT.findall(text)}
         self._names = self._visible()
         self._is_added = False
 
-    def sum_of(self, paths: Sequence[Path], is_added: bool) -> ast.expr:
+    def sum_of(self, paths: Sequence[GradientPath], is_added: bool) -> ast.expr:
         """What `is_added` to an array is broadcast by the addition."""
         self._is_added = is_added
         terms = reduce(plus, map(self._contribution, paths))
@@ -60,7 +60,7 @@ class Speller:
             raise Unwritable
         return terms
 
-    def gradient(self, path: Path) -> ast.expr:
+    def gradient(self, path: GradientPath) -> ast.expr:
         """The gradient that the path starts from."""
         source = path.source
         if source.line:
@@ -105,7 +105,7 @@ class Speller:
             read.node: read.text for read in own.reads if read.node in self._graph.forward
         }
 
-    def _contribution(self, path: Path) -> ast.expr:
+    def _contribution(self, path: GradientPath) -> ast.expr:
         if not path.parent:
             return self.gradient(path)
         if before := self._before_a_sigmoid(path):
@@ -133,7 +133,7 @@ class Speller:
         sent = self._written(tidy(rule, literals), symbol, link)
         return _summed(sent, rule.shape, edge.inputs[link.position].shape, "torch" in self._modules)
 
-    def _before_a_sigmoid(self, path: Path) -> Path | None:
+    def _before_a_sigmoid(self, path: GradientPath) -> GradientPath | None:
         """`1 / (1 + exp(-z))` is four steps on the tape, and one by hand."""
         values, before = self._graph.values, path
         for _ in range(4):
@@ -143,7 +143,7 @@ class Speller:
         return before if is_sigmoid and len(path.links) - len(before.links) == 4 else None
 
     def _written(
-        self, part: Expression, symbol: Callable[[Symbol], ast.expr], link: Link
+        self, part: Expression, symbol: Callable[[Symbol], ast.expr], link: GraphEdge
     ) -> ast.expr:
         if isinstance(part, Symbol):
             return symbol(part)

@@ -4,11 +4,11 @@ import numpy as np
 
 from tapewalk.engine.values import concrete
 from tapewalk.runs.run import Run
-from tapewalk.tutor.review.diagnosis import Fault
+from tapewalk.tutor.review.diagnosis import WrongLine
 from tapewalk.tutor.review.reading import HandPass
 
 
-def step_of(fault: Fault, hand: HandPass, traced: Run) -> int | None:
+def step_of(fault: WrongLine, hand: HandPass, traced: Run) -> int | None:
     """The trace has a tape of its own, so a node is known by its place in the text and its value.
     An edge to a constant has no step, and then the nearest before it on the line's path will do."""
     graph = hand.graph

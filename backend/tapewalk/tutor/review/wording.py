@@ -8,9 +8,9 @@ import numpy as np
 
 from tapewalk.digits import digits
 from tapewalk.runs.gradient_names import VALUE_ATTRIBUTES, bare
-from tapewalk.tutor.review.diagnosis import Fault
-from tapewalk.tutor.review.graph import Link
-from tapewalk.tutor.review.lines import Line, Path
+from tapewalk.tutor.review.diagnosis import WrongLine
+from tapewalk.tutor.review.graph import GraphEdge
+from tapewalk.tutor.review.lines import GradientLine, GradientPath
 from tapewalk.tutor.review.reading import HandPass
 
 _LONGEST: Final = 48
@@ -21,7 +21,7 @@ class Wording:
     def __init__(self, hand: HandPass, text: str) -> None:
         self._hand, self._graph, self._text = hand, hand.graph, text
 
-    def value(self, node: int, line: Line | None = None) -> str:
+    def value(self, node: int, line: GradientLine | None = None) -> str:
         """A forward value: as the line's own name has it, or by its name, or by its formula."""
         names = self._hand.names
         if line and line.claim and node in line.claim.of and not line.claim.is_on_object:
@@ -38,7 +38,7 @@ class Wording:
         text = " ".join(self._text[span["start"] : span["end"]].split()) if span else "the output"
         return text if len(text) <= _LONGEST else text[: _LONGEST - 1] + "…"
 
-    def message(self, fault: Fault) -> str:
+    def message(self, fault: WrongLine) -> str:
         line = fault.line
         holder = f"`{line.name}`" if line.assignment.kind != "return" else "What it returns"
         of = f"`{self.value(fault.reading.target, fault.reading.line)}`"
@@ -88,17 +88,17 @@ class Wording:
                 return self._factor(fault, holder, of)
         return self._unexplained(fault, holder, of)
 
-    def _on_line(self, fault: Fault) -> str:
+    def _on_line(self, fault: WrongLine) -> str:
         assert fault.other
         if fault.other.assignment.span == fault.assignment.span:
             return "when this line last ran"
         return f"on line {fault.other.assignment.span['line']}"
 
-    def _times(self, fault: Fault) -> str:
+    def _times(self, fault: WrongLine) -> str:
         uses = len(self._graph.uses[fault.reading.target])
         return _TIMES.get(uses, f"{uses} times" if uses > 1 else "in more than one way")
 
-    def _upstream(self, fault: Fault) -> str:
+    def _upstream(self, fault: WrongLine) -> str:
         assert fault.link
         for path in fault.paths:
             before = (
@@ -108,7 +108,7 @@ class Wording:
                 return f"`{self.as_read(path.source.line, fault.line)}`"
         return f"the gradient of `{self.value(fault.link.node)}`"
 
-    def as_read(self, source: Line, line: Line) -> str:
+    def as_read(self, source: GradientLine, line: GradientLine) -> str:
         """An engine's rule knows `self.grad` of another rule as `out.grad`."""
         reads = (read for other in self._hand.lines_in(line) for read in other.assignment.reads)
         named = [read.text for read in reads if read.node == source.node]
@@ -117,10 +117,10 @@ class Wording:
         own = [text for text in named if bare(text) == bare(source.name)]
         return (own or named or [self._hand.passed_as(source, line)])[0]
 
-    def _other_input(self, link: Link) -> str:
+    def _other_input(self, link: GraphEdge) -> str:
         return self.value(self._graph.records[link.node].inputs[1 - link.position])
 
-    def _swapped(self, fault: Fault, step: str) -> str:
+    def _swapped(self, fault: WrongLine, step: str) -> str:
         assert fault.link
         if fault.line.claim and fault.line.claim.is_on_object:
             return f"This multiplies by the wrong factor. In {step}, each one's slope is the other."
@@ -129,12 +129,12 @@ class Wording:
             f"This multiplies by the wrong factor. In {step}, the slope for `{own}` is `{other}`."
         )
 
-    def _should_be(self, fault: Fault, of: str) -> str:
+    def _should_be(self, fault: WrongLine, of: str) -> str:
         if not fault.link:
             return f"This is minus the gradient of {of}."
         return f"Look at what {self._uses([fault.link])} passes back to {of}."
 
-    def _uses(self, links: Sequence[Link]) -> str:
+    def _uses(self, links: Sequence[GraphEdge]) -> str:
         nodes = list(dict.fromkeys(link.node for link in links))
         said = list(dict.fromkeys(map(self._use, nodes)))
         return " and ".join(said[:2]) + (" and others" if len(said) > 2 else "")
@@ -143,7 +143,7 @@ class Wording:
         span = self._hand.spans[node]
         return f"`{self.formula(node)}`" + (f" on line {span['line']}" if span else "")
 
-    def _missing(self, fault: Fault, holder: str, of: str) -> str:
+    def _missing(self, fault: WrongLine, holder: str, of: str) -> str:
         uses = self._uses([path.links[-1] for path in fault.paths])
         if fault.place:
             return f"No rule passes a gradient back through this, so {of} never gets its share."
@@ -165,10 +165,10 @@ class Wording:
             "and no line adds what comes back from there."
         )
 
-    def _is_all_missing(self, fault: Fault) -> bool:
+    def _is_all_missing(self, fault: WrongLine) -> bool:
         return self._graph.is_zero(fault.reading.value(self._graph))
 
-    def _too_early(self, fault: Fault, holder: str, of: str) -> str:
+    def _too_early(self, fault: WrongLine, holder: str, of: str) -> str:
         assert fault.other
         if fault.place and fault.other.assignment.span == fault.assignment.span and not fault.paths:
             return (
@@ -187,7 +187,7 @@ class Wording:
             f"Add all the contributions to {of} first, and then pass its gradient on."
         )
 
-    def _factor(self, fault: Fault, holder: str, of: str) -> str:
+    def _factor(self, fault: WrongLine, holder: str, of: str) -> str:
         size = abs(fault.factor)
         times, way = (size, "large") if size > 1 else (1 / size, "small")
         what = holder if fault.assignment.kind != "update" else "What this line adds"
@@ -205,11 +205,11 @@ class Wording:
             else said
         )
 
-    def _has_a_square(self, paths: Sequence[Path]) -> bool:
+    def _has_a_square(self, paths: Sequence[GradientPath]) -> bool:
         ops = (self._graph.records[link.node].op for path in paths for link in path.links)
         return any(op and op.name in ("power", "square") for op in ops)
 
-    def _unexplained(self, fault: Fault, holder: str, of: str) -> str:
+    def _unexplained(self, fault: WrongLine, holder: str, of: str) -> str:
         graph, line, target = self._graph, fault.line, fault.reading.target
         theirs, true = graph.values[line.node], graph.true[target]
         if fault.place:
@@ -237,7 +237,7 @@ class Wording:
             return f"{said} Look again at the derivative of {self._uses(hard)}."
         return said
 
-    def _passes_unchanged(self, link: Link) -> bool:
+    def _passes_unchanged(self, link: GraphEdge) -> bool:
         op = self._graph.records[link.node].op
         return bool(op and op.name in ("add", "subtract", "sum", "negative"))
 
@@ -247,5 +247,5 @@ def as_fraction(number: float) -> Fraction | None:
     return fraction if abs(fraction - number) <= 1e-9 * abs(number) else None
 
 
-def _side(link: Link) -> str:
+def _side(link: GraphEdge) -> str:
     return "right" if link.position else "left"

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 _AT_THE_START = 2
 
 
-class Crew:
+class Supervisor:
     def __init__(self, most: int, max_bytes: int) -> None:
         self.most = most
         self.replaced = 0

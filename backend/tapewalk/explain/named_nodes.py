@@ -17,11 +17,11 @@ from tapewalk.explain.naming import Name, Notation
 from tapewalk.ops.core import where
 from tapewalk.runs.names import node_names, shown_names
 from tapewalk.runs.run import Run
-from tapewalk.runs.schedule import Turn
+from tapewalk.runs.schedule import PassStep
 
 
 @dataclass(frozen=True)
-class Telling:
+class StepOptions:
     """How a request wants its steps told."""
 
     notation: Notation = "partial"
@@ -33,7 +33,7 @@ class Telling:
     """A checkpointed call runs again, as steps."""
 
 
-class Cast:
+class NamedNodes:
     """Use it under `using_rules(run.rules)`."""
 
     def __init__(self, run: Run, source: str | None = None) -> None:
@@ -57,13 +57,13 @@ class Cast:
         assert rule
         return rule
 
-    def needs(self, turn: Turn) -> list[int]:
+    def needs(self, step: PassStep) -> list[int]:
         """The nodes whose values a step reads. A typed number is part of the code, and no value."""
-        key = turn.node, turn.flow.edge.position if turn.flow else turn.kind
+        key = step.node, step.flow.edge.position if step.flow else step.kind
         if key not in self._needs:
-            nodes = self.records[turn.node].inputs if turn.kind != "seed" else ()
-            if turn.flow:
-                nodes = [self.node_of(read, turn.node) for read in self.rule_of(turn.flow).reads]
+            nodes = self.records[step.node].inputs if step.kind != "seed" else ()
+            if step.flow:
+                nodes = [self.node_of(read, step.node) for read in self.rule_of(step.flow).reads]
             self._needs[key] = [node for node in dict.fromkeys(nodes) if node not in self.literals]
         return self._needs[key]
 
