@@ -20,11 +20,12 @@ WAITING = "tapewalk_waiting_requests"
 
 
 def busy_workers(server):
-    """A worker has a second thread only while it has a request."""
+    """A worker runs its requests on a second thread."""
     busy = []
     for worker in server.workers():
         with suppress(psutil.NoSuchProcess):
-            if worker.num_threads() > 1:
+            others = [psutil.Process(t.id) for t in worker.threads() if t.id != worker.pid]
+            if any(thread.status() == psutil.STATUS_RUNNING for thread in others):
                 busy.append(worker)
     return busy
 

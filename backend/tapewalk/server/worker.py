@@ -1,7 +1,7 @@
 """Inside a worker process: read a task, run it, write its result, until the server hangs up.
 
-Each task gets a thread of its own. It starts with an empty context, so nothing is left over from
-the task before, and Linux can lower its priority without lowering the whole process's for good.
+Each task starts with an empty context, so nothing is left over from the task before. Tasks run on
+a thread of their own, whose priority Linux can lower without lowering the whole process's for good.
 """
 
 import contextlib
@@ -13,9 +13,10 @@ import signal
 import socket
 import struct
 import sys
-import threading
 import warnings
+from contextvars import Context
 from functools import partial
+from queue import SimpleQueue
 
 from tapewalk import clock
 from tapewalk.server.stack import start_with_deep_stack
@@ -34,20 +35,42 @@ def frame(content: object) -> bytes:
     return LENGTH.pack(len(message)) + message
 
 
+class _Runner:
+    """Keeps one thread for task after task, until that has given way: no priority can be raised."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._tasks: SimpleQueue[bytes | None] = SimpleQueue()
+        self._thread_id: int | None = None
+        self._gave_way = False
+
+    def start(self, task: bytes) -> None:
+        if self._gave_way or not self._thread_id:
+            self._tasks.put(None)
+            self._tasks, self._thread_id, self._gave_way = SimpleQueue(), None, False
+            self._thread_id = start_with_deep_stack(partial(self._work, self._tasks)).native_id
+        self._tasks.put(task)
+
+    def give_way(self, *_: object) -> None:
+        if thread_id := self._thread_id:
+            with contextlib.suppress(OSError):  # Its priority is lower still.
+                os.setpriority(os.PRIO_PROCESS, thread_id, GIVING_WAY_NICENESS)
+            self._gave_way = True
+
+    def _work(self, tasks: SimpleQueue[bytes | None]) -> None:
+        for task in iter(tasks.get, None):
+            Context().run(_run, task, self._connection)
+
+
 def serve(connection: socket.socket, max_bytes: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The server lets running requests finish.
     importlib.import_module("tapewalk.server.warm_up")
     logging.basicConfig(format="%(levelname)s worker: %(message)s")
     warnings.simplefilter("ignore")  # They can quote the program.
-    running: threading.Thread | None = None
-
-    def give_way(*_: object) -> None:
-        if running and running.native_id and running.is_alive():
-            with contextlib.suppress(OSError):  # It has just finished.
-                os.setpriority(os.PRIO_PROCESS, running.native_id, GIVING_WAY_NICENESS)
+    runner = _Runner(connection)
 
     if sys.platform == "linux":
-        signal.signal(signal.SIGUSR1, give_way)
+        signal.signal(signal.SIGUSR1, runner.give_way)
         signal.signal(signal.SIGUSR2, lambda *_: clock.pass_every_deadline())
         _cap_memory(max_bytes)
 
@@ -56,7 +79,7 @@ def serve(connection: socket.socket, max_bytes: int) -> None:
         while header := tasks.read(LENGTH.size):
             task = tasks.read(*LENGTH.unpack(header))
             clock.reset()
-            running = start_with_deep_stack(partial(_run, task, connection))
+            runner.start(task)
     os._exit(0)
 
 
