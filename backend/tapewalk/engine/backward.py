@@ -45,9 +45,9 @@ def newest_first(records: Sequence[Record], output: int) -> Iterator[tuple[int, 
     time it is reached, its gradient is complete."""
     waiting, seen = [-output], {output}  # a heap gives its smallest item, so the ids are negated
     while waiting:
-        node = -heappop(waiting)
-        for position in records[node].live:
-            if (target := records[node].inputs[position]) not in seen:
+        entry = records[node := -heappop(waiting)]
+        for position in entry.live:
+            if (target := entry.inputs[position]) not in seen:
                 seen.add(target)
                 heappush(waiting, -target)
             yield node, position
@@ -117,8 +117,8 @@ def backward(
         if entry.op is None or (wanted is not None and target not in wanted):
             continue
         if node != current:
-            current, ids = node, (node, *entry.inputs)
-            result, *inputs = map(tape.box, ids) if record else [records[id].value for id in ids]
+            current, result = node, tape.box(node) if record else entry.value
+            inputs = [tape.box(id) if record else records[id].value for id in entry.inputs]
         edge = Edge(node, position, target, entry.op, result, inputs, entry.params)
         gradients[target] = send(edge, gradients[node], gradients.get(target), parts, watch)
     return gradients

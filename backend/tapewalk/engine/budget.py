@@ -32,7 +32,8 @@ def reserve(name: str, shape: Sequence[int]) -> None:
         raise TapewalkError("shape", message)
     limits = _limits.get()
     # An empty axis must not hide a huge one: summing over it would bring the elements back.
-    if limits and math.prod(length or 1 for length in shape) > limits.max_array_elements:
+    size = math.prod(shape) or math.prod(length or 1 for length in shape)
+    if limits and size > limits.max_array_elements:
         what = f"{name} would make an array of shape {tuple(shape)}, which has too many elements."
         raise limits.exceeded("max_array_elements", what)
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Self
 
-from tapewalk.engine.values import Box, Value, as_value
+from tapewalk.engine.values import FLOAT64, Box, Float64, NdArray, Value, as_value
 
 if TYPE_CHECKING:
     from tapewalk.engine.op import Op
@@ -54,11 +54,16 @@ class Handler(ABC):
 
 def dispatch(op: Op, args: Sequence[Value], params: dict[str, Any]) -> Value:
     innermost: Handler | None = None
+    are_ready = True
     for arg in args:
-        if isinstance(arg, Box) and (innermost is None or arg.handler.level > innermost.level):
+        if type(arg) is Float64 or (type(arg) is NdArray and arg.dtype is FLOAT64):
+            continue  # the usual case, with nothing to open or convert
+        if not isinstance(arg, Box):
+            are_ready = False
+        elif innermost is None or arg.handler.level > innermost.level:
             innermost = arg.handler
     if innermost is None:
-        values = tuple(map(as_value, args))
+        values = args if are_ready else [as_value(arg) for arg in args]
         if op.check:
             op.check(*values, **params)
         return op.compute(*values, **params)

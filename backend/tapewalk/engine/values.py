@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 Value: TypeAlias = Any  # a number, a NumPy array, or a Box around a Value
 Shape: TypeAlias = tuple[int, ...]
-_Real, _Array = np.float64, np.ndarray  # looked up once: every operation asks for them
+Float64, NdArray, FLOAT64 = np.float64, np.ndarray, np.dtype(float)  # looked up once
 
 
 class Box:
@@ -47,16 +47,16 @@ class Box:
 def as_value(x: Value) -> Value:
     """Python's numbers, and arrays of any type, as float64 or complex128. A box stays a box."""
     kind = type(x)
-    if kind is _Real or (kind is _Array and x.dtype.char in "dD") or isinstance(x, Box):
+    if kind is Float64 or (kind is NdArray and x.dtype.char in "dD") or isinstance(x, Box):
         return x
     if kind is float or kind is int:
-        return _Real(x)
+        return Float64(x)
     return np.asarray(x, np.complex128 if np.iscomplexobj(x) else np.float64)[()]
 
 
 def concrete(x: Value) -> Value:
     """The plain number or array inside any number of boxes."""
-    while isinstance(x, Box):
+    while type(x) is not NdArray and isinstance(x, Box):
         x = x.value
     return x
 
@@ -67,7 +67,7 @@ def shape_of(x: Value) -> Shape:
 
 def is_complex(x: Value) -> bool:
     kind = type(x)
-    return kind is not _Real and (x if kind is _Array else as_value(x)).dtype.kind == "c"
+    return kind is not Float64 and (x if kind is NdArray else as_value(x)).dtype.kind == "c"
 
 
 def zeros_like(x: Value) -> Value:
@@ -75,4 +75,4 @@ def zeros_like(x: Value) -> Value:
 
 
 def ones_like(x: Value) -> Value:
-    return np.ones(shape_of(x))[()]
+    return np.ones(shape) if (shape := shape_of(x)) else Float64(1)

@@ -7,7 +7,6 @@ and those operations check its shapes and limits.
 import functools
 import inspect
 from collections.abc import Callable
-from itertools import chain, repeat
 from types import SimpleNamespace
 from typing import Any, Final, TypeAlias
 
@@ -65,8 +64,12 @@ def converting(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        values = [of(arg) for arg, of in zip(args, chain(leading, repeat(rest)), strict=False)]
-        return function(*values, **{name: named[name](arg) for name, arg in kwargs.items()})
+        values = []
+        for position, arg in enumerate(args):
+            values.append((leading[position] if position < len(leading) else rest)(arg))
+        for name in kwargs:
+            kwargs[name] = named[name](kwargs[name])
+        return function(*values, **kwargs)
 
     return call
 

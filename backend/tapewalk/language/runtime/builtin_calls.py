@@ -36,7 +36,9 @@ def call_builtin(
     machine.site = site
     try:
         found = builtin.function(*args, **kwargs)
-        if convert.is_engines(found):
+        if builtin.relays and not extras:
+            return found
+        if found is not None and convert.is_engines(found):
             found = _as_result(machine, builtin, found, args, kwargs)
     except (TypeError, ValueError, LookupError, ArithmeticError, AttributeError) as error:
         wrong = wrong_arguments(builtin, args, kwargs)

@@ -31,7 +31,7 @@ def call(callee: Any, *args: Any, **kwargs: Any) -> Any:
     site = machine.site
     machine.recorder.place(site)
     try:
-        return call_at(machine, Site(site.span), callee, args, kwargs)
+        return call_at(machine, Site(site.span) if site.parts else site, callee, args, kwargs)
     finally:
         machine.site = site
 
@@ -40,6 +40,10 @@ def call_at(
     machine: Machine, site: Site, callee: Any, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Any:
     kind = type(callee)
+    if kind is Instance and (method := callee.cls.find("__call__")) is not MISSING:
+        if type(callee := bound(method, callee, callee.cls)) is not Bound:
+            return call_at(machine, site, callee, args, kwargs)
+        kind = Bound
     if kind is Builtin:
         if args and type(args[0]) is Instance and (method := _own_method(callee, args)):
             return call_at(machine, site, method, args[1:], {})
@@ -55,13 +59,12 @@ def call_at(
         if type(callee.function) is Function:
             args = [callee.receiver, *args]
             return _call_function(machine, site, callee.function, args, kwargs, callee.name)
-        site = Site(site.span, (site, *site.parts))
         run = call_builtin if type(callee.function) is Builtin else call_at
+        if run is call_at or not callee.function.relays:
+            site = Site(site.span, (site, *site.parts))
         return run(machine, site, callee.function, [callee.receiver, *args], kwargs)
     if kind is Class:
         return _construct(machine, site, callee, args, kwargs)
-    if kind is Instance and (method := callee.cls.find("__call__")) is not MISSING:
-        return call_at(machine, site, bound(method, callee, callee.cls), args, kwargs)
     if kind is Method:
         site = Site(site.span, (site, *site.parts))
         return call_builtin(machine, site, callee.builtin, [callee.receiver, *args], kwargs)

@@ -51,13 +51,15 @@ class Class(Described):
             cls = cls.base
         return cls is other
 
-    def method(self, *names: str, kind: DescriptorKind = "method") -> Callable[[_F], _F]:
+    def method(
+        self, *names: str, kind: DescriptorKind = "method", relays: bool = False
+    ) -> Callable[[_F], _F]:
         """Gives a library's class a def as a method, under `names` or else under its own."""
 
         def register(function: _F) -> _F:
             for name in names or [function.__name__]:
                 shown = self.name if name == "__init__" else name
-                self.members[name] = Descriptor(kind, Builtin(shown, function))
+                self.members[name] = Descriptor(kind, Builtin(shown, function, relays=relays))
             return function
 
         return register

@@ -167,7 +167,7 @@ class Leaves:
 
     def _add_version(self, tensor: Tensor, leaf: Leaf, value: Value, span: Span | None) -> None:
         recorder = self._recorder
-        if leaf.differentiated:
+        if leaf.differentiated and self._handler:
             value = self._followed(leaf, value)
         if recorder.tape:
             recorder.fill(span)

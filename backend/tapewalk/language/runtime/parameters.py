@@ -9,7 +9,7 @@ from tapewalk.engine.dispatch import no_grad
 from tapewalk.engine.values import Box, Value, as_value, concrete, ones_like, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.arrays import peek, read, result, share
+from tapewalk.language.runtime.arrays import SMALL, peek, read, result, share
 from tapewalk.language.runtime.convert import as_tensor, input_array, plain
 from tapewalk.language.runtime.leaves import Leaf, fitted
 from tapewalk.language.runtime.machine import Machine, current
@@ -201,14 +201,17 @@ def run_backward(output: Any, seed: Any = None, record: bool = False, keep: Any 
     kept, library = machine.autograd.node_grads, tensor.library
     keeps_all = library is not TORCH and machine.survey.reads_grad
     for node, gradient in gradients.items():
+        leaf = machine.leaves.at_node.get(node)
+        if not (leaf or keeps_all or node in machine.autograd.retained):
+            continue
         gradient = gradient if record else concrete(gradient)
-        if leaf := machine.leaves.at_node.get(node):
+        if leaf:
             if leaf.differentiated:
                 used_on = machine.misuse.stale.used_on(leaf)
                 leaf.grad = _added(leaf.grad, gradient, library)
                 machine.misuse.stale.added(machine, leaf, used_on)
                 leaf.trained = True
-        elif keeps_all or node in machine.autograd.retained:
+        else:
             if library is MICROGRAD and node in kept and node != value.id:
                 machine.note("differs", _SENT_AGAIN)
             kept[node] = _added(kept.get(node), gradient, library)
@@ -231,7 +234,8 @@ def _added(total: Tensor | None, gradient: Value, library: Library) -> Tensor:
 
 def _gradient(value: Value, library: Library) -> Tensor:
     like = Tensor(value, OWN if library is MICROGRAD else library, FLOAT, isinstance(value, Box))
-    return result(current(), value, like)
+    is_usual = library is TORCH and not like.requires_grad and value.size <= SMALL
+    return like if is_usual else result(current(), value, like)
 
 
 def require_tensor(value: Any, attribute: str) -> Tensor:

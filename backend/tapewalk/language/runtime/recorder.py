@@ -19,7 +19,7 @@ from tapewalk.schema.trace import Group
 _LOOK_AHEAD: Final = 8  # operands that made no leaf, such as axes, are skipped
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Site:
     """Where an expression stands, and its parts: a call's arguments, or a list's items."""
 
@@ -41,7 +41,7 @@ class Recorder:
 
     def node_of(self, value: Value) -> int | None:
         while isinstance(value, Box):
-            if isinstance(value, Taped) and value.handler is self.tape:
+            if type(value) is Taped and value.handler is self.tape:
                 return value.id
             value = value.value
         return None
@@ -60,8 +60,8 @@ class Recorder:
             self._place_constants(first, deque(self._constants(operands, site.parts)))
 
     def fill(self, span: Span | None, derivative: int = 0) -> None:
-        missing = range(len(self.records) - len(self.origins))
-        self.origins += [Origin(span, None, self.group, derivative) for _ in missing]
+        while len(self.origins) < len(self.records):
+            self.origins.append(Origin(span, None, self.group, derivative))
 
     def _constants(
         self, values: Sequence[Any], sites: Sequence[Site]

@@ -60,6 +60,8 @@ class Builtin:
     """It is called when it is read, as `x.shape` is."""
     wraps_a_def: bool = False
     """In a class it is a method, as the `def` would be."""
+    relays: bool = False
+    """It only makes other calls, which see to their own nodes and results."""
     takes_library: bool = False
     """Its first argument is the library under whose prefix it was found."""
     library: Library | None = None

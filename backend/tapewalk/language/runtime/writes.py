@@ -82,6 +82,16 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
         _pass_on(machine, view.storage)
 
 
+def update(machine: Machine, tensor: Tensor, new: Value) -> None:
+    """An optimizer's `write`, of plain numbers to a parameter that it has just read."""
+    leaf = tensor.leaf
+    if not leaf or tensor.view or tensor.kind is not FLOAT or new.shape != tensor.value.shape:
+        return write(tensor, new, tracked=False)
+    machine.misuse.saved.spoil(machine, tensor)
+    machine.misuse.stale.updated(machine, leaf)
+    machine.leaves.update(tensor, leaf, new, machine.site.span)
+
+
 def link(tensor: Tensor, memory: View | None) -> None:
     """`tensor` has the numbers of `memory`, and from now on a write to either shows in both."""
     if memory and (own := tensor.shared().storage) is not memory.storage:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tapewalk.engine.basics import add
 from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Value, as_value
 from tapewalk.errors import TapewalkError
@@ -32,6 +33,8 @@ from tapewalk.ops.arguments import (
     wholes,
 )
 from tapewalk.ops.array.indexing import along
+from tapewalk.ops.array.products import matmul
+from tapewalk.ops.array.shaping import transpose
 
 _function = define(torch_functional)
 # Layers
@@ -39,8 +42,8 @@ _function = define(torch_functional)
 
 @_function
 def linear(input: Array, weight: Array, bias: Array = None) -> Value:
-    product = xp.matmul(input, xp.transpose(weight))
-    return product if bias is None else xp.add(product, bias)
+    product = matmul(input, transpose(weight))
+    return product if bias is None else add(product, bias)
 
 
 @_function

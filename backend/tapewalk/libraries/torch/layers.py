@@ -60,10 +60,10 @@ def _layer(name: str, function: str, *taken: str) -> Callable[[Callable[..., Set
     `taken` on to `function`, or with none named all those that it was made with."""
     cls = module_class(name)
 
-    @cls.method()
+    @cls.method(relays=True)
     def forward(self: Instance, *data: Any) -> Any:
         keys = taken or self.attributes[" settings"]
-        settings = {key: objects.find(self, key) for key in keys}
+        settings = {key: objects.find(self, key) for key in keys} if keys else {}
         return call(torch_functional.find(function), *data, **settings)
 
     @cls.method()

@@ -29,15 +29,16 @@ def module_class(name: str, base: Class = MODULE) -> Class:
     return cls
 
 
-@MODULE.method("__call__")
+@MODULE.method("__call__", relays=True)
 def _run(self: Instance, /, *args: Any, **kwargs: Any) -> Any:
     """A `forward` that is a `def` opens the group itself."""
     machine = current()
-    forward = attributes.attribute(machine, machine.site, self, "forward")
-    if type(getattr(forward, "function", forward)) is Function:
+    site = machine.site
+    forward = attributes.attribute(machine, site, self, "forward")
+    if not machine.recorder.shown or type(getattr(forward, "function", forward)) is Function:
         return call(forward, *args, **kwargs)
-    machine.recorder.place(machine.site)
-    group = machine.recorder.open("call", self.cls.name, machine.site.span)
+    machine.recorder.place(site)
+    group = machine.recorder.open("call", self.cls.name, site.span)
     try:
         return call(forward, *args, **kwargs)
     finally:
@@ -197,7 +198,7 @@ def _in_sequence(self: Instance, *layers: Any) -> None:
         _extend(self, layers)
 
 
-@_SEQUENTIAL.method("forward")
+@_SEQUENTIAL.method("forward", relays=True)
 def _in_turn(self: Instance, input: Any) -> Any:
     for layer in _parts(self):
         input = call(layer, input)

@@ -17,8 +17,8 @@ from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import TORCH, Tensor
-from tapewalk.language.runtime.values import LibraryObject, Setting, describe
-from tapewalk.language.runtime.writes import write
+from tapewalk.language.runtime.values import NUMBERS, LibraryObject, Setting, describe
+from tapewalk.language.runtime.writes import update, write
 from tapewalk.libraries.defining import define, record
 from tapewalk.libraries.standard import DEFAULT_DICT
 
@@ -58,6 +58,8 @@ def _groups(params: Any, settings: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _setting(value: Any) -> Any:
+    if type(value) in NUMBERS:
+        return value
     if type(value) in (list, tuple):
         return [convert.number(item) for item in convert.listed(value)]
     return convert.number(value)
@@ -72,8 +74,8 @@ def _optimizer(
 
     def step() -> None:
         for group in convert.listed(groups):
-            if unknown := [key for key in _LACKING if group.get(key)]:
-                message = f"The optimizer's setting `{unknown[0]}` is not part of this language."
+            if unknown := next(filter(group.get, _LACKING), None):
+                message = f"The optimizer's setting `{unknown}` is not part of this language."
                 raise TapewalkError("unsupported", message, REAL_PYTORCH)
             chosen = {name: _setting(group[name]) for name in settings}
             move(_tensors(group["params"]), **chosen)
@@ -91,7 +93,7 @@ def _optimizer(
                 gradient = gradient + weight_decay * value
             direction = rule(gradient, memory, memory["step"], **others)
             machine.misuse.stale.read(tensor.leaf)
-            write(tensor, value - lr * direction, tracked=False)
+            update(machine, tensor, value - lr * direction)
 
     def zero_grad(set_to_none: bool = True) -> None:
         for group in convert.listed(groups):

@@ -25,12 +25,11 @@ class Misuse:
         """Call for a result of PyTorch's, once its nodes are placed."""
         if not machine.survey.has_marks or machine.autograd.closed_over:
             return
-        tensors = [
-            item
-            for operand in operands
-            for item in (operand if type(operand) in (list, tuple) else (operand,))
-            if type(item) is Tensor and item is not result
-        ]
+        tensors = []
+        for operand in operands:
+            for item in operand if type(operand) in (list, tuple) else (operand,):
+                if type(item) is Tensor and item is not result:
+                    tensors.append(item)
         mixes = by_operator and any(t.library is NUMPY and t.value.shape for t in tensors)
         if mixes and is_tracked(machine, result):
             given_to_numpy(machine)

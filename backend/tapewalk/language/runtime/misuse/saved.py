@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -50,24 +50,23 @@ _INPUTS: Final = _BOTH | {
 }
 
 
-def _saved_positions(record: Record) -> Iterator[int]:
-    assert record.op
-    name = record.op.name
+def _saved_positions(record: Record) -> Sequence[int]:
+    if not record.op or not (live := record.live) or (name := record.op.name) in _NOTHING:
+        return ()
     if name in _OTHER_FACTOR:
-        yield from (1 - position for position in record.live)
-    elif name == "divide":
-        yield from (0, 1) if 1 in record.live else (1,)
-    elif name in _INPUTS:
-        yield from range(len(record.inputs))
-    if name in _RESULT or (name == "power" and 1 in record.live):
-        yield RESULT
+        return (1 - live[0],) if len(live) == 1 else (1, 0)
+    if name == "divide":
+        return (0, 1) if 1 in live else (1,)
+    inputs = range(len(record.inputs) if name in _INPUTS else 0)
+    return (*inputs, RESULT) if name in _RESULT or (name == "power" and 1 in live) else inputs
 
 
 def _saves_anything(record: Record) -> bool:
     if not record.op or not record.live or record.op.family == "custom":
         return False
-    key = record.params.get("key", ())
-    return record.op.name not in _NOTHING or any(type(part) is np.ndarray for part in key)
+    if record.op.name not in _NOTHING:
+        return True
+    return "key" in record.params and np.ndarray in map(type, record.params["key"])
 
 
 class _Write(NamedTuple):
@@ -92,21 +91,16 @@ class SavedValues:
         by_node = {node_of(tensor.value): tensor for tensor in operands}
         if (last := node_of(result.value)) is None or last in by_node:
             return
-        by_value = {id(tensor.value): tensor for tensor in operands}  # those not on the tape
-
-        def tensor_at(node: int) -> Tensor | None:
-            while node not in by_node and (op := records[node].op) and op.name in _VIEWS:
-                node = records[node].inputs[0]
-            return by_node.get(node) or by_value.get(id(concrete(records[node].value)))
-
         # A look-alike is a few nodes, and those before the last may save its operands too.
         nodes = [last]
         for node in islice(nodes, _MOST_NODES):
             record = records[node]
-            nodes += (record.inputs[i] for i in record.live if record.inputs[i] not in by_node)
-            for position in _saved_positions(record) if record.live else ():
+            for position in record.live:
+                if record.inputs[position] not in by_node:
+                    nodes.append(record.inputs[position])
+            for position in _saved_positions(record):
                 if position != RESULT:
-                    tensor = tensor_at(record.inputs[position])
+                    tensor = _operand_at(record.inputs[position], records, by_node, operands)
                 else:
                     tensor = result if node == last else None
                 if tensor:
@@ -117,7 +111,7 @@ class SavedValues:
         by_node = {machine.recorder.node_of(tensor.value): tensor for tensor in inputs}
         for node in nodes:
             record = machine.recorder.records[node]
-            for position in _saved_positions(record) if record.live else ():
+            for position in _saved_positions(record):
                 if position != RESULT and (tensor := by_node.get(record.inputs[position])):
                     _save(tensor, node, position)
 
@@ -151,8 +145,26 @@ class SavedValues:
                 _spoilt(machine, write, node)
         for node in () if keep else sorted(walked):
             record = records[node]
-            behind = (freed.get(record.inputs[position]) for position in record.live)
-            freed[node] = freed.get(node) or line * (_saves_anything(record) or any(behind))
+            if not record.live:
+                freed.setdefault(node, 0)
+            elif not freed.get(node):
+                behind = map(freed.get, map(record.inputs.__getitem__, record.live))
+                freed[node] = line * (_saves_anything(record) or any(behind))
+
+
+def _operand_at(
+    node: int,
+    records: Sequence[Record],
+    by_node: Mapping[int | None, Tensor],
+    operands: Sequence[Tensor],
+) -> Tensor | None:
+    """The one that this node is, or is a view of. One that is not on the tape became a leaf."""
+    while node not in by_node and (op := records[node].op) and op.name in _VIEWS:
+        node = records[node].inputs[0]
+    if node in by_node:
+        return by_node[node]
+    numbers = concrete(records[node].value)
+    return next((tensor for tensor in reversed(operands) if tensor.value is numbers), None)
 
 
 def _save(tensor: Tensor, node: int, position: int) -> None:
