@@ -22,8 +22,9 @@ def test_the_curl_example():
     "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((\w[\w/.-]*\.\w+)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8"))
+    links = re.findall(r"\]\(([\w/.-]*)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8"))
     for path, anchor in links:
+        path = path or page.name
         assert (page.parent / path).is_file(), path
         if anchor:
             text = (page.parent / path).read_text(encoding="utf-8")
