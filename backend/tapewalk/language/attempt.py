@@ -63,6 +63,7 @@ class Attempt:
         leaves = Leaves(options, self._recorder, self._handler)
         leaves.first_input = hints.first_input
         self._machine = Machine(survey, options, hints, rules, budget, self._recorder, leaves)
+        self._machine.literals = source.literals
         if options.log:
             self._machine.logbook = Logbook(self._machine, names_with_gradients(source.tree))
             self._result.log = self._machine.logbook.log

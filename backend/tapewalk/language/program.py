@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tapewalk.engine.values import Value
 from tapewalk.language.passes.runner import PassRunner, notes_on_default_output
-from tapewalk.language.reader import read
+from tapewalk.language.reader import read, read_or_reuse
 from tapewalk.language.reuse import Reuse
 from tapewalk.language.run import session_for
 from tapewalk.limits import Limits
@@ -16,7 +16,7 @@ from tapewalk.runs.run import Options, Run
 class TypedProgram:
     def __init__(self, text: str, limits: Limits) -> None:
         self.text = text
-        self._source, self._limits = read(text, limits), limits
+        self._source, self._limits = read_or_reuse(text, limits), limits
         self._passes = PassRunner()
 
     def run(self, options: Options) -> Run:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import Final, TypeVar
 
@@ -16,13 +16,14 @@ from tapewalk.engine.op import Op, Rule
 from tapewalk.engine.rules import RuleSet, using_rules
 from tapewalk.errors import TapewalkError
 from tapewalk.language.attempt import Attempt
-from tapewalk.language.compiler import Code, Context, block
+from tapewalk.language.compiler import Context, block
 from tapewalk.language.passes.regions import Regions
 from tapewalk.language.reader import Source
+from tapewalk.language.reader.recent import MOST_KEPT
 from tapewalk.language.runtime.budget import SHARE_OF_TIMEOUT, Budget
 from tapewalk.language.runtime.roles import Hints
 from tapewalk.language.spelling import did_you_mean
-from tapewalk.language.survey import Survey, survey
+from tapewalk.language.survey import survey
 from tapewalk.ops import FAMILIES
 from tapewalk.runs.run import Observer, Options, Run
 
@@ -33,17 +34,33 @@ _MAY_DIFFERENTIATE: Final = re.compile(r"backward|grad|jac|hess|[jv][jv]p|[hv][h
 _A = TypeVar("_A", bound=Attempt)
 
 
-@dataclass
-class Compiled:
-    source: Source
-    survey: Survey
-    code: Code
-    hints: dict[Hashable, Hints] = field(default_factory=dict)
-    """For each kind of run. `check` and `train` run one program many times."""
+class _Translation:
+    """All that comes from the tree, which texts with other numbers share."""
+
+    def __init__(self, source: Source) -> None:
+        self._tree, self.survey = source.tree, survey(source)
+        self.code = block(source.tree.body, Context(source, self.survey))
 
     @cached_property
     def regions(self) -> Regions:
-        return Regions(self.source.tree)
+        return Regions(self._tree)
+
+
+_kept_translation = lru_cache(maxsize=MOST_KEPT)(_Translation)
+
+
+class Compiled:
+    def __init__(self, source: Source) -> None:
+        first = source.first_read
+        self._translation = _kept_translation(first) if first else _Translation(source)
+        self.source = source
+        self.survey, self.code = self._translation.survey, self._translation.code
+        self.hints: dict[Hashable, Hints] = {}
+        """For each kind of run. `check` and `train` run one program many times."""
+
+    @property
+    def regions(self) -> Regions:
+        return self._translation.regions
 
     @cached_property
     def may_have_passes(self) -> bool:
@@ -103,10 +120,7 @@ def session_for(source: Source, options: Options) -> Iterator[Session]:
         yield Session(_compiled(source), options)
 
 
-@lru_cache(maxsize=1)
-def _compiled(source: Source) -> Compiled:
-    facts = survey(source)
-    return Compiled(source, facts, block(source.tree.body, Context(source, facts)))
+_compiled = lru_cache(maxsize=1)(Compiled)
 
 
 def loaded_rules(families: Collection[str] | None) -> RuleSet:

@@ -8,6 +8,7 @@ from typing import Any
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.arithmetic import OPERATORS, Combine, adds_one_item, combining
 from tapewalk.language.compiler.context import Code, Context, expression, located, statement
+from tapewalk.language.compiler.expressions import literal
 from tapewalk.language.compiler.places import holder_of, place
 from tapewalk.language.runtime import convert, inputs, lists, object_inputs, objects, parameters
 from tapewalk.language.runtime.arrays import is_mutable, share
@@ -43,7 +44,7 @@ def _named(node: ast.NamedExpr, context: Context) -> Code:
 
 
 def _assignment(targets: list[ast.expr], value: ast.expr, context: Context) -> Code:
-    code = expression(value, context)
+    code = literal(value) if value in context.source.literals else expression(value, context)
     stores = [storing(target, context, value) for target in targets]
 
     def assign(scope: Scope) -> None:

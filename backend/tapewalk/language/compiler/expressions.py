@@ -51,14 +51,19 @@ def items(nodes: Sequence[ast.expr], context: Context) -> Items:
 
 @expression.register
 def _list(node: ast.List, context: Context) -> Code:
-    if (numbers := context.source.arrays.get(node)) is None:
-        return items(node.elts, context)
+    return literal(node) if node in context.source.literals else items(node.elts, context)
 
-    def copy(scope: Scope, rows: list[Any] = numbers) -> list[Any]:
-        scope.machine.budget.items(len(rows) + 1)
-        return [copy(scope, item) if type(item) is list else item for item in rows]
 
-    return copy
+def literal(node: ast.expr) -> Code:
+    """Its numbers come from the run, since texts with other numbers share this code."""
+    return lambda scope: _copied(scope, scope.machine.literals[node])
+
+
+def _copied(scope: Scope, numbers: Any) -> Any:
+    if type(numbers) is not list:
+        return numbers
+    scope.machine.budget.items(len(numbers) + 1)
+    return [_copied(scope, item) if type(item) is list else item for item in numbers]
 
 
 @expression.register

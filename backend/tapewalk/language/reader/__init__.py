@@ -5,6 +5,7 @@ Python (`3x`, `f(x) = …`, an array without commas) is one rewrite of those tok
 result, and every node gets back the place of the tokens that it came from.
 """
 
+from tapewalk.language.reader.recent import read_or_reuse
 from tapewalk.language.reader.source import Source, decode, read
 
-__all__ = ["Source", "decode", "read"]
+__all__ = ["Source", "decode", "read", "read_or_reuse"]

@@ -29,10 +29,12 @@ class Source:
     notes: list[Note]
     _places: Places
     _carets: set[ast.AST]
-    arrays: Mapping[ast.AST, list[Any]]
-    """The numbers of each list that was read whole. In the tree it has no items."""
+    literals: Mapping[ast.AST, Any]
+    """The numbers that are kept beside the tree. A list that was read whole has no items there."""
     is_python: bool
     """It has an import or a class, so it was written for Python and not as mathematics."""
+    first_read: "Source | None" = None
+    """The source whose tree it shares, for a text that is kept."""
 
     def span(self, node: ast.AST) -> Span:
         return self._places.of_node(node)

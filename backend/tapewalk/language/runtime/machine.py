@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Final
@@ -62,6 +62,8 @@ class Machine:
         self.objects = Objects()
         self.logbook: Logbook | None = None
 
+        self.literals: Mapping[Any, Any] = {}
+        """The numbers that the text keeps beside its tree."""
         self.variables: dict[str, Any] = {}
         self.imported: dict[str, Any] = {}
         self.built_in: dict[str, Any] = {}
