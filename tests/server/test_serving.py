@@ -5,6 +5,8 @@ import re
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from tapewalk.server.serve import url_to_open
+from tapewalk.server.settings import Settings
 from tests.server.errors import error_of
 from tests.server.running import running_server
 
@@ -153,3 +155,16 @@ def test_ordinary_requests_and_their_errors_log_nothing(configured):
         configured.http.post("api/v1/trace", json={"program": program})
         configured.http.get("api/v1/graph.svg", params={"program": program})
     assert configured.log() == ""
+
+
+@pytest.mark.parametrize(
+    ("host", "address", "shown"),
+    [
+        ("0.0.0.0", "0.0.0.0", "127.0.0.1"),
+        ("::", "::", "[::1]"),
+        ("localhost", "127.0.0.1", "localhost"),
+    ],
+)
+def test_the_printed_url_is_one_that_a_browser_can_open(host, address, shown):
+    settings = Settings(host=host, path_prefix="tools")
+    assert url_to_open(settings, address, 81) == f"http://{shown}:81/tools/"

@@ -46,14 +46,17 @@ def serve(settings: Settings, limits: Limits) -> None:
         timeout_graceful_shutdown=int(longest_request) + 2,
     )
     listener = bind(settings.host, settings.port)
-    host = _LOOPBACK.get(listener.getsockname()[0], settings.host)
-    host = f"[{host}]" if listener.family == socket.AF_INET6 else host
     server = _Server(config)
-    server.url = f"http://{host}:{listener.getsockname()[1]}{settings.path_prefix}/"
+    server.url = url_to_open(settings, *listener.getsockname()[:2])
     # Uvicorn raises the signal again when it is done. Taking it then lets us clean up and exit 0.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, server.handle_exit)
     server.run([listener])
+
+
+def url_to_open(settings: Settings, address: str, port: int) -> str:
+    host = _LOOPBACK.get(address, settings.host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.path_prefix}/"
 
 
 def bind(host: str, port: int) -> socket.socket:
