@@ -35,13 +35,15 @@ def trace(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Trace":
 
 
 def review(program: str, backward_pass: int | None = None) -> "ReviewReply":
-    """Judges the gradients that a program's text works out by hand. Python never runs it."""
+    """Judges the gradients that a program's or a notebook's text works out by hand. Python never
+    runs it."""
+    from tapewalk.ipynb import program_in
     from tapewalk.jobs.requests import ProgramRequest
     from tapewalk.jobs.review import review
     from tapewalk.limits import Limits
 
-    request = ProgramRequest.model_validate({"program": program, "backward_pass": backward_pass})
-    return review(request, Limits())
+    request = ProgramRequest(program=program, backward_pass=backward_pass)
+    return review(request.model_copy(update={"program": program_in(request.program)}), Limits())
 
 
 # Its first import binds the package's name here, so that must come before the function's.

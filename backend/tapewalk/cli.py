@@ -183,13 +183,16 @@ def _query(options: argparse.Namespace, **fields: str) -> bytes:
 
 def _read(name: str, limits: Limits) -> str:
     """The program in a file. That of a notebook is its code cells."""
-    if notebook := ipynb.is_notebook(name):
-        limits = replace(limits, max_body_bytes=max(limits.max_body_bytes, ipynb.MOST_BYTES))
+    most = max(limits.max_body_bytes, ipynb.MOST_BYTES)
     try:
         with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
-            content = file.read(limits.max_body_bytes + 1)
+            content = file.read(most + 1)
     except OSError as error:
         raise TapewalkError("bad_request", f"Cannot read {name}: {error.strerror}.") from None
+    notebook = ipynb.is_notebook(name) or ipynb.looks_like_notebook(
+        content.decode("utf-8-sig", errors="replace")
+    )
+    limits = replace(limits, max_body_bytes=most) if notebook else limits
     if len(content) > limits.max_body_bytes:
         raise limits.exceeded("max_body_bytes", "The file has too many bytes.")
     return ipynb.code_cells(decode(content)) if notebook else decode(content)

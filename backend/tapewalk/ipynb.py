@@ -1,16 +1,27 @@
 """A Jupyter notebook as the text of one program."""
 
 import json
+import re
 from typing import Final
 
 from tapewalk.errors import TapewalkError
 
 MOST_BYTES: Final = 50_000_000  # a notebook holds its plots too
+_START: Final = re.compile(r'\s*\{\s*"(?:cells|metadata|nbformat)"\s*:')
 
 
 def is_notebook(file_name: str) -> bool:
     """A browser may have saved it as `name.ipynb.txt`."""
     return ".ipynb" in file_name.lower().rpartition("/")[2]
+
+
+def looks_like_notebook(text: str) -> bool:
+    """For one that comes with no file name, as through a pipe or in a request."""
+    return bool(_START.match(text)) and '"cell_type"' in text
+
+
+def program_in(text: str) -> str:
+    return code_cells(text) if looks_like_notebook(text) else text
 
 
 def code_cells(notebook: str) -> str:
