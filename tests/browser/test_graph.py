@@ -168,14 +168,14 @@ def test_a_fault_shows_the_right_number_under_the_wrong_one(visit):
     app = visit(link("x = 3\ny = x * x", options={"fault": "overwrite"}))
     app.press("End")
     expect(app.graph.locator(".wrong")).to_have_text("3")
-    expect(app.graph.locator("#n0 .correction")).to_have_text("should be 6")
+    expect(app.graph.locator(".correction[data-under=n0]")).to_have_text("should be 6")
     app.press("ArrowLeft")
     expect(app.graph.locator(".correction")).to_have_count(0)
 
 
 def test_practice_marks_the_box_and_gives_nothing_away(visit):
     app = visit(link("x = 7\ny = x * x")).click("Practice")
-    expect(app.graph.locator("#n0 .question")).to_be_visible()
+    expect(app.graph.locator(".question[data-under=n0]")).to_be_visible()
     assert "14" not in " ".join(drawing(app).locator("text, title").all_text_contents())
 
 

@@ -98,9 +98,13 @@ def open_by_count(root: Fold, most_boxes: int) -> None:
 
 def apply_choices(root: Fold, choices: Sequence[Choice], boxes_an_opening: int) -> None:
     """A later choice wins. A range opens every fold that holds all of its nodes."""
-    by_key = {fold.key: fold for fold in walk(root)} if choices else {}
+    by_key = {fold.key: fold for fold in walk(root) if fold is not root} if choices else {}
     for name, is_open in choices:
         chosen = [by_key[name]] if name in by_key else _holding(root, name) if is_open else []
+        if is_open and name in by_key:
+            # It was in view when it was chosen, and a smaller room must not hide it.
+            around = _holding(root, f"{chosen[0].first}-{chosen[0].last}")
+            set_open((f for f in around[: around.index(chosen[0])] if not f.is_chosen), True)
         for fold in chosen:
             if fold.is_open == is_open or fold.is_trivial:
                 continue

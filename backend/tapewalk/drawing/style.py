@@ -9,8 +9,10 @@ import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
-# The names are those of the page's theme, which puts its own colours in their place.
+# The names are those of the page's theme, which puts its own font and colours in their place.
 _PALETTE = {
+    # Office programs try only the first family, and what they fall back on is too wide.
+    "font": "Arial,Helvetica,sans-serif",
     "text": "#1b2130",
     "muted": "#5a6377",
     "line": "#8b93a5",

@@ -13,6 +13,8 @@ import "./traces.css";
 
 /** A long tape shows this many rows, and turns to the next lot when the step leaves them. */
 const ROWS = 30;
+/** Characters. A longer formula is plain text, which can break anywhere. */
+const LONGEST_TYPESET = 32;
 
 /** The textbook's table: each node's forward line beside its adjoint or tangent lines. */
 export function Traces() {
@@ -193,7 +195,11 @@ function sidesOf({ rule, summed_axes, contribution }: Step, isFirst: boolean, is
 function Line({ sides }: { sides: Side[] }) {
   return withoutRepeats(sides).map((side, place) => [
     place > 0 && <wbr />,
-    <Latex latex={afterSign(place > 0 ? side.sign : "", side)} />,
+    side.text.length > LONGEST_TYPESET ? (
+      <span class="name">{` ${place > 0 ? side.sign : ""} ${side.text}`}</span>
+    ) : (
+      <Latex latex={afterSign(place > 0 ? side.sign : "", side)} />
+    ),
   ]);
 }
 

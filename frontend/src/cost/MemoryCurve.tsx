@@ -64,8 +64,8 @@ export function MemoryCurve({ cost }: { cost: Schemas["CostReply"] }) {
         {now !== undefined && <path class="marker" d={`M${step.value + 0.5} 0V${HEIGHT}`} />}
       </svg>
       <figcaption class="axis-ends">
-        <span>forward{plain && " or recomputing"} (blue)</span>
-        {plain && <span>dashed: without checkpoints</span>}
+        <span>forward{plain && " or again"} (blue)</span>
+        {plain && <span>dashed: no checkpoints</span>}
         <span>{steps ? "backward (orange)" : "then backward, in reverse mode"}</span>
       </figcaption>
     </figure>

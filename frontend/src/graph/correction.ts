@@ -5,14 +5,17 @@ import { flatten, indexOf, shapeOf } from "../ui/arrays";
 import { type Box, noteUnder } from "./picture";
 import { digits } from "./readings";
 
-export function eraseCorrections(within: Element): void {
-  for (const note of within.querySelectorAll(".correction")) note.remove();
-  for (const struck of within.querySelectorAll(".wrong")) struck.classList.remove("wrong");
+const notes = new WeakMap<Element, Element>();
+
+export function eraseCorrection({ element }: Box): void {
+  if (!notes.has(element)) return;
+  notes.get(element)?.remove();
+  notes.delete(element);
+  for (const struck of element.querySelectorAll(".wrong")) struck.classList.remove("wrong");
 }
 
 export function paintCorrection(box: Box, faulty: Timeline, correct: Timeline, at: number): void {
   const { element, shown } = box;
-  eraseCorrections(element);
   const line = element.querySelector(".grad .line");
   const right = line ? rightTotal(shown, faulty, correct, at) : undefined;
   if (right === undefined) return;
@@ -27,7 +30,7 @@ export function paintCorrection(box: Box, faulty: Timeline, correct: Timeline, a
 
   const shape = shapeOf(right);
   const cell = shape.length > 0 ? `[${indexOf(first, shape).join(", ")}] ` : "";
-  noteUnder(box, "correction", `${cell}should be ${should[first]}`);
+  notes.set(element, noteUnder(box, "correction", `${cell}should be ${should[first]}`));
 }
 
 /** What the node's total should be by now, where the two runs can be compared. */

@@ -4,7 +4,7 @@ import type { Step } from "../api/types";
 import { receiverOf, type Timeline } from "../state/timeline";
 import { contributionOf, derivativeAt, valueAt } from "../tape/numbers";
 import { asReal } from "../ui/arrays";
-import { eraseCorrections, paintCorrection } from "./correction";
+import { eraseCorrection, paintCorrection } from "./correction";
 import { type Arrow, type Box, hasEdge, type Picture } from "./picture";
 import { fillSlot, oneLine, roomOf, type Shown, write } from "./readings";
 
@@ -25,8 +25,6 @@ export class Painter {
     const { picture, timeline } = this;
     const { steps } = timeline.trace;
     if (from === undefined) {
-      // The same picture may have been painted for a run with a fault.
-      eraseCorrections(picture.svg);
       for (const box of picture.boxes) this.paintBox(box, at);
       for (const arrow of picture.arrows) this.paintArrow(arrow, at);
       return;
@@ -58,6 +56,8 @@ export class Painter {
     const derivative = shown > at ? "" : derivativeAt(timeline, shown, at);
     fillSlot(element.querySelector(".value"), pictured(valueAt(timeline, shown, at), 0));
     fillSlot(element.querySelector(".grad"), pictured(derivative, received || 1));
+    // The same picture may have been painted for a run with a fault.
+    eraseCorrection(box);
     if (this.correct) paintCorrection(box, timeline, this.correct, at);
   }
 

@@ -112,14 +112,17 @@ export class Picture {
 export const hasEdge = (arrow: Arrow, node: number, operand: number | undefined): boolean =>
   arrow.edges.some((edge) => edge.node === node && edge.operand === operand);
 
-/** Adds a line of text in the gap that the layout leaves under each box. */
+/** Adds a line of text under a box, and over any other box that hangs there. */
 export function noteUnder({ element, rect, bottom }: Box, kind: string, text: string): Element {
   const note = document.createElementNS("http://www.w3.org/2000/svg", "text");
   note.setAttribute("class", `aside ${kind}`);
   note.setAttribute("x", String(rect.width / 2));
   note.setAttribute("y", String(bottom + 14));
   note.textContent = text;
-  return element.appendChild(note);
+  note.setAttribute("transform", element.getAttribute("transform") ?? "");
+  note.dataset.under = element.id;
+  element.parentNode?.append(note);
+  return note;
 }
 
 function append<Item>(lists: Map<number, Item[]>, key: number, item: Item): void {

@@ -9,6 +9,7 @@ import { program } from "../state/store";
 import { language } from "./language";
 import { followStore, marks } from "./marks";
 import { editing, followProgram } from "./text";
+import { wrapping } from "./wrapping";
 
 export function Editor() {
   const parent = useRef<HTMLDivElement>(null);
@@ -29,7 +30,7 @@ export function Editor() {
           { key: "Escape", run: ({ contentDOM }) => contentDOM.blur() === undefined },
         ]),
         placeholder("x = 2; y = 3x + x^2"),
-        EditorView.lineWrapping,
+        wrapping,
         EditorView.contentAttributes.of({ "aria-label": "Program text", tabindex: "0" }),
       ],
     });

@@ -27,12 +27,12 @@ export function ProgramPanel() {
       </div>
       <ProgramError />
       <WouldRaise />
+      <Lesson />
       <Differentiate />
       <Settings />
       <FaultReport />
       {options.value.mode === "forward" && <Direction />}
       <Sliders />
-      <Lesson />
       {/* Each of the others can give a gradient away. */}
       {practising.value ? (
         <ProblemPicker />

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Schemas } from "../api/types";
+import { shownName } from "../tape/labels";
 import { formatNumber, formatShape } from "../ui/format";
 import { Prose } from "../ui/Prose";
 import { MARKS, review, reviewError, reviewing } from "./review";
@@ -14,9 +15,11 @@ export function OwnGradients({ children }: { children: ComponentChildren }) {
   if (reviewing.value && !reply) return <p class="muted">Working…</p>;
   if (!reply && !reviewError.value) return <>{children}</>;
   const rows = reply?.gradients ?? [];
+  // A custom rule has no gradients of its own to list, and the check under it says what is wrong.
+  const isOfRules = reply && rows.length === 0;
   return (
     <div class="view stack own-gradients" aria-busy={reviewing.value}>
-      <p class={reply?.ok ? undefined : "callout error"}>
+      <p class={reply?.ok || isOfRules ? undefined : "callout error"}>
         {reply ? (
           <Headline reply={reply} />
         ) : (
@@ -55,7 +58,7 @@ export function OwnGradients({ children }: { children: ComponentChildren }) {
           Of an array, the element that is furthest off is shown, or else the largest.
         </p>
       )}
-      {reply && rows.length === 0 ? (
+      {isOfRules ? (
         children
       ) : (
         <details>
@@ -76,9 +79,9 @@ function Row(row: Schemas["ReviewedGradient"] & { isShared: boolean }) {
         <span class="visually-hidden">{words}</span>
       </td>
       <th scope="row">
-        {row.name}
+        {row.name.replace(/^\w+#\d+/, shownName)}
         {row.index.length > 0 && <span class="muted">[{row.index.join(", ")}]</span>}
-        {row.isShared && <span class="muted"> of {row.of}</span>}
+        {row.isShared && <span class="muted"> of {shownName(row.of)}</span>}
       </th>
       <td class="numeric">
         {row.your_shape ? `shape ${formatShape(row.your_shape)}` : formatNumber(row.yours)}

@@ -171,8 +171,10 @@ function Row({ node }: { node: TapeNode }) {
           onFocus={() => (pointedNode.value = id)}
           onBlur={() => (pointedNode.value = null)}
         >
-          {name}
-          {shape.length > 0 && <small aria-hidden="true">{shape.join("×")}</small>}
+          <span class="called">
+            {name}
+            {shape.length > 0 && <small aria-hidden="true">{shape.join("×")}</small>}
+          </span>
         </button>
       </th>
       <td class="operation" title={label}>

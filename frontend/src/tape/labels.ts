@@ -2,6 +2,10 @@ import type { TapeNode } from "../api/types";
 import { trace } from "../state/store";
 import { calledName } from "../ui/format";
 
+/** The API's name for a node, such as `h#2`, as the graph has it: `h₂`. */
+export const shownName = (name: string) =>
+  calledName(trace.value?.nodes.find((node) => node.name === name)) || name;
+
 /** A node's label, unless that has names such as `v8` which the page does not show. */
 export function madeBy(node: TapeNode): string {
   const nodes = trace.peek()?.nodes ?? [];

@@ -8,28 +8,28 @@ export const VALUE = "var(--value)";
 export const GRADIENT = "var(--gradient-line)";
 export const MUTED = "var(--muted)";
 export const DASHED = "5,4";
-export const MARGINS = { marginLeft: 52, marginRight: 18, marginTop: 24, marginBottom: 36 };
+export const MARGINS = { marginLeft: 52, marginRight: 18, marginTop: 22, marginBottom: 32 };
 
 interface ChartProps {
   /** What the picture shows, for someone who cannot see it. */
   label: string;
-  /** The height in rem. */
-  height: number;
+  /** In rem: what stands above it in its panel. It takes the height that is left, within limits. */
+  above: number;
   options: PlotOptions;
   children?: ComponentChildren;
 }
 
 /** An Observable Plot as wide as its place. It is drawn in rem, so it grows with the page's type. */
-export function Chart({ label, height, options, children }: ChartProps) {
+export function Chart({ label, above, options, children }: ChartProps) {
   const holder = useRef<HTMLDivElement>(null);
-  const width = useLength(holder, "width");
+  const [width, height] = [useLength(holder, "width"), useLength(holder, "height")];
 
   useLayoutEffect(() => {
-    if (!width) return;
+    if (!width || !height) return;
     const zoom = pixelsInRem() / 16;
     const picture = plot({
       width: width / zoom,
-      height: height * 16,
+      height: height / zoom,
       ...MARGINS,
       style: { font: "11.5px var(--font)", width: "100%", height: "100%", overflow: "visible" },
       ...options,
@@ -40,7 +40,7 @@ export function Chart({ label, height, options, children }: ChartProps) {
 
   return (
     <figure class="chart">
-      <div ref={holder} role="img" aria-label={label} style={{ height: `${height}rem` }} />
+      <div ref={holder} role="img" aria-label={label} style={{ "--above": `${above}rem` }} />
       {children && <figcaption class="caption">{children}</figcaption>}
     </figure>
   );

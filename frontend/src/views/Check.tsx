@@ -186,7 +186,7 @@ function ErrorChart({ errors }: Pick<Reply, "errors">) {
   return (
     <Chart
       label={`The error against the step h. The least is ${least}.`}
-      height={11}
+      above={10.5}
       options={options}
     >
       Differences are (f(x + h) − f(x − h)) / 2h, at one element of each input.{" "}

@@ -3,8 +3,9 @@ import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
 import { kept } from "../state/kept";
 import { error, litEdges, trace } from "../state/store";
+import { shownName } from "../tape/labels";
 import { shapeOf } from "../ui/arrays";
-import { count, formatBrief, formatNumber } from "../ui/format";
+import { calledName, count, formatBrief, formatNumber } from "../ui/format";
 import { Grid } from "../ui/Grid";
 import { Answered, NeedsInput } from "./Answered";
 import { passRequest } from "./request";
@@ -32,7 +33,9 @@ export function Paths() {
             onChange={(event) => (chosenInput.value = event.currentTarget.value)}
           >
             {names.map((name) => (
-              <option key={name}>{name}</option>
+              <option key={name} value={name}>
+                {shownName(name)}
+              </option>
             ))}
           </select>
         </label>
@@ -45,7 +48,8 @@ export function Paths() {
 }
 
 function PathList({ reply, faulty }: { reply: Reply; faulty: boolean }) {
-  const { input, output, paths } = reply;
+  const { paths } = reply;
+  const [input, output] = [shownName(reply.input), shownName(reply.output)];
   const [chosen, choose] = useState(0);
   const [pointed, point] = useState<number | null>(null);
   const lit = paths[pointed ?? chosen];
@@ -155,7 +159,8 @@ function shortened(pieces: string[]): string[] {
 
 /** Where a node takes the same input twice, the names alone would not tell two paths apart. */
 function route(input: string, { edges }: Path): string {
-  const names = edges.map(({ node, operand, name }) => {
+  const names = edges.map(({ node, operand }) => {
+    const name = calledName(trace.value?.nodes[node]);
     const inputs = trace.value?.nodes[node]?.inputs ?? [];
     if (inputs.filter((id) => id === inputs[operand]).length < 2) return name;
     return `${name} (${inputs.length > 2 ? `input ${operand + 1}` : ["left", "right"][operand]})`;

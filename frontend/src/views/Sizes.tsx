@@ -90,11 +90,7 @@ export function Sizes() {
       <p>
         The smallest {what} is {extreme(smallest)}, and the largest {extreme(largest)}.
       </p>
-      <Chart
-        label={`The size of each node’s ${what}, on a log scale`}
-        height={13}
-        options={options}
-      >
+      <Chart label={`The size of each node’s ${what}, on a log scale`} above={6} options={options}>
         Read from {what === "tangent" ? "left to right" : "right to left"}, as the pass goes: a
         steady fall is vanishing, and a steady climb exploding. An array’s size is its 2-norm.{" "}
         {left}

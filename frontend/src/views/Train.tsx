@@ -26,7 +26,7 @@ export function Train() {
   if (!trainingRequest.value) return <NeedsProgram />;
   if (!trace.value?.inputs?.length) return <NeedsInput />;
   return (
-    <div class="view stack">
+    <div class="view stack training">
       <Settings />
       <Parameters />
       {failure.value && <ErrorMessage error={failure.value} />}
@@ -104,7 +104,9 @@ function Parameters() {
         </label>
       ))}
       <span class="muted">
-        {held.length > 0 ? `and holds ${held.join(", ")} fixed.` : "Untick data to hold it fixed."}
+        {held.length > 0
+          ? `and holds ${held.join(", ")} fixed.`
+          : !run.value && "Untick data to hold it fixed."}
       </span>
     </fieldset>
   );

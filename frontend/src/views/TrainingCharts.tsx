@@ -11,7 +11,9 @@ type Range = [low: number, high: number];
 const LEVELS = 11;
 /** A path that runs away is followed to this many times the reach of its first steps. */
 const FURTHEST = 30;
-const FRAME = { width: 192, height: 132 };
+/** In rem: the settings, and the outcome with its warning. */
+const ABOVE = 11;
+const FRAME = { width: 150, height: 90 };
 /** Past this, one scale for both axes would squeeze the path into a line. */
 const MOST_STRETCH = 8;
 const axis = { labelAnchor: "center", labelArrow: "none", ticks: 4, tickFormat } as const;
@@ -42,7 +44,7 @@ export function LossChart({ steps, curve, correct }: Run) {
   };
   const label = `The loss at each step${correct ? ", with the bug and without" : ""}`;
   return (
-    <Chart label={label} height={12} options={options}>
+    <Chart label={label} above={ABOVE} options={options}>
       {correct && (
         <>
           <Key color={VALUE} /> with the bug, <Key dashed color={MUTED} /> without.{" "}
@@ -90,7 +92,7 @@ export function ContourChart({ curve, correct }: Omit<Run, "steps">) {
   return (
     <Chart
       label={`The path of ${across} and ${up} on the contours of the loss`}
-      height={12}
+      above={ABOVE}
       options={options}
     >
       From ○ {place(start)} to ● {place(end)}.{" "}

@@ -12,7 +12,7 @@ _INFIX = {"add": "+", "subtract": "−", "multiply": "×", "divide": "÷", "matm
 _OTHERS = {"negative": "−□", "transpose": "□ᵀ", "input": "new leaf", "const": "copy"}
 _SUPERSCRIPTS = str.maketrans("0123456789−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _MODULE = re.compile(r"(?P<name>\S+) \((?P<kind>[A-Z]\w*)\)")
-_MOST_OPERANDS_WRITTEN = 3
+_MOST_OPERANDS_WRITTEN, _LONGEST_INDEX = 3, 16
 _MOST_SIGNS_OF_A_LINE, _LONGEST_LIST_OF_SIGNS = 3, 14
 
 
@@ -27,7 +27,8 @@ def sign_of(vertex: Vertex, vertices: Sequence[Vertex]) -> str:
             return f"{left or '□'}^{right or '□'}"
         return f"{left} {_INFIX[vertex.op]} {right}".strip()
     if vertex.op == "index" and vertex.label.endswith("]"):
-        return vertex.label[_opening_bracket(vertex.label) :]
+        index = vertex.label[_opening_bracket(vertex.label) :]
+        return "[indices]" if index.startswith("[[") and len(index) > _LONGEST_INDEX else index
     if any(literals) and len(literals) <= _MOST_OPERANDS_WRITTEN:
         return f"{vertex.op}({', '.join(literal or '□' for literal in literals)})"
     return _OTHERS.get(vertex.op, vertex.op)
