@@ -153,3 +153,37 @@ def test_katex_reads_every_formula_of_every_operation(browser):
             [*formulas, r"\frac{1}"],
         )
     assert refused == [r"\frac{1}"]
+
+
+def test_a_sum_too_long_for_the_card_is_whole_while_its_cell_is_pointed_at(visit):
+    app = visit(link("A = arange(80.).reshape(40, 2)\ny = sum(A, axis=0)"))
+    expect(app.card.locator(".cell-line")).to_contain_text("(40 terms)")
+    grid(app, "y (2,)").get_by_text("1560").hover()
+    whole = app.card.locator(".whole-sum")
+    expect(whole).to_have_text(f"Cell [0]: {' + '.join(map(str, range(0, 80, 2)))} = 1560")
+    expect(whole).to_be_in_viewport(ratio=1)
+    app.page.mouse.move(0, 0)
+    expect(whole).to_have_count(0)
+
+
+def test_a_cell_of_pooling_shows_its_window(visit):
+    program = (
+        "x = [[1, 2, 0], [3, 9, 4], [0, 5, 6]]\np = max_pool2d(x, 2, stride=1)\ny = sum(p * p)"
+    )
+    app = visit(link(program, step=1))
+    line = app.card.locator(".cell-line")
+    expect(line).to_have_text("Cell [0, 0]: max(1, 2, 3, 9) = 9")
+    app.click("Last")
+    expect(line).to_have_text(
+        "Cell [1, 1]: 9 is the largest in 4 windows, so what it gets is 18 + 18 + 18 + 18 = 72"
+    )
+    grid(app, "sent to x").locator("td").last.hover()
+    expect(line).to_have_text(
+        "Cell [2, 2]: 6 is beaten in its window (9, 4, 5, 6), so what it gets = 0"
+    )
+
+    padded = "x = [[-3, -1], [-2, -4]]\np = max_pool2d(x, 3, padding=1)"
+    along = {"mode": "forward", "tangents": {"x": [[5, 6], [7, 8]]}}
+    expect(visit(link(padded, options=along, step=1)).card).to_contain_text(
+        "the largest of (−3, −1, −2, −4) is at [0, 1], so the tangent = 6"
+    )

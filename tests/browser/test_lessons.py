@@ -15,6 +15,7 @@ def test_next_lesson_leads_through_the_course_each_at_its_own_view_and_step(visi
         expect(app.page.locator(".lesson h2")).to_have_text(f"{number}. {lesson['title']}")
         expect(app.page.locator(".stage")).to_have_attribute("data-tab", lesson.get("view", "tape"))
         expect(app.error).to_have_count(0)
+        expect(app.page.locator(".lesson .callout p").first).to_be_in_viewport(ratio=1)
         if "step" in lesson:
             expect(app.page.get_by_role("slider", name="Step")).to_have_value(str(lesson["step"]))
     expect(app.button("Next lesson")).to_have_count(0)

@@ -38,6 +38,37 @@ def test_paths_sum_to_the_gradient_and_light_the_graph(visit, look):
     expect(app.graph.locator(".lit")).to_have_count(0)
 
 
+def test_the_graph_moves_to_the_chosen_path(visit):
+    program = "x = 1\nnear = sin(x)\nfar = cos(x)\ny = near + far"
+    app = visit(link(program, tab="paths"))
+    for _ in range(5):
+        app.button("Zoom in").click()
+    for name, node in (("far", "#n2"), ("near", "#n1")):
+        app.graph.get_by_role("application").press("d")
+        app.view.get_by_role("button", name=f"x → {name}").click()
+        expect(app.graph.locator(node)).to_be_in_viewport()
+
+
+def test_the_views_call_a_loops_values_what_the_graph_does(visit):
+    app = visit("#example=paths")
+    expect(app.view.locator(".route").first).to_have_text("x → y₁ (left) → y₂ (left) → y₃ (left)")
+    expect(app.choose("Other", "Traces").view).to_contain_text("∂y₃/∂v")
+    expect(app.view).not_to_contain_text("#")
+    expect(visit("#example=own-micrograd").view).to_contain_text("out₂.grad")
+
+
+@pytest.mark.parametrize(("lesson", "rate"), [("descent", "0.21"), ("falling-loss", "1")])
+def test_the_plot_of_a_training_that_went_wrong_needs_no_scrolling(visit, lesson, rate):
+    app = visit(f"#example={lesson}").train(rate=rate)
+    expect(app.view.get_by_text("The loss began to rise")).to_be_in_viewport(ratio=1)
+    expect(app.view.get_by_role("img", name="The loss at each")).to_be_in_viewport(ratio=1)
+
+
+def test_the_plot_that_a_lesson_speaks_of_needs_no_scrolling(visit):
+    plot = visit("#example=checking").view.get_by_role("img", name="The error against")
+    expect(plot).to_be_in_viewport(ratio=1)
+
+
 def test_counts_past_what_a_float_holds_stay_exact(visit):
     app = visit(link("x = 1\nfor i in range(40):\n    x = x + x + x", tab="paths"))
     expect(app.view).to_contain_text(f"{3**40:,} paths")

@@ -91,3 +91,27 @@ def test_an_opened_file_is_read_only_and_follows_its_saves(visit, tmp_path):
     expect(app.page.get_by_text("The command has ended")).to_be_visible()
     app.press("Home")
     expect(app.position).to_contain_text("1")
+
+
+NESTED = """import torch
+from torch import nn
+blocks = [nn.Sequential(nn.Linear(8, 8), nn.Tanh(), nn.Linear(8, 8), nn.Tanh()) for _ in range(4)]
+model = nn.Sequential(*blocks)
+x = torch.ones(2, 8)
+model(x).sum().backward()"""
+
+
+def test_an_opened_model_unfolds_and_has_its_cost_traces_and_sizes(visit, tmp_path):
+    (file := tmp_path / "nested.py").write_text(NESTED)
+    with opened(file) as client:
+        app = visit(str(client.base_url))
+        app.graph.locator("svg").get_by_role("button", name="2 (Sequential)").press("Enter")
+        block = app.graph.locator("svg").get_by_role("button", name="2 (Sequential)", exact=True)
+        expect(block).to_have_attribute("aria-expanded", "true")
+        # Each of 8 layers gives 16 numbers, by 8 products, 8 sums, a bias and a tanh. Then a sum.
+        forward = app.choose("Other", "Cost").view.get_by_role("row", name="Forward pass")
+        expect(forward).to_contain_text(f"{8 * 16 * 18 + 16:,}")
+        expect(block).to_have_attribute("aria-expanded", "true")
+        adjoints = app.choose("Other", "Traces").view.get_by_text("Adjoint trace")
+        expect(adjoints).to_be_in_viewport(ratio=1)
+        expect(app.choose("Other", "Sizes").view).to_contain_text("The smallest gradient is")

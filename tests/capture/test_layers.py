@@ -8,7 +8,9 @@ import torch
 from torch import nn
 
 import tapewalk
+from tapewalk.analysis.cost.counts import counter_of
 from tapewalk.capture.graph import found
+from tapewalk.capture.layers import layers, standardized
 from tests.capture.captured import assert_agrees, left_to_pytorch
 from tests.capture.layers import NOT_LAYERS, SAMPLES, real
 
@@ -93,3 +95,7 @@ def test_function(text):
         ).backward()
     assert_agrees(run, {"a": a, "b": b}, 2e-5)
     assert bool(left_to_pytorch(run)) == (text in expressions(THEIRS)) and run.steps
+
+
+def test_every_operation_of_a_capture_has_a_count():
+    assert [op.name for op in (*layers, standardized) if not counter_of(op)] == []

@@ -155,6 +155,13 @@ def test_the_later_of_two_choices_wins():
     assert 'id="n60"' not in fitted(LOOP, folds={"60-60": True, key: False})
 
 
+def test_a_fold_that_was_opened_stays_in_view_in_a_smaller_room():
+    key = folds(fitted(LOOP))["t = 1 … 28"]["key"]
+    assert "t = 1 … 28" not in folds(traced(LOOP, style="circuit", room=[300, 120])["svg"])
+    svg = traced(LOOP, style="circuit", room=[300, 120], folds={key: True})["svg"]
+    assert folds(svg)["t = 1 … 28"]["open"]
+
+
 def test_the_drawing_alone_is_that_of_the_trace():
     assert fitted(NETWORK) == traced(NETWORK, style="auto", room=ROOM)["svg"]
     assert refusal("drawing", "x = [1, 2]\ny = sin(x) @ [1, 2, 3]", style="circuit").svg

@@ -7,11 +7,18 @@ from typing import NamedTuple
 from tapewalk.engine.values import Value, as_value
 from tapewalk.explain import wording
 from tapewalk.explain.expression import Role, Symbol, evaluate
-from tapewalk.explain.formulas.cells import FIRST_PART, Product, as_sum, cell_by_cell
+from tapewalk.explain.formulas.cells import (
+    FIRST_PART,
+    Product,
+    Windows,
+    as_sum,
+    as_windows,
+    cell_by_cell,
+)
 from tapewalk.explain.formulas.formula import Formula, Grid, pieces_of, written
 from tapewalk.explain.named_nodes import NamedNodes
 from tapewalk.runs.encoding import to_json
-from tapewalk.schema.trace import CellSum, Operand, Part, Working
+from tapewalk.schema.trace import CellSum, Operand, Part, Pooling, Working
 
 _MOST_PIECES = 17
 _LARGEST_PART = 256  # elements
@@ -21,6 +28,7 @@ class _Cells(NamedTuple):
     sums: list[Product] | None
     pieces: tuple[Grid | str, ...] = ()
     parts: Sequence[Formula] = ()
+    windows: Windows | None = None
 
 
 def layout_of(named: NamedNodes, pieces: Sequence[Grid | str], node: int) -> list[Operand | str]:
@@ -44,9 +52,11 @@ def add_cells(
     working: Working, named: NamedNodes, formula: Formula, node: int, g: Value, style: wording.Style
 ) -> None:
     """Says how one cell of the answer comes about, where that can be said."""
-    sums, pieces, parts = _cells_of(formula)
+    sums, pieces, parts, windows = _cells_of(formula)
     if sums:
         working["cell_sum"] = [_sum(named, product, node) for product in sums]
+    elif windows:
+        working["cell_pooling"] = _pooling(named, windows, node)
     elif pieces:
         working["cell"] = layout_of(named, pieces, node)
         if parts:
@@ -58,6 +68,8 @@ def add_cells(
 def _cells_of(formula: Formula) -> _Cells:
     if sums := as_sum(formula.expression):
         return _Cells(sums)
+    if windows := as_windows(formula.expression):
+        return _Cells(None, windows=windows)
     if not formula.calculator.can_work_out or not (found := cell_by_cell(formula.expression)):
         return _Cells(None)
     outside, parts = found
@@ -92,6 +104,14 @@ def _sum(named: NamedNodes, product: Product, node: int) -> CellSum:
         "answer": product.answer,
         "divisor": product.divisor,
     }
+
+
+def _pooling(named: NamedNodes, windows: Windows, node: int) -> Pooling:
+    cells, carried, is_backward = windows
+    pooling: Pooling = {"windows": _sum(named, cells, node), "is_backward": is_backward}
+    if carried:
+        pooling["carried"] = _operand(named, Grid(carried, False, None), node)
+    return pooling
 
 
 def _values(named: NamedNodes, node: int, g: Value) -> dict[tuple[Role, int], Value]:

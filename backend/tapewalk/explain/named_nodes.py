@@ -31,13 +31,16 @@ class StepOptions:
     """Say how each cell of an array comes about."""
     recompute: bool = False
     """A checkpointed call runs again, as steps."""
+    subscripts: bool = False
+    """A name that is used again is `h₂`, and not `h#2`. With `source` it always is."""
 
 
 class NamedNodes:
     """Use it under `using_rules(run.rules)`."""
 
-    def __init__(self, run: Run, source: str | None = None) -> None:
+    def __init__(self, run: Run, source: str | None = None, subscripts: bool = False) -> None:
         assert run.tape
+        self._has_subscripts = subscripts
         self.run, self.records, self._source = run, run.tape.records, source
         self.values = [concrete(record.value) for record in self.records]
         self.tangents = [
@@ -86,11 +89,11 @@ class NamedNodes:
     @cached_property
     def names(self) -> list[Name]:
         """What formulas and sentences call the nodes."""
-        if self._source is None:
+        if self._source is None and not self._has_subscripts:
             return self.numbered
         names: list[Name] = []
         for node, shown in enumerate(self.titles):
-            if node in self.literals:
+            if node in self.literals or not (shown or self._source is not None):
                 names.append(self.numbered[node])
             else:
                 names.append(naming.named(shown) if shown else self._unnamed(node, names))

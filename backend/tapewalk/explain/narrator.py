@@ -41,7 +41,8 @@ class Narrator:
     """Use it under `using_rules(run.rules)`, with NumPy's warnings off."""
 
     def __init__(self, run: Run, mode: str, step_options: StepOptions = PLAINLY) -> None:
-        self.run, self.mode, self.named = run, mode, NamedNodes(run, step_options.source)
+        self.run, self.mode = run, mode
+        self.named = NamedNodes(run, step_options.source, step_options.subscripts)
         self.records, self.names = self.named.records, self.named.ids
         self.values, self.tangents = self.named.values, self.named.tangents
         self.style = Style(step_options.notation, self.named.objective)

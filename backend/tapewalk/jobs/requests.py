@@ -57,6 +57,7 @@ class ProgramRequest(BaseModel):
 class TraceRequest(ProgramRequest):
     notation: GradientNotation = "partial"
     by_source: bool = Field(False, description="Call an unnamed value `h @ W2`, and not `v8`.")
+    subscripts: bool = Field(False, description="Write `h₂` in formulas, and not `h#2`.")
     cells: bool = Field(False, description="Say how one cell of each array comes about.")
     recompute: bool = Field(False, description="Run each checkpointed call again, as steps.")
     style: DrawingStyle = "boxes"

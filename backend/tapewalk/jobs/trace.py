@@ -116,7 +116,9 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
 
 def telling_for(request: TraceRequest) -> StepOptions:
     source = request.program if request.by_source else None
-    return StepOptions(request.notation, source, request.cells, request.recompute)
+    return StepOptions(
+        request.notation, source, request.cells, request.recompute, request.subscripts
+    )
 
 
 def tracing_options(request: ProgramRequest, limits: Limits) -> Options:

@@ -102,6 +102,16 @@ class CellSum(TypedDict):
     divisor: int
 
 
+class Pooling(TypedDict):
+    """In each window the first of the largest cells wins."""
+
+    windows: CellSum
+    """Its terms for one cell of the pooled array are the cells of that window."""
+    carried: NotRequired[Operand]
+    """The tangent or gradient that passes through the winners. Without it, their values do."""
+    is_backward: bool
+
+
 class Term(TypedDict):
     """A word or sign in a formula. `meaning` continues the sentence that `term` begins."""
 
@@ -132,6 +142,8 @@ class Working(TypedDict):
     parts: NotRequired[list[Part]]
     cell_sum: NotRequired[list[CellSum]]
     """With `cells`, if each cell is a sum of products. The sums in the list add."""
+    cell_pooling: NotRequired[Pooling]
+    """With `cells`, for pooling and its rules."""
     given: NotRequired[list[Written]]
     """The values of small parts of `formula`, such as `softmax(z) = [0.27, 0.73]`."""
     terms: NotRequired[list[Term]]

@@ -3,8 +3,9 @@ import { litCells, tracedRequest } from "../state/store";
 import { flatten } from "../ui/arrays";
 import { USUAL } from "../ui/digits";
 import { After, ArrayGrid, PointableGrid } from "./ArrayGrid";
+import { CellLine } from "./CellLine";
 import { beneath, swapLastTwo, transposed } from "./cells";
-import { type CellWorking, COPIES, cellOfCopies, cellOfFormula } from "./oneCell";
+import { COPIES, cellOfCopies, cellOfFormula } from "./oneCell";
 import { cellInFocus, pointedCell } from "./pointing";
 import {
   type CardProps,
@@ -120,21 +121,4 @@ function turned(quantity: Quantity, operand: Operand): Quantity {
     isTurned: true,
     label: label.includes(" ") ? `(${label})ᵀ` : `${label}ᵀ`,
   };
-}
-
-function CellLine({ cell, index, of }: { cell: CellWorking; index: number[]; of: Quantity }) {
-  const colon = cell.left.length > 1 ? ":" : "";
-  const where = index.length > 0 ? `Cell [${index.join(", ")}]${colon} ` : "";
-  // Room is kept for the longest line that another cell is likely to need, so that none moves.
-  const longest = where + `${cell.left} ${cell.answer}`.replace(/\(?−?\d[\d.]*\)?/g, "(−0.0000)");
-  return (
-    <p class="cell-line" data-longest={where ? longest : ""}>
-      <span>
-        <span class="muted">{where}</span>
-        {of.isNoise ? cell.left.replace(/=$/, "≈") : cell.left}&nbsp;
-        <b class={of.kind}>{of.isNoise ? 0 : cell.answer}</b>
-        {of.isNoise && <span class="muted">. The grid shows only rounding noise.</span>}
-      </span>
-    </p>
-  );
 }

@@ -5,6 +5,7 @@ import { notation } from "../state/notation";
 import { mode, step, tracedRequest } from "../state/store";
 import { Timeline } from "../state/timeline";
 import { digits, figuresAsTyped, isExact } from "../ui/digits";
+import { calledName } from "../ui/format";
 import { Answered } from "../views/Answered";
 import { passRequest } from "../views/request";
 import { afterSign, numberSides, type Side, summed, withoutRepeats } from "./Calculation";
@@ -24,6 +25,7 @@ export function Traces() {
     tangents: tracedRequest.value?.tangents,
     notation: notation.value === "code" ? "code" : "bar",
     recompute: true,
+    subscripts: true,
   };
   return (
     <Answered answer={useReply<TraceReply>("trace", asked)}>
@@ -67,7 +69,8 @@ function Table({ trace }: { trace: TraceReply }) {
     <table class="traces" aria-label="Traces" ref={table}>
       {!isForward && (
         <caption class="caption">
-          An adjoint is a gradient: {notation.value === "code" ? "dv" : "v̄"} is ∂{trace.output.name}
+          An adjoint is a gradient: {notation.value === "code" ? "dv" : "v̄"} is ∂
+          {calledName(trace.nodes[trace.output_node ?? -1])}
           /∂v.
         </caption>
       )}
@@ -110,7 +113,8 @@ function Value({ node, run, at }: CellProps) {
   const { working, rule } = run.trace.steps[node.id] ?? {};
   const isKnown = node.id <= at;
   const definition = working?.formula ?? rule?.because;
-  if (!definition) return <Stated name={node.name} node={node} value={isKnown && node.value} />;
+  if (!definition)
+    return <Stated name={calledName(node)} node={node} value={isKnown && node.value} />;
   const named = working ? [{ ...working.subject, sign: "" }] : [];
   const sides = [...named, { ...definition, sign: "=" }];
   if (working && isKnown && !working.layout) sides.push(...numberSides(working, node.value));

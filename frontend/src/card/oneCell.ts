@@ -2,20 +2,30 @@
 import { allDigits } from "../state/store";
 import { ALL, digits, isExact, USUAL } from "../ui/digits";
 import { beneath, type Cell, cellAt, copiesOf, termsOf } from "./cells";
-import { type CardProps, keyOf, type Quantity, quantityOf, type Working } from "./quantities";
+import { pooledCell } from "./pooling";
+import {
+  type CardProps,
+  keyOf,
+  type Operand,
+  type Quantity,
+  quantityOf,
+  type Working,
+} from "./quantities";
 import { figuresOf, inBrackets, printedSum, type Term } from "./sums";
 
 export interface CellWorking {
   /** All that comes before the answer, with its sign. A line may break at any space. */
   left: string;
+  /** If `left` is a sum that was cut short: the whole of it. */
+  uncut?: () => string;
   answer: string;
   /** The cells that go into it, by the key of their array. */
   sources: Map<string, Set<string>>;
 }
 
 export const COPIES = "copies";
-/** A longer sum is cut short, and says how many terms it has. */
-const MOST_NUMBERS = 36;
+/** On the card, and while its cell is pointed at. A longer sum says how many terms it has. */
+const [MOST_NUMBERS, MOST_WHEN_POINTED] = [36, 300];
 
 const leastFigures = () => (allDigits.value ? ALL : USUAL);
 
@@ -26,16 +36,24 @@ export function cellOfFormula(
   card: CardProps,
 ): CellWorking {
   const sources: CellWorking["sources"] = new Map();
-  const read = (operand: Parameters<typeof keyOf>[0], place?: number[]) => {
+  const readInside = (operand: Operand, place?: number[]) => {
     const { numbers, shape, isTyped }: Quantity = quantityOf(operand, working, card);
     const at = place ?? beneath(index, shape);
-    if (at.some((position, axis) => position < 0 || position >= (shape[axis] ?? 0))) {
-      return { number: 0 }; // padding
-    }
+    if (at.some((position, axis) => position < 0 || position >= (shape[axis] ?? 0))) return null;
     sources.set(keyOf(operand), (sources.get(keyOf(operand)) ?? new Set<string>()).add(`${at}`));
     return { number: cellAt(numbers, at), isTyped: isTyped ?? false };
   };
+  // A convolution's padding is zeros.
+  const read = (operand: Operand, place?: number[]) => readInside(operand, place) ?? { number: 0 };
   const result = cellAt(answer.numbers, index);
+
+  const pooled =
+    working.cell_pooling && pooledCell(working.cell_pooling, index, readInside, leastFigures());
+  if (pooled) {
+    const isSum = pooled.terms.length > 1;
+    const { left, answer } = isSum ? writtenSum(pooled.terms, result) : alone(result);
+    return { left: `${pooled.words} ${isSum ? "is " : ""}${left}`, answer, sources };
+  }
 
   const found = working.cell_sum?.map((sum) =>
     termsOf(sum, index)?.map((places) => ({
@@ -93,10 +111,15 @@ function alone(result: unknown) {
   return { left: isExact(result, figures) ? "=" : "≈", answer: digits(result, figures) };
 }
 
-function writtenSum(terms: Term[], result: unknown, divisor = 1) {
+function writtenSum(
+  terms: Term[],
+  result: unknown,
+  divisor = 1,
+  most = MOST_NUMBERS,
+): Omit<CellWorking, "sources"> {
   if (terms.length === 0) return alone(result);
   const unknown = terms.findIndex((term) => term.factors.some((f) => f.number === undefined));
-  const fitting = Math.floor(MOST_NUMBERS / (terms[0]?.factors.length ?? 1));
+  const fitting = Math.floor(most / (terms[0]?.factors.length ?? 1));
   const isWhole = unknown < 0 && terms.length <= fitting;
   const shown = isWhole ? terms : terms.slice(0, Math.min(fitting / 3, unknown < 0 ? 99 : unknown));
   const sum = printedSum(shown, isWhole ? result : "NaN", divisor, leastFigures());
@@ -109,5 +132,7 @@ function writtenSum(terms: Term[], result: unknown, divisor = 1) {
   if (!isWhole) products.push(`+ ⋯ (${terms.length.toLocaleString("en")} terms)`);
   const left = divisor > 1 ? `(${products.join(" ")}) / ${divisor}` : products.join(" ");
   if (isWhole) return { left: `${left} ${sum.sign}`, answer: sum.answer };
-  return { left: `${left} ≈`, answer: digits(result, leastFigures()) };
+  const cut = { left: `${left} ≈`, answer: digits(result, leastFigures()) };
+  if (unknown >= 0 || terms.flatMap((term) => term.factors).length > MOST_WHEN_POINTED) return cut;
+  return { ...cut, uncut: () => writtenSum(terms, result, divisor, MOST_WHEN_POINTED).left };
 }

@@ -60,6 +60,10 @@ def _product(use: OpUse) -> float:
     return 2 * use.written * use.inputs[0][-1] if all(use.inputs) else use.written
 
 
+def _linear(use: OpUse) -> float:
+    return _product(use) + use.written * (len(use.inputs) > 2)
+
+
 def _einsum(use: OpUse) -> float:
     """Two operands at a time, from the left."""
     written, _, output = use.params["subscripts"].partition("->")
@@ -124,7 +128,7 @@ _COUNTS: dict[str, Count] = {
         "concatenate previous onehot spread",
         _each_written(0),
     ),
-    **_named("conj abs sign angle outer mirrored_twice lower_half", _each_written(1)),
+    **_named("conj abs sign angle outer dropout_mask mirrored_twice lower_half", _each_written(1)),
     **_named("symmetric inverse_gaps", _each_written(2)),
     **_named(
         "sum mean sum_to prod max min argmax argmin cumsum cumprod first_equal scatter untile "
@@ -135,9 +139,13 @@ _COUNTS: dict[str, Count] = {
     **_named("product_of_others mse_loss", _each_read(3)),
     **_named("var std logsumexp", _each_read(4)),
     **_named("softmax log_softmax cross_entropy", _each_read(5)),
-    **_named("layer_norm binary_cross_entropy", _each_read(7)),
+    **_named(
+        "layer_norm batch_norm standardized binary_cross_entropy binary_cross_entropy_with_logits",
+        _each_read(7),
+    ),
     "trace": lambda use: use.written * min(use.inputs[0][:2]),
     **_named("matmul dot", _product),
+    "linear": _linear,
     "einsum": _einsum,
     **_named("conv1d conv2d", _convolution),
     "conv_transpose": lambda use: 2 * use.read * prod(use.inputs[1][1:]),

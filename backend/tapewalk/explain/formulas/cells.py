@@ -1,4 +1,4 @@
-"""How one cell of a formula's answer comes about: from the cells that line up, or as a sum."""
+"""How one cell of a formula's answer comes about: from cells that line up, a sum or a window."""
 
 from collections.abc import Sequence
 from string import ascii_letters
@@ -9,6 +9,7 @@ from tapewalk.engine.values import Shape
 from tapewalk.explain.expression import Apply, Constant, Expression, Symbol
 from tapewalk.explain.formulas.text import is_transpose
 from tapewalk.ops.core import multiply
+from tapewalk.ops.nn.pooling import max_pool2d, pool_like, unpool
 
 Axis: TypeAlias = dict[str, int]
 """A position along an axis: each letter times its number, plus the number under the key ""."""
@@ -25,6 +26,14 @@ class Product(NamedTuple):
     factors: list[tuple[Symbol, list[Axis]]]
     answer: list[Axis]
     divisor: int = 1
+
+
+class Windows(NamedTuple):
+    """Pooling, or one of its rules."""
+
+    cells: Product
+    carried: Symbol | None
+    is_backward: bool
 
 
 def cell_by_cell(expression: Expression) -> tuple[Expression, list[Expression]] | None:
@@ -130,12 +139,8 @@ def _convolution(part: Apply) -> list[Product] | None:
     shapes = args[0].shape, args[1].shape, part.shape
     x, kernel, y = (shapes[roles.index(role)] for role in "xky")
     count = len(kernel) - 2
-    stride, dilation = (part.params.get(key) or (1,) * count for key in ("stride", "dilation"))
-    padding = part.params.get("padding") or ((0, 0),) * count
     batch, places, taps = "n"[: len(x) - count - 1], "pq"[:count], "uv"[:count]
-    window: list[Axis] = [
-        {places[i]: stride[i], taps[i]: dilation[i], "": -padding[i][0]} for i in range(count)
-    ]
+    window = _window(part, usual_stride=(1,) * count)
     of_y, of_kernel = batch + "o" + places, "oc" + taps
     axes = {
         "x": [*_axes(batch + "c", x[:-count]), *window],
@@ -149,3 +154,27 @@ def _convolution(part: Apply) -> list[Product] | None:
         of_bias = dict(zip(of_y, y, strict=True))
         products.append(Product(of_bias, [(bias, _axes("o", bias.shape))], axes["y"]))
     return products
+
+
+def _window(part: Apply, usual_stride: Shape) -> list[Axis]:
+    """Where tap (u, v) of window (p, q) lies."""
+    count = len(usual_stride)
+    stride = part.params.get("stride") or usual_stride
+    dilation = part.params.get("dilation") or (1,) * count
+    padding = part.params.get("padding") or ((0, 0),) * count
+    return [{"pq"[i]: stride[i], "uv"[i]: dilation[i], "": -padding[i][0]} for i in range(count)]
+
+
+def as_windows(part: Expression) -> Windows | None:
+    if not isinstance(part, Apply) or part.op not in (max_pool2d, pool_like, unpool):
+        return None
+    args = [arg for arg in part.args if isinstance(arg, Symbol)]
+    if len(args) < len(part.args) or len(part.shape) > 8:
+        return None
+    *carried, image = args
+    pooled, size = carried[0].shape if part.op is unpool else part.shape, part.params["kernel_size"]
+    leading = ascii_letters[: len(pooled) - 2]
+    lengths = dict(zip(leading + "pquv", (*pooled, *size), strict=True))
+    axes = [*_axes(leading, pooled[:-2]), *_window(part, usual_stride=size)]
+    cells = Product(lengths, [(image, axes)], _axes(leading + "pq", pooled))
+    return Windows(cells, carried[0] if carried else None, part.op is unpool)
