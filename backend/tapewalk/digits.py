@@ -1,5 +1,6 @@
 """Numbers as they are shown to people: four significant digits and a real minus sign."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -34,6 +35,22 @@ def digits(number: Any, figures: int = USUAL) -> str:
     return _real(number, figures)
 
 
+def cell_digits(array: Any, figures: int = USUAL) -> Sequence[str]:
+    """The `digits` of each element of a small array, row by row."""
+    cells = array.ravel().tolist()
+    if figures == USUAL and array.dtype.char == "d":
+        return _usual_cells(*cells)
+    return [digits(cell, figures) for cell in cells]
+
+
+@lru_cache(maxsize=512)  # a trace writes an array in its steps, its SVG and its DOT
+def _usual_cells(*cells: float) -> Sequence[str]:
+    text = f"%.{USUAL}g " * len(cells) % tuple([cell * _TIE_BREAK + 0.0 for cell in cells])
+    if "e" in text or "n" in text:  # an exponent, inf or nan
+        return [_real(cell, USUAL) for cell in cells]
+    return text.replace("-", "−").split()
+
+
 def as_typed(number: complex) -> str:
     """All the digits of a number that is short enough to have been typed, such as 1.00001."""
     text = digits(number, MOST_TYPED)
@@ -42,8 +59,13 @@ def as_typed(number: complex) -> str:
 
 def read(text: str) -> complex:
     """The number that a reader takes these digits for."""
-    plain = text.replace("−", "-").replace("∞", "inf")
-    return complex(plain) if plain[-1] == "j" else float(plain)
+    return read_all([text])[0]
+
+
+def read_all(texts: Sequence[str]) -> list[complex]:
+    """Those of one array, so they are all complex or all real."""
+    plain = " ".join(texts).replace("−", "-").replace("∞", "inf")
+    return list(map(complex if plain[-1] == "j" else float, plain.split()))
 
 
 @lru_cache(maxsize=4096)  # a trace writes each number several times

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tapewalk.digits import digits
+from tapewalk.digits import cell_digits, digits
 from tapewalk.drawing.moment import NONE, NOT_YET, Shown
 from tapewalk.drawing.pictures import Mosaic, Picture, marks
 from tapewalk.drawing.text import markup
@@ -39,12 +39,8 @@ def one_line(shown: Shown, inline: int = LONGEST_INLINE_VECTOR) -> str:
     if shown.size == 1:
         return digits(shown.item())
     if shown.size == 0 or (len(shown.shape) == 1 and shown.size <= inline):
-        return f"[{', '.join(cells_of(shown))}]"
+        return f"[{', '.join(cell_digits(shown))}]"
     return f"norm {digits(norm(shown))}"
-
-
-def cells_of(array: Value) -> list[str]:
-    return list(map(digits, array.ravel().tolist()))
 
 
 def _dual_line(tangent: Value, inline: int) -> str:
@@ -115,9 +111,11 @@ class Slot:
             spoken = f' role="img" aria-label="{what}: {sentence}"'
             return self._template % ("", ">", "", spoken, marks(cells, self.mosaic))
         if self._grid:
-            texts = cells_of(shown)
+            texts = cell_digits(shown)
             if is_tangent:
                 texts = [f"({text})ε" if "j" in text else f"{text}ε" for text in texts]
+            if max(map(len, texts)) * self._grid.room.digit <= self._grid.room.width:
+                return self._template % ("", ">", *[">" + text for text in texts])
             return self._template % ("", ">", *map(self._grid.room.fit, texts))
         written = (_dual_line if is_tangent else one_line)(shown, self._room.inline)
         return self._template % ("", self._room.fit(written))

@@ -11,11 +11,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tapewalk.digits import ALL, MOST_TYPED, USUAL, digits, read
-from tapewalk.engine.values import Shape, Value
+from tapewalk.digits import ALL, MOST_TYPED, USUAL, cell_digits, digits, read, read_all
+from tapewalk.engine.values import Shape, Value, as_value
 from tapewalk.explain.formulas import fillers
 from tapewalk.explain.formulas.fillers import Filler
 from tapewalk.explain.formulas.formula import Formula
+from tapewalk.runs.sizes import largest
 from tapewalk.schema.trace import Written
 
 _LADDER = (USUAL, 5, 6, 8, 10, MOST_TYPED, ALL)
@@ -112,12 +113,11 @@ def _is_near(worked_out: Value, answer: Value, operands: Sequence[Number]) -> bo
     if not (worked_out.shape or answer.shape):
         error = abs(worked_out - answer)
         return bool(error <= _TOLERANCE * abs(answer)) or not np.isfinite(answer)
-    size = np.abs(answer)
-    excess = np.abs(worked_out - answer) - _TOLERANCE * size
-    if excess.max() <= 0:
+    size, error = abs(answer), abs(worked_out - answer)
+    if all((error <= _TOLERANCE * size).flat):
         return True
-    largest = _largest(operands)
-    is_zero = (size <= _NOISE * largest) & (excess <= _TOLERANCE * largest)
+    excess, scale = error - _TOLERANCE * size, _largest(operands)
+    is_zero = (size <= _NOISE * scale) & (excess <= _TOLERANCE * scale)
     return bool(((excess <= 0) | is_zero | ~np.isfinite(size)).all())
 
 
@@ -130,7 +130,7 @@ def _is_equal(worked_out: Value, answer: Value, operands: Sequence[Number]) -> b
 
 
 def _largest(operands: Sequence[Number]) -> float:
-    sizes = (np.abs(operand.value).max() for operand in operands)
+    sizes = (largest(operand.value) for operand in operands)
     return float(max(filter(math.isfinite, sizes), default=0))
 
 
@@ -147,7 +147,7 @@ def _printed_number(number: complex, colour: str | None, figures: int) -> Printe
     text = digits(number, figures)
     value = read(text)
     is_exact = not abs(value - number) > _LAST_BITS * abs(number)
-    return Printed(fillers.number(text, colour), np.array(value)[()], is_exact)
+    return Printed(fillers.number(text, colour), as_value(value), is_exact)
 
 
 @lru_cache(maxsize=1024)  # an edit leaves most of a program's arrays as they were
@@ -155,8 +155,7 @@ def _printed_array(
     data: bytes, dtype: np.dtype, shape: Shape, colour: str | None, figures: int
 ) -> Printed:
     array = np.frombuffer(data, dtype).reshape(shape)
-    cells = array.ravel().tolist()
-    rounded = [read(digits(cell, figures)) for cell in cells]
+    cells, rounded = array.ravel().tolist(), read_all(cell_digits(array, figures))
     errors = (abs(a - b) > _LAST_BITS * abs(b) for a, b in zip(rounded, cells, strict=True))
     filler = fillers.numbers(array, colour, figures)
     return Printed(filler, np.array(rounded).reshape(shape), not any(errors))

@@ -7,6 +7,7 @@ import numpy as np
 from tapewalk.engine.backward import Flow, apply_rule
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
+from tapewalk.runs.sizes import largest
 
 _ROUNDING = 1e-14  # of the terms: a sum this small has no digit that can be trusted
 
@@ -32,8 +33,8 @@ class Noise:
         if edge.node in self.nodes or _cancels(flow):
             self.edges.add((edge.node, edge.position))
         else:
-            terms = self._largest_term[edge.target] = max(terms, _largest(flow.contribution))
-        total = _largest(flow.total)
+            terms = self._largest_term[edge.target] = max(terms, largest(flow.contribution))
+        total = largest(flow.total)
         if total and (not terms or total <= _ROUNDING * terms):
             self.nodes.add(edge.target)
         else:
@@ -42,23 +43,19 @@ class Noise:
 
 def is_level(g: Value, axis: int | tuple[int, ...] | None) -> bool:
     """Whether a gradient that is not 0 is the same all along an axis."""
-    size = _largest(g)
-    return bool(g.shape and size and _largest(g - g.mean(axis, keepdims=True)) <= _ROUNDING * size)
+    size = largest(g)
+    return bool(g.shape and size and largest(g - g.mean(axis, keepdims=True)) <= _ROUNDING * size)
 
 
 def _cancels(flow: Flow) -> bool:
-    sent, g = _largest(flow.contribution), flow.gradient
-    if sent <= _ROUNDING * _largest(flow.unsummed):
+    sent, g = largest(flow.contribution), flow.gradient
+    if sent <= _ROUNDING * largest(flow.unsummed):
         return sent > 0
-    if not g.shape or sent > _ROUNDING * _largest(g) or flow.edge.op.family == "custom":
+    if not g.shape or sent > _ROUNDING * largest(g) or flow.edge.op.family == "custom":
         return False
     # Terms that cancel no longer do once they are weighted unevenly.
     uneven = np.random.default_rng(0).uniform(1, 2, g.shape)
     try:
-        return sent <= 100 * _ROUNDING * _largest(concrete(apply_rule(flow.edge, g * uneven)))
+        return sent <= 100 * _ROUNDING * largest(concrete(apply_rule(flow.edge, g * uneven)))
     except TapewalkError:
         return False
-
-
-def _largest(value: Value) -> float:
-    return float(np.abs(value).max(initial=0))

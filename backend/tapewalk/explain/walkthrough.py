@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -55,8 +56,13 @@ class Walkthrough:
                 yield flow.unsummed, flow.edge.node
 
     def nodes(self, excerpts: Excerpts) -> list[Node]:
-        with self._resumed():
-            return [self._node(id, excerpts) for id in range(len(self.records))]
+        nodes, derivative = list[Node](), "tangent" if self.mode == "forward" else "grad"
+        for id, (first_fields, last_fields) in enumerate(self._node_fields):
+            nodes.append(node := first_fields.copy())
+            excerpts.put(node, "value", self.values[id], id)
+            excerpts.put(node, derivative, self.derivatives[id], id)
+            node.update(last_fields)
+        return nodes
 
     def steps(self, excerpts: Excerpts) -> list[Step]:
         """One for each node, the seed, and one for each edge."""
@@ -101,7 +107,13 @@ class Walkthrough:
             self._count_handlers(steps)
         return steps
 
-    def _node(self, id: int, excerpts: Excerpts) -> Node:
+    @cached_property
+    def _node_fields(self) -> list[tuple[Node, Any]]:
+        """All but the arrays, which a reply and a drawing want in different forms."""
+        with self._resumed():
+            return [(self._identity(id), self._marks(id)) for id in range(len(self.records))]
+
+    def _identity(self, id: int) -> Node:
         record, origin, label = self.records[id], self.run.origins[id], self.narrator.label(id)
         node: Node = {
             "id": id,
@@ -118,10 +130,10 @@ class Walkthrough:
             node["title"] = title
         if self.step_options.source is not None and not title:
             node["called"] = self.narrator.named.names[id].text
-        excerpts.put(node, "value", self.values[id], id)
-        excerpts.put(
-            node, "tangent" if self.mode == "forward" else "grad", self.derivatives[id], id
-        )
+        return node
+
+    def _marks(self, id: int) -> dict[str, Any]:
+        origin, node = self.run.origins[id], dict[str, Any]()
         if self.derivatives[id] is not None:
             node["grad_norm"] = to_json(self._norms[id])
         if id in self._noise.nodes:

@@ -7,6 +7,7 @@ from operator import mul
 import numpy as np
 
 from tapewalk.engine.values import Shape, Value
+from tapewalk.runs.sizes import is_finite
 from tapewalk.schema.common import Numbers
 
 NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
@@ -25,7 +26,7 @@ def to_json(value: Value) -> Numbers:
         cells = np.array([{"re": re, "im": im} for re, im in parts], object)
         return cells.reshape(array.shape).tolist()
     array = array.astype(np.float64, copy=False)
-    if np.isfinite(array).all():
+    if is_finite(array):
         return array.tolist()
     cells = array.astype(object)
     cells[np.isnan(array)] = "NaN"
@@ -43,6 +44,10 @@ def _real(number: float) -> float | str:
 def norm(value: Value) -> float:
     if not value.shape:
         return float(abs(value))
+    if value.dtype.char == "d":  # `vdot` is quick, and never warns
+        cells = value.ravel("K")
+        if 1e-300 < (square := np.vdot(cells, cells)) < 1e299:
+            return math.sqrt(square)
     with np.errstate(all="ignore"):
         plain = float(np.linalg.norm(value))
         # The squares of very large or very small numbers do not fit in float64.

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from tapewalk.digits import cell_digits
 from tapewalk.drawing.boxes.faces import Face
 from tapewalk.drawing.moment import Moment, Shown
 from tapewalk.drawing.scene import Scene, SceneBox
-from tapewalk.drawing.slots import cells_of, one_line
+from tapewalk.drawing.slots import one_line
 from tapewalk.drawing.svg import title_of
 from tapewalk.drawing.text import markup
 
@@ -91,7 +92,5 @@ def _look(box: SceneBox, scene: Scene) -> str:
 def _numbers(shown: Shown, columns: int) -> str:
     if isinstance(shown, str) or not columns:
         return one_line(shown)
-    cells = cells_of(shown)
-    return "".join(
-        ["  ".join(cells[i : i + columns]) + _BREAK for i in range(0, len(cells), columns)]
-    )
+    rows = zip(*[iter(cell_digits(shown))] * columns, strict=True)
+    return _BREAK.join(map("  ".join, rows)) + _BREAK

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from tapewalk.digits import USUAL, digits
+from tapewalk.digits import USUAL, cell_digits
 from tapewalk.engine.values import Shape, Value
 
 LONGEST_SIDE, MOST_CELLS = 6, 16  # of an array that is written out
@@ -98,10 +98,10 @@ def shape_forms(shape: Shape) -> tuple[str, str]:
 
 def cell_forms(array: Value, figures: int = USUAL) -> tuple[str, str]:
     """Every cell of a vector or a matrix."""
-    cells = array.tolist()
+    cells, width = cell_digits(array, figures), array.shape[-1]
     if array.ndim == 1:
-        text = f"[{', '.join([digits(cell, figures) for cell in cells])}]"
+        text = f"[{', '.join(cells)}]"
         return text, latex_digits(text).replace(", ", r",\ ")
-    rows = [", ".join([digits(cell, figures) for cell in row]) for row in cells]
+    rows = [", ".join(cells[row * width : (row + 1) * width]) for row in range(len(array))]
     body = latex_digits(r" \\ ".join(rows)).replace(", ", " & ")
     return f"[[{'], ['.join(rows)}]]", rf"\begin{{bmatrix}}{body}\end{{bmatrix}}"

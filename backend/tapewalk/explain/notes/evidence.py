@@ -1,6 +1,5 @@
 """What the notes look at: a run's tape, with plain values, and each node's gradient."""
 
-import math
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
@@ -15,10 +14,10 @@ from tapewalk.errors import TapewalkError
 from tapewalk.explain.noise import Noise
 from tapewalk.runs.names import node_names
 from tapewalk.runs.run import Run
+from tapewalk.runs.sizes import largest
 from tapewalk.schema.common import Note
 
 MOST_OF_A_KIND = 3
-_WORTH_NO_COPY = 4096  # elements
 
 
 class Evidence:
@@ -111,18 +110,6 @@ class Evidence:
             return new
 
         return list(islice(filter(is_new, nodes), MOST_OF_A_KIND))
-
-
-def largest(value: Value) -> float:
-    if isinstance(value, float):
-        return abs(float(value))
-    if value.size > _WORTH_NO_COPY and value.dtype.kind == "f":
-        return float(max(value.max(), -value.min()))
-    return float(np.abs(value).max(initial=0))
-
-
-def is_finite(value: Value) -> bool:
-    return math.isfinite(value) if isinstance(value, float) else bool(np.isfinite(value).all())
 
 
 def first_where(mask: Value, value: Value) -> str:

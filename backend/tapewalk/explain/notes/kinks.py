@@ -12,7 +12,8 @@ import numpy as np
 from tapewalk.engine.backward import Edge
 from tapewalk.engine.op import Kink
 from tapewalk.engine.values import Value
-from tapewalk.explain.notes.evidence import Evidence, largest
+from tapewalk.explain.notes.evidence import Evidence
+from tapewalk.runs.sizes import largest
 from tapewalk.schema.common import Note
 
 Found: TypeAlias = dict[int, list[tuple[Kink, Value]]]  # by node: each kink, and where it is met

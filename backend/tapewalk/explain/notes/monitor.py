@@ -10,11 +10,11 @@ import numpy as np
 
 from tapewalk.engine.op import Op, Params, Rule
 from tapewalk.engine.values import Value, concrete
-from tapewalk.explain.notes.evidence import is_finite, largest
 from tapewalk.explain.notes.losses import COMPARING, SQUASHING, column_meets_row
 from tapewalk.explain.notes.sizes import is_extreme
 from tapewalk.explain.notes.stuck import how_dead
 from tapewalk.runs.run import Run
+from tapewalk.runs.sizes import is_finite, largest
 
 
 class Monitor:

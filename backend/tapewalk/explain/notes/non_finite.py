@@ -9,8 +9,9 @@ from tapewalk.engine.backward import Flow
 from tapewalk.engine.forward import Dual
 from tapewalk.engine.op import Op
 from tapewalk.engine.values import Value
-from tapewalk.explain.notes.evidence import Evidence, first_where, is_finite
+from tapewalk.explain.notes.evidence import Evidence, first_where
 from tapewalk.runs.recorded import PyTorchRun
+from tapewalk.runs.sizes import is_finite
 from tapewalk.schema.common import Note
 
 _LARGEST = "float64 holds nothing above 1.8e308"

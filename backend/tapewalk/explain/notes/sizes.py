@@ -7,7 +7,8 @@ import math
 from typing import NamedTuple
 
 from tapewalk.digits import digits
-from tapewalk.explain.notes.evidence import Evidence, largest
+from tapewalk.explain.notes.evidence import Evidence
+from tapewalk.runs.sizes import largest
 from tapewalk.schema.common import Note
 
 _FACTOR = 1e5
