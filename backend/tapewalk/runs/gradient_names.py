@@ -48,7 +48,7 @@ def hints(name: str) -> tuple[NameHint, ...]:
     has a value of that name.
     """
     last = _LAST_PART.search(name)
-    if not last:
+    if not last or _is_local(name):
         return ()
     word, index, holder = last[1] or last[2], last[3], name[: last.start()].removesuffix(".")
     found = []
@@ -67,7 +67,12 @@ def hints(name: str) -> tuple[NameHint, ...]:
 
 def is_any_gradient(name: str) -> bool:
     """Whether the name says "gradient" in so many words, or is the usual `g` or `d`."""
-    return bool(_ANY_GRADIENT.fullmatch(bare(name).partition("[")[0]))
+    return bool(_ANY_GRADIENT.fullmatch(bare(name).partition("[")[0])) and not _is_local(name)
+
+
+def _is_local(name: str) -> bool:
+    """`local_grads` holds one operation's slopes, which are yet to be multiplied by a gradient."""
+    return "local" in bare(name).lower()
 
 
 def is_backward_function(name: str) -> bool:

@@ -2,12 +2,13 @@
 
 graph, names    the forward pass: its true gradients, and what the student calls its values
 reading         each assignment, read as a sum over paths of that graph (lines, matching)
-blame           back from the gradients that end up wrong, to the lines at fault (shortfalls)
+blame           back from the gradients that end up wrong, to the lines at fault (shortfalls, walkers)
 diagnosis       which mistake gives that number
 wording, mends  what to say, and what to write in its place (spelling)
 rules           the rules that a program gives to operations of its own
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tapewalk.runs.pacing import Deadline
@@ -61,12 +62,9 @@ class _Reviewer:
             }
 
     def _mended(self, judgement: Judgement, fault: WrongLine) -> tuple[WrongLine, str | None]:
-        """Later lines may make up for a factor's size, and then only its sign is wrong."""
-        if fault.mistake == "factor" and fault.factor < 0:
-            flipped = -fault.reading.value(judgement.graph)
-            sign = replace(fault, mistake="sign", factor=-1, expected=flipped)
-            if mend := proved_mend(judgement, sign, self._judged_afresh):
-                return sign, mend
+        for suspected in _suspected(judgement, fault):
+            if mend := proved_mend(judgement, suspected, self._judged_afresh):
+                return suspected, mend
         return fault, proved_mend(judgement, fault, self._judged_afresh)
 
     def of_rules(self) -> ReviewReply:
@@ -95,3 +93,16 @@ class _Reviewer:
         return self.judged(
             text, self._program.with_text(text).run(replace(self._options, log=True))
         )
+
+
+def _suspected(judgement: Judgement, fault: WrongLine) -> Iterator[WrongLine]:
+    """Mistakes that no single edge shows. One is named only if undoing it makes the line right."""
+    if fault.mistake == "factor" and fault.factor < 0:  # later lines may make up for its size
+        flipped = -fault.reading.value(judgement.graph)
+        yield replace(fault, mistake="sign", factor=-1, expected=flipped)
+    elif not (fault.mistake or fault.other):
+        if fault.assignment.kind == "part":
+            was_written = fault.line.previous and fault.line.previous.sources
+            other = fault.line.previous if was_written else None
+            yield replace(fault, mistake="overwrite", other=other)
+        yield replace(fault, mistake="missing_transpose", link=None, paths=(), guesses=[])

@@ -16,6 +16,7 @@ from tapewalk.tutor.review.lines import GradientLine, Reading, behind
 from tapewalk.tutor.review.matching import multiple_of_true
 from tapewalk.tutor.review.reading import HandPass
 from tapewalk.tutor.review.shortfalls import Shortfalls
+from tapewalk.tutor.review.walkers import at_its_source
 
 
 class Blame:
@@ -177,7 +178,7 @@ class Blame:
                     reading.line, reading
                 )  # only the first is explained
             elif fault := self._diagnose(reading):
-                self._first_of[statement] = fault
+                self._first_of[statement] = fault = at_its_source(self.hand, fault)
             self._diagnosed[reading] = fault
         return self._diagnosed[reading]
 
@@ -260,7 +261,7 @@ class Blame:
         if not brought:
             shared = [r.line.assignment.span for r in self.redeemed if r.line]
             brought = [r for r in named[:1] if r.line and r.line.assignment.span not in shared]
-        return [self._scale_fault(brought[0])] if brought else []
+        return [at_its_source(self.hand, self._scale_fault(brought[0]))] if brought else []
 
     def _changes_scale(self, reading: Reading) -> bool:
         if reading.flaw != "rescaled":

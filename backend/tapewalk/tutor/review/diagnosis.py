@@ -76,6 +76,7 @@ class Diagnosis:
             return self._named(fault, list(reading.paths), []) or fault
         alike = (s for s in usable(line.sources) if s.target == reading.target)
         kept = [s.root for s in alike if s.value(self._graph) is not None][:1]
+        kept = [] if self._graph.is_scaled(line.node) else kept
         arriving = self._arriving(line, reading.target)
         fresh = [p for p in arriving if p in reading.paths or not self._was_added(line, p)]
         if reading.value(self._graph) is not None:

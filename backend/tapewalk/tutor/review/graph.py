@@ -54,6 +54,7 @@ class Graph:
         self, records: Sequence[Record], start: Start, named: Collection[int], side: int = 0
     ) -> None:
         self.records, self.start, self._side = records, start, side
+        self.named = named
         self.values = [concrete(record.value) for record in records]
         self.forward = ancestors(records, start.output)
         self.leaves = [n for n in sorted(self.forward) if not records[n].op and n in named]
@@ -100,6 +101,16 @@ class Graph:
                 inputs = (values.get(x, self.values[x]) for x in record.inputs)
                 values[step] = record.op(*inputs, **record.params)
         return values.get(node, self.values[node])
+
+    def operation(self, node: int) -> str:
+        op = self.records[node].op
+        return op.name if op else ""
+
+    def is_scaled(self, node: int) -> bool:
+        """Whether it multiplies or masks an earlier value, where most changes add to one."""
+        if self.operation(node) == "index_assign":
+            return self.is_zero(self.values[self.records[node].inputs[-1]])
+        return self.operation(node) in ("multiply", "divide")
 
     def is_at_a_kink(self, node: int) -> bool:
         op, params = self.records[node].op, self.records[node].params

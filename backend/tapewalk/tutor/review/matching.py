@@ -37,13 +37,24 @@ class Matcher:
         if named and (found := self._exact(line, sources, named)):
             return self._settled(line, found)
         found = self._exact(line, sources, None) if sources or not named else []
-        found = found or self.looked_up(line)
+        found = [self._past_a_minus(reading) for reading in found or self.looked_up(line)]
         # What a loss sends to its target is minus what it sends to the prediction.
         is_of_data = not sources and not any(self.graph.links[r.target] for r in found)
         if named or not found or is_of_data:
             multiples = self._search(line, [*sources, self.start], named or None, self._multiple)
             found += multiples or self._whole_multiples(line, named) or self._assumed(line, sources)
         return self._settled(line, found)
+
+    def _past_a_minus(self, reading: Reading) -> Reading:
+        """Nobody means the gradient of the `-z` in a sigmoid. It is that of `z`, sign flipped."""
+        graph, target = self.graph, reading.target
+        if graph.operation(target) != "negative" or target in graph.named or not reading.scale:
+            return reading
+        if not graph.links[target] or target == graph.start.output:
+            return reading
+        paths = [path.onward(graph)[0] for path in reading.paths]
+        below = graph.target(graph.links[target][0])
+        return Reading(reading.line, below, -reading.scale, paths, flaw="rescaled")
 
     def has_added(self, line: GradientLine, path: GradientPath) -> bool:
         return self.adder(line, path) is not None

@@ -69,7 +69,7 @@ class _Rewriter:
             with suppress(Unwritable):
                 yield from self._edits()
         if fault.mistake not in ("missing_contribution", "wrong_order"):
-            for paths in fault.guesses or [fault.paths]:
+            for paths in filter(None, fault.guesses or [fault.paths]):
                 with suppress(Unwritable, TapewalkError):
                     yield from self._rewritten(paths)
 
@@ -109,6 +109,9 @@ class _Rewriter:
             target = self._statement.targets[0]
             yield self._text.replace("=", "+=", 1)
             yield self._with(None, plus(target, self._value))
+        match self._statement:
+            case ast.AugAssign(ast.Subscript(array, index), ast.Add(), value):
+                yield ast.unparse(code("np.add.at(a, i, g)", a=array, i=index, g=value))
 
     def _edits(self) -> Iterator[str]:
         fault, value = self._fault, self._value

@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Final
 
-from tapewalk.runs.assignments import Assignment, Log
+from tapewalk.engine.tape import Record
+from tapewalk.ops.array.indexing import index
+from tapewalk.runs.assignments import Assignment
 from tapewalk.runs.gradient_names import (
     GRADIENT_ATTRIBUTES,
     VALUE_ATTRIBUTES,
@@ -16,6 +18,7 @@ from tapewalk.runs.gradient_names import (
     hints,
     is_backward_function,
 )
+from tapewalk.runs.run import Run
 
 _LOSS: Final = re.compile(r"[ljecf]|.*(loss|cost|err|objective|mse|nll|total).*", re.IGNORECASE)
 _STEM: Final = re.compile(r"([^\d\[]*)(.*)")
@@ -40,8 +43,10 @@ def is_loss_name(name: str) -> bool:
 
 
 class Names:
-    def __init__(self, log: Log, reached: Collection[int], output: int) -> None:
-        self._log, self._output = log, output
+    def __init__(self, run: Run, reached: Collection[int], output: int) -> None:
+        assert run.log and run.tape
+        self._log = log = run.log
+        self._output = output
         self._nodes: dict[str, dict[int, None]] = defaultdict(dict)
         self._members: dict[int, dict[Hashable, int]] = defaultdict(dict)
         self._claims: dict[tuple[str, int], Claim | None] = {}
@@ -55,6 +60,14 @@ class Names:
         for assignment in log.assignments:
             if assignment.node in reached:
                 self._enter(assignment)
+        self.has_engine = bool(self._objects)
+        # An object's arrays become inputs after the assignments that made them.
+        for node in reached:
+            if (name := run.origins[node].name) and not run.tape.records[node].op:
+                self._nodes[bare(name)][node] = None
+        for node, (whole, place) in _elements(run.tape.records, reached).items():
+            for name in [name for name, nodes in self._nodes.items() if whole in nodes]:
+                self._nodes[name + place][node] = None
 
     def _enter(self, assignment: Assignment) -> None:
         node = assignment.node
@@ -142,6 +155,28 @@ class Names:
             long, its_rest = _stem(other)
             if long.startswith(short) and (rest == its_rest or (not rest and "[" in its_rest)):
                 yield from nodes
+
+
+def _elements(records: Sequence[Record], reached: Collection[int]) -> dict[int, tuple[int, str]]:
+    """The nodes such as `w[1][0]` that are an element's only use, each with its array and index.
+    The gradient of such a node is the element's."""
+    places: dict[int, tuple[int, str]] = {}
+    used_whole = set()
+    for node in sorted(reached):
+        op, inputs, key = records[node].op, records[node].inputs, records[node].params.get("key")
+        if op is index and key and all(type(i) is int for i in key):
+            whole, outer = places.get(inputs[0], (inputs[0], ""))
+            places[node] = whole, outer + "".join(f"[{i}]" for i in key)
+        else:
+            used_whole.update(
+                places[x][0] if x in places else x for x in inputs if records[x].value.shape
+            )
+    uses = Counter(places.values())
+    return {
+        node: place
+        for node, place in places.items()
+        if uses[place] == 1 and place[0] not in used_whole and not records[node].value.shape
+    }
 
 
 def _is_member(assignment: Assignment, keys: Collection[str]) -> bool:

@@ -34,7 +34,7 @@ class HandPass:
         self.graph, log = graph, run.log
         self.log, self.spans = log, [origin.span for origin in run.origins]
         self.labels = [origin.name for origin in run.origins]
-        self.names = Names(log, graph.true, graph.start.output)
+        self.names = Names(run, graph.true, graph.start.output)
         self.matcher = Matcher(graph)
         self.lines: list[GradientLine] = []
         self.updates: list[Update] = []

@@ -222,7 +222,10 @@ def negated(a: ast.expr) -> ast.expr:
 
 
 def transposed(a: ast.expr) -> ast.expr:
-    return a.value if isinstance(a, ast.Attribute) and a.attr == "T" else code("a.T", a=a)
+    match a:
+        case ast.Attribute(plain, "T") | ast.Call(ast.Attribute(plain, "transpose" | "t"), []):
+            return plain
+    return code("a.T", a=a)
 
 
 def _summed(sent: ast.expr, shape: Shape, to: Shape, is_torch: bool) -> ast.expr:

@@ -17,6 +17,7 @@ from tapewalk.tutor.review.names import Names, is_loss_name
 
 _MOST_OPENINGS: Final = 3
 _MOST_VALUES: Final = 4
+_MOST_NAMED_VALUES: Final = 2
 _OF_A_MEASURE: Final = {"abs", "sqrt", "norm"}
 
 
@@ -25,7 +26,7 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
     assert run.tape and run.output_node is not None
     records, output = run.tape.records, run.output_node
     forward = ancestors(records, output)
-    names = Names(log, forward, output)
+    names = Names(run, forward, output)
     later = [
         a
         for a in log.assignments
@@ -61,7 +62,9 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
         claim, value = names.claim(opening), concrete(records[opening.node].value)
         alike = [node for node in latest if fitted(value, records[node].value.shape) is not None]
         alike.sort(key=lambda node: not (claim and node in claim.of))
-        yield from (Start(node, opening.node) for node in alike[:_MOST_VALUES])
+        named = [node for node in alike if node in names.first]
+        tried = dict.fromkeys([*named[:_MOST_NAMED_VALUES], *alike[:_MOST_VALUES]])
+        yield from (Start(node, opening.node) for node in tried)
     # `error = y - p` may serve both a printed measure and the pass.
     for node in latest[:_MOST_VALUES]:
         if (op := records[node].op) and op.name == "subtract" and node in names.first:

@@ -44,6 +44,11 @@ class Wording:
         of = f"`{self.value(fault.reading.target, fault.reading.line)}`"
         step = f"`{self.formula(fault.link.node)}`" if fault.link else "this step"
         match fault.mistake:
+            case "overwrite" if not fault.other:
+                return (
+                    "Where an index repeats, `+=` keeps only the last contribution. "
+                    f"Those elements of {of} are used more than once, so their contributions add."
+                )
             case "overwrite":
                 return (
                     f"This replaces what {holder} got {self._on_line(fault)}. "
@@ -64,6 +69,11 @@ class Wording:
                 return f"The sign is flipped. {self._should_be(fault, of)}"
             case "value_for_derivative":
                 return f"This multiplies by the value of {step}, where its derivative belongs."
+            case "missing_transpose" if not fault.link:
+                return (
+                    "One factor is the wrong way round: a transpose is missing, or one too many. "
+                    "In `A @ B`, the left factor gets `g @ B.T`, and the right one `A.T @ g`."
+                )
             case "missing_transpose":
                 assert fault.link
                 other = self._other_input(fault.link)
@@ -190,7 +200,8 @@ class Wording:
     def _factor(self, fault: WrongLine, holder: str, of: str) -> str:
         size = abs(fault.factor)
         times, way = (size, "large") if size > 1 else (1 / size, "small")
-        what = holder if fault.assignment.kind != "update" else "What this line adds"
+        adds = fault.assignment.kind == "update" and not self._graph.is_scaled(fault.line.node)
+        what = "What this line adds" if adds else holder
         said = f"{what} is {digits(times)} times too {way}"
         said += ", and its sign is flipped." if fault.factor < 0 else "."
         ratio = as_fraction(size)
@@ -212,8 +223,10 @@ class Wording:
     def _unexplained(self, fault: WrongLine, holder: str, of: str) -> str:
         graph, line, target = self._graph, fault.line, fault.reading.target
         theirs, true = graph.values[line.node], graph.true[target]
-        if fault.place:
+        if fault.place and target == graph.start.output:
             return f"The walk starts before the gradient of the output, {of}, is set to 1."
+        if fault.place:
+            return f"The derivative that this operation gives for {of} is wrong."
         if fault.other:
             return f"This adds again what {holder} already got {self._on_line(fault)}."
         if line.local is not None and line.claim:
