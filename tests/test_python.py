@@ -139,7 +139,8 @@ def test_a_trace_names_its_nodes_after_the_functions_variables():
     assert run.value == 102
     assert run.gradients == {"params['w']": 51, "unused": None, "rest[0]": 20}
     drawn = " ".join(texts(run._repr_svg_()))
-    assert all(name in drawn for name in ("hidden", "unused#2", "out", "51"))
+    assert all(name in drawn for name in ("hidden", "unused₂", "out", "51"))
+    assert any(step.startswith("unused#2 = ") for step in run.steps)
 
 
 def test_a_trace_draws_each_of_its_steps():
