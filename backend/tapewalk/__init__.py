@@ -29,7 +29,8 @@ __all__ = [
 
 def trace(f: Callable[..., Any], /, *args: Any, **kwargs: Any) -> "Trace":
     """Runs `f(*args, **kwargs)` and its backward pass. Each of `args` is differentiated."""
-    from tapewalk.notebook import Trace, trace_function  # only drawing needs Graphviz
+    from tapewalk.notebook import Trace
+    from tapewalk.tracing import trace_function
 
     return Trace(trace_function(f, args, kwargs))
 
@@ -42,7 +43,7 @@ def review(program: str, backward_pass: int | None = None) -> "ReviewReply":
     from tapewalk.jobs.review import review
     from tapewalk.limits import Limits
 
-    request = ProgramRequest(program=program, backward_pass=backward_pass)
+    request = ProgramRequest.model_validate({"program": program, "backward_pass": backward_pass})
     return review(request.model_copy(update={"program": program_in(request.program)}), Limits())
 
 

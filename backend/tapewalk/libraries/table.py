@@ -10,11 +10,11 @@ MODULES: Final = {
     "our own": "operations constructors python collections methods marks derivatives custom seeds "
     "checkpoints",
     "the standard library": "math random objects records standard housekeeping",
-    "NumPy and SciPy": "numpy.algebra numpy.arranging numpy.draws numpy.queries scipy",
+    "NumPy and SciPy": "numpy.algebra numpy.arranging numpy.draws numpy.linalg numpy.queries scipy",
     "PyTorch": "torch.tensors torch.algebra torch.arranging torch.autograd torch.functional "
-    "torch.modules torch.layers torch.optimizers",
+    "torch.function torch.modules torch.layers torch.optimizers",
     "JAX": "jax.arrays jax.control jax.keys jax.transforms jax.trees",
-    "others": "autograd micrograd rules",
+    "others": "autograd micrograd primitives",
 }
 
 _TORCH: Final = (ns.torch, ns.torch_methods)
