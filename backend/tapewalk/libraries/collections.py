@@ -129,18 +129,11 @@ def _on_sets(method: Callable[..., Any]) -> None:
         return method(items, *sets)
 
 
-for _name in [
-    "clear",
-    "copy",
-    "difference",
-    "intersection",
-    "isdisjoint",
-    "issubset",
-    "issuperset",
-    "union",
-    "update",
-]:
-    _on_sets(getattr(set, _name))
+for _set_method in (
+    *(set.clear, set.copy, set.update, set.union, set.difference, set.intersection),
+    *(set.isdisjoint, set.issubset, set.issuperset),
+):
+    _on_sets(_set_method)
 
 
 @text_methods.define()

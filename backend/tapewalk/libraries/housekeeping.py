@@ -18,18 +18,9 @@ _CHECKS: Final = skipped(
     "the library's gradient checks (the Check tab makes its own)", is_true=True
 )
 
-for _name in [
-    "matplotlib",
-    "matplotlib_inline",
-    "mpl_toolkits",
-    "seaborn",
-    "plotly",
-    "graphviz",
-    "torchviz",
-]:
-    ns.LIBRARIES[_name] = _PLOTS
-for _name in ["IPython", "logging", "warnings", "gc", "pdb", "torchsummary", "wandb", "torchinfo"]:
-    ns.LIBRARIES[_name] = _CHORES
+_DRAWING: Final = "matplotlib matplotlib_inline mpl_toolkits seaborn plotly graphviz torchviz"
+_REPORTING: Final = "IPython logging warnings gc pdb torchsummary wandb torchinfo"
+ns.LIBRARIES |= dict.fromkeys(_DRAWING.split(), _PLOTS) | dict.fromkeys(_REPORTING.split(), _CHORES)
 
 
 def _pass_over(space: Namespace, names: str, standing_in: Instance = _CHORES) -> None:

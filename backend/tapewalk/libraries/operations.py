@@ -9,12 +9,10 @@ from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT
 from tapewalk.language.runtime.values import Builtin
 from tapewalk.libraries.defining import converting, xp
+from tapewalk.ops.array import RESHAPING
 
 # These sets only refine how results print and alias. An operation needs no entry here.
-_VIEWS: Final = {
-    *("reshape", "ravel", "transpose", "swapaxes", "squeeze", "expand_dims", "flip"),
-    "broadcast_to",
-}
+_VIEWS: Final = RESHAPING | {"flip", "broadcast_to"}
 _MOVES: Final = {
     *_VIEWS,
     *("roll", "tile", "repeat", "stack", "concatenate"),

@@ -105,19 +105,19 @@ class GradientCheck:
         except TapewalkError:
             return None
 
-    def compare(self, allowance: TimeShare) -> list[Probe]:
+    def compare(self, time: TimeShare) -> list[Probe]:
         """The inputs take turns, so that each is sampled if time runs out."""
         probes = []
         for name, element, largest in in_turns(map(self._elements, self.names)):
             units = units_of(self._base.inputs[name].value)
-            if not allowance.spend(len(units) * (3 if self._forward else 2) * self._cost):
+            if not time.spend(len(units) * (3 if self._forward else 2) * self._cost):
                 break
             for unit in units:
                 line, claim = self._line(name, element, unit), self._claim(name, element, unit)
                 finding = line.glance(claim, negligible=TOLERANCE / 10 * largest)
-                if finding.outcome == "unsettled" and allowance.spend(4 * self._cost):
+                if finding.outcome == "unsettled" and time.spend(4 * self._cost):
                     finding = line.second_look(claim) or finding
-                if finding.outcome == "unsettled" and allowance.spend(line.cost(self._cost)):
+                if finding.outcome == "unsettled" and time.spend(line.cost(self._cost)):
                     finding = line.examine(claim)
                 probes.append(Probe(name, element, unit, line, claim, finding))
         return probes
@@ -152,14 +152,14 @@ class GradientCheck:
         return weighted(self._base.seed, tangent)
 
     def errors_by_step(
-        self, probes: list[tuple[Probe, float]], allowance: TimeShare
+        self, probes: list[tuple[Probe, float]], time: TimeShare
     ) -> list[tuple[float, float]]:
         """For each h, the largest error among `probes`, each with its analytic slope."""
-        affordable = int(allowance.left / (2 * self._cost))
+        affordable = int(time.left / (2 * self._cost))
         probes = probes[: min(MOST_PLOTTED_INPUTS, max(1, affordable // len(PLOTTED_STEPS)))]
         errors = []
         for h in PLOTTED_STEPS[:: math.ceil(len(PLOTTED_STEPS) / max(affordable, 1))]:
-            if allowance.spend(2 * self._cost * len(probes)):
+            if time.spend(2 * self._cost * len(probes)):
                 found = [probe.error_at(h, analytic) for probe, analytic in probes]
                 if found := [error for error in found if math.isfinite(error)]:
                     errors.append((h, max(found)))

@@ -52,10 +52,10 @@ class RuleCheck:
         records: Sequence[Record],
         gradients: Mapping[int, Value],
         forward: bool,
-        allowance: TimeShare,
+        time: TimeShare,
     ) -> None:
         self._records, self._gradients = records, gradients
-        self._forward, self._allowance = forward, allowance
+        self._forward, self._time = forward, time
         self.wrong: dict[int, WrongRule] = {}
         self.finished = True
 
@@ -131,7 +131,7 @@ class RuleCheck:
         return weighted(g, np.where(g != 0, forward.tangent_of(result), 0))
 
     def _spend(self, seconds: float) -> bool:
-        self.finished = self.finished and self._allowance.spend(seconds)
+        self.finished = self.finished and self._time.spend(seconds)
         return self.finished
 
 

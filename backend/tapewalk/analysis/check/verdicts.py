@@ -13,7 +13,7 @@ import numpy as np
 from tapewalk.analysis.check.differences import EPSILON
 from tapewalk.analysis.check.gradients import Probe, part_of
 from tapewalk.analysis.check.rules import WrongRule, at_a_kink
-from tapewalk.digits import digits
+from tapewalk.digits import ALL, USUAL, digits
 from tapewalk.engine.backward import CORRECT, Flow
 from tapewalk.engine.values import Value
 from tapewalk.explain.notes.evidence import Evidence
@@ -226,7 +226,5 @@ def cell(name: str, like: Value, element: int) -> str:
 
 def _apart(a: complex, b: complex) -> tuple[str, str]:
     """Two numbers, with as many digits as it takes to tell them apart."""
-    if digits(a) != digits(b) or not abs(a - b) > 0:
-        return digits(a), digits(b)
-    pairs = ([f"{x:.{count}g}".replace("-", "−") for x in (a, b)] for count in range(5, 18))
-    return next((first, second) for first, second in pairs if first != second)
+    pairs = ((digits(a, figures), digits(b, figures)) for figures in range(USUAL, ALL + 1))
+    return next((pair for pair in pairs if pair[0] != pair[1]), (digits(a), digits(b)))

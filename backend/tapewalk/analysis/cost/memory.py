@@ -7,12 +7,13 @@ from itertools import accumulate
 from tapewalk.engine.values import Value
 from tapewalk.explain.named_nodes import NamedNodes
 from tapewalk.explain.saved import indices_in
+from tapewalk.ops.array import RESHAPING
 from tapewalk.runs.schedule import PassStep
 from tapewalk.schema.cost import Saved
 
 _BYTES_A_NUMBER = 8
 # These are the same numbers seen in another way, and take no memory of their own.
-_VIEWS = {"reshape", "ravel", "squeeze", "expand_dims", "transpose", "swapaxes", "stop_gradient"}
+_VIEWS = RESHAPING | {"stop_gradient"}
 
 
 @dataclass(eq=False)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from tapewalk.engine.values import Shape
 from tapewalk.explain.notes.evidence import Evidence
+from tapewalk.ops.array import RESHAPING
 from tapewalk.schema.common import Note
 
 COMPARING = {"subtract", "add", "multiply", "divide", "mse_loss", "binary_cross_entropy"}
 SQUASHING = {"softmax", "sigmoid"}
-_RESHAPING = {"reshape", "expand_dims", "transpose", "swapaxes", "squeeze", "ravel", "index"}
+_RESHAPING = RESHAPING | {"index"}
 
 
 def _towards_the_loss(evidence: Evidence) -> Iterator[int]:

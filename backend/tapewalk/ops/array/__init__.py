@@ -13,7 +13,11 @@ from tapewalk.ops.array.joining import as_array
 from tapewalk.ops.array.products import matmul
 from tapewalk.ops.array.reductions import first_max, first_min
 
+RESHAPING = frozenset({"reshape", "ravel", "squeeze", "expand_dims", "transpose", "swapaxes"})
+"""The operations that give the same elements in another shape."""
+
 __all__ = [
+    "RESHAPING",
     "array",
     "as_array",
     "first_max",

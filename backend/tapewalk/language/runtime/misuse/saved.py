@@ -12,6 +12,7 @@ from tapewalk.engine.tape import Record
 from tapewalk.engine.values import concrete
 from tapewalk.language.runtime.misuse.refusals import called, would_raise
 from tapewalk.language.runtime.tensor import Saving, Tensor
+from tapewalk.ops.array import RESHAPING
 from tapewalk.schema.common import Span
 
 if TYPE_CHECKING:
@@ -21,15 +22,7 @@ _MOST_NODES: Final = 4
 RESULT: Final = -1  # in the place of an input's position
 
 # By the engine's names. Any other operation saves only values that no program can reach.
-_VIEWS: Final = {
-    "reshape",
-    "ravel",
-    "transpose",
-    "swapaxes",
-    "squeeze",
-    "expand_dims",
-    "broadcast_to",
-}
+_VIEWS: Final = RESHAPING | {"broadcast_to"}
 _NOTHING: Final = _VIEWS | {
     *("add", "subtract", "negative", "sum", "mean", "cumsum", "sum_to", "trace", "mod"),
     *("stack", "concatenate", "flip", "roll", "tile", "repeat", "pad", "tril", "triu", "diag"),
