@@ -17,6 +17,7 @@ _NON_FINITE = {
 
 # Rounds a tie away from zero, as people do by hand: 1.0625 is 1.063, where Python writes 1.062.
 _TIE_BREAK = 1 + 2**-51
+_MOST_CELLS_KEPT = 64
 
 
 def digits(number: Any, figures: int = USUAL) -> str:
@@ -36,9 +37,9 @@ def digits(number: Any, figures: int = USUAL) -> str:
 
 
 def cell_digits(array: Any, figures: int = USUAL) -> Sequence[str]:
-    """The `digits` of each element of a small array, row by row."""
+    """The `digits` of each element of an array, row by row."""
     cells = array.ravel().tolist()
-    if figures == USUAL and array.dtype.char == "d":
+    if figures == USUAL and array.dtype.char == "d" and len(cells) <= _MOST_CELLS_KEPT:
         return _usual_cells(*cells)
     return [digits(cell, figures) for cell in cells]
 

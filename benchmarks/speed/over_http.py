@@ -1,9 +1,11 @@
 """`trace` over HTTP, beside PyTorch with torchviz in this process."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from gzip import decompress
 from http.client import HTTPConnection
+from operator import add, mul
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -49,6 +51,14 @@ def figures() -> Iterator[Figure]:
         )
         yield speedup("recurrent loop of 25 rounds, `trace`", ours, PEER, theirs, target=20)
 
+        ours, theirs = medians(
+            lambda number: trace(workloads.rewired_recurrent_program(number + 4, rounds=25)),
+            lambda number: _torchviz_recurrent(number, workloads.rewired_terms(number + 4)),
+            rounds=5,
+            batch=3,
+        )
+        yield speedup("the same, with a new structure each time", ours, PEER, theirs, target=20)
+
 
 def _draw(loss: Any, leaves: list[Any]) -> None:
     drawing = make_dot(loss, {f"p{i}": leaf for i, leaf in enumerate(leaves)})
@@ -62,9 +72,11 @@ def _torchviz_xor(number: int) -> None:
     _draw(workloads.xor_loss(leaves, x, y, torch.relu), leaves)
 
 
-def _torchviz_recurrent(number: int) -> None:
+def _torchviz_recurrent(number: int, terms: Sequence[Sequence[str]] = ("wh", "ux", "b")) -> None:
     values = (0.9, 0.5, 0.1, 1 + number / 1024, 0.2)
-    w, u, b, x, h = leaves = [torch.tensor(value, requires_grad=True) for value in values]
+    leaves = [torch.tensor(value, requires_grad=True) for value in values]
+    named = dict(zip("wubxh", leaves, strict=True))
     for _ in range(25):
-        h = torch.tanh(w * h + u * x + b)
-    _draw(h, leaves)
+        products = (reduce(mul, [named[factor] for factor in term]) for term in terms)
+        named["h"] = torch.tanh(reduce(add, products))
+    _draw(named["h"], leaves)

@@ -1,6 +1,7 @@
 """The programs, written once over any library's operations."""
 
 from collections.abc import Callable, Sequence
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,17 @@ def recurrent_program(number: int, rounds: int) -> str:
         f"w = 0.9\nu = 0.5\nb = 0.1\nx = {1 + number / 1024}\nh = 0.2\n"
         f"for t in range({rounds}):\n    h = tanh(w * h + u * x + b)"
     )
+
+
+def rewired_terms(number: int) -> Sequence[Sequence[str]]:
+    """The factors of each term of `w * h + u * x + b`, in one of 24 orders."""
+    terms = ["wh" if number % 2 else "hw", "ux" if number // 2 % 2 else "xu", "b"]
+    return list(permutations(terms))[number // 4]
+
+
+def rewired_recurrent_program(number: int, rounds: int) -> str:
+    total = " + ".join(" * ".join(term) for term in rewired_terms(number))
+    return recurrent_program(number, rounds).replace("w * h + u * x + b", total)
 
 
 def scalar_chain(x: Any, w: Any) -> Any:

@@ -12,10 +12,9 @@ _SMALL = 4096  # elements, up to which NumPy's cost of a call is most of the tim
 def is_finite(value: Value) -> bool:
     if isinstance(value, float):
         return math.isfinite(value)
-    is_small_real = value.size <= _SMALL and value.dtype.char == "d"
-    return (is_small_real and math.isfinite(np.vdot(value, value))) or bool(
-        np.isfinite(value).all()
-    )
+    if value.size <= _SMALL and value.dtype.char == "d" and math.isfinite(np.vdot(value, value)):
+        return True
+    return bool(np.isfinite(value).all())
 
 
 def largest(value: Value) -> float:
