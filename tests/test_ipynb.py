@@ -18,7 +18,11 @@ NOTEBOOK = {
         {"cell_type": "code", "source": ["%%bash\n", "ls\n", "\n", "pwd"], "outputs": []},
         {"cell_type": "code", "source": ["%matplotlib inline\n", "x = 3"], "outputs": []},
         {"cell_type": "code", "source": [], "outputs": []},
-        {"cell_type": "code", "source": "y = x * x\n", "outputs": [{"png": "A" * 3_000_000}]},
+        {
+            "cell_type": "code",
+            "source": " \n  if x:\n    y = x * x\n",
+            "outputs": [{"png": "A" * 3_000_000}],
+        },
     ],
 }
 

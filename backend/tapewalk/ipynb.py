@@ -37,5 +37,12 @@ def cells(notebook: str) -> list[str]:
         message = "This file is not a notebook as Jupyter saves one."
         hint = "Open it in Jupyter and save it again. From GitHub, download the raw file."
         raise TapewalkError("bad_request", message, hint) from None
-    code = [cell.lstrip("\r\n").rstrip() for cell in code if cell.strip()]
+    code = [_unindented(cell.rstrip()) for cell in code if cell.strip()]
     return [f"{cell}\n# %%" if cell.startswith("%%") else cell for cell in code]
+
+
+def _unindented(cell: str) -> str:
+    """Jupyter takes the indent of a cell's first line off all its lines."""
+    code = cell.lstrip()
+    indent = re.split(r"[\r\n]", cell.removesuffix(code))[-1]
+    return code.replace(f"\n{indent}", "\n")

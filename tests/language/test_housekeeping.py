@@ -84,3 +84,14 @@ assert torch.autograd.gradcheck(torch.sin, ())
 for colour, rate in zip(plt.cm.jet([0, 1]), (1, 2)):
     print(rate)"""
     assert ran(program).printed == "1\n2\n"
+
+
+@pytest.mark.parametrize("line", ["cd ..", "cd /content/drive/My Drive", "cd week1/data", "ls ~"])
+def test_a_notebook_may_leave_the_percent_sign_off_cd(line):
+    result = ran(f"{line}\nx = 3\ny = x * x")
+    assert (result.gradients, [n["code"] for n in result.notes]) == ({"x": 6}, ["passed_over"])
+
+
+@pytest.mark.parametrize("last", ["cd /2", "cd / ls", "cd - ls", "cd -ls", "ls if cd else cd"])
+def test_cd_and_ls_are_still_names(last):
+    assert ran(f"cd = 4\nls = 2\n{last}").value == 2

@@ -7,6 +7,7 @@ _REST: Final = r"(?:\\\r?\n|[^\r\n])*+"
 _COMMAND: Final = re.compile(
     rf"""[ \t\ufeff]*+(?P<command>
       (?:%|!(?!=)|\?|\w++[ ]*+=[ ]*+!(?!=)|(?:pip3?|conda)[ ]++install\b){_REST}
+    | (?:cd|ls)[ ]++(?:\.\.|[~"']|/content\b|[A-Za-z][\w/.-]*+[ \t]*+(?=[\r\n]|\Z)){_REST}
     | [\w.]++\?\??[ \t]*+(?=[\r\n]|\Z)
     )""",
     re.VERBOSE,
