@@ -78,7 +78,7 @@ class Moment:
     def arrow_classes(self, arrow: Arrow) -> str:
         step = self.current
         classes = "" if arrow.edges[0][0] in self.computed else " pending"
-        classes += " carried" * any(edge in self.carried for edge in arrow.edges)
+        classes += "" if self.carried.keys().isdisjoint(arrow.edges) else " carried"
         if step and "total" not in step:
             return classes + " computing" * any(node == step["node"] for node, _ in arrow.edges)
         return classes + " current" * bool(
@@ -87,9 +87,10 @@ class Moment:
 
     def sent(self, arrow: Arrow) -> Shown:
         """What has gone back along it: a sum if that is of plain numbers for one node."""
-        sent = [self.carried[edge] for edge in arrow.edges if edge in self.carried]
-        if len(arrow.edges) == 1 or not sent:
-            return sent[0] if sent else ""
+        if len(arrow.edges) == 1:
+            return self.carried.get(arrow.edges[0], "")
+        if not (sent := [self.carried[edge] for edge in arrow.edges if edge in self.carried]):
+            return ""
         targets = {tuple(self.nodes[node]["inputs"][at : at + 1]) for node, at in arrow.edges}
         if len(targets) == 1 and all(np.isrealobj(part) and not part.shape for part in sent):
             return np.float64(sum(map(float, sent)))

@@ -36,6 +36,8 @@ class SlotSize(NamedTuple):
 def one_line(shown: Shown, inline: int = LONGEST_INLINE_VECTOR) -> str:
     if isinstance(shown, str):
         return shown
+    if isinstance(shown, float):
+        return digits(float(shown))
     if shown.size == 1:
         return digits(shown.item())
     if shown.size == 0 or (len(shown.shape) == 1 and shown.size <= inline):

@@ -61,12 +61,12 @@ class Template(NamedTuple):
             body.append(template % (moment.arrow_classes(arrow), *label))
         for box, (template, slots) in zip(self.scene.boxes, self.boxes, strict=True):
             node = box.members[-1]
-            filled = (
+            filled = [
                 slot.fill(moment.value(node), False, pictured)
                 if slot.role == "value"
                 else slot.fill(moment.derivative(node), moment.is_dual, pictured)
                 for slot in slots
-            )
+            ]
             body.append(template % (moment.box_classes(box), "".join(filled)))
         extras = ""
         if for_page is not None:
@@ -158,7 +158,7 @@ def box_opening(
     return (
         f'<g class="{" ".join(classes)}%s"{identity} '
         f'transform="translate({at[0]:.1f} {at[1]:.1f})" '
-        f'data-extent="{" ".join(str(round(side)) for side in extent)}">'
+        f'data-extent="{" ".join(map(str, map(round, extent)))}">'
         f"<title>{markup(tooltip)}</title>"
     )
 

@@ -10,6 +10,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 _WIDEST_NAME = 112
 
 
+@lru_cache(maxsize=1024)
 def markup(text: str) -> str:
     """Safe in SVG, in DOT's HTML labels and in the templates made of them."""
     escaped = escape(_UNPRINTABLE.sub("\ufffd", text))

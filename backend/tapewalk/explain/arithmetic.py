@@ -135,6 +135,8 @@ def _largest(operands: Sequence[Number]) -> float:
 
 
 def _printed(value: Value, colour: str | None, figures: int) -> Printed:
+    if isinstance(value, float):  # NumPy's `item` is slow
+        return _printed_number(float(value), colour, figures)
     if not value.shape:
         return _printed_number(value.item(), colour, figures)
     if not 0 < value.size <= _MOST_CHECKED:

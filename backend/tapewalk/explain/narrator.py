@@ -172,7 +172,8 @@ class Narrator:
         return self._repeated[node]
 
     def _script(self, key: Hashable, formula: Formula, node: int, **words: Any) -> _StepText:
-        named, holes = self.named, list[tuple[Role | None, int]]()
+        named = self.named
+        holes: list[tuple[Role | None, int]] = []
         for symbol in formula.symbols:
             of = named.node_of(symbol, node)
             is_tested = self.records[node].op is where and symbol[:2] == ("input", 0)

@@ -26,6 +26,11 @@ class Style(NamedTuple):
     def tangent(self, name: Name) -> Filler:
         return naming.tangent(name, self.notation)
 
+    def of(self, role: str, name: Name) -> Filler:
+        if role == "gradient":
+            return self.gradient(name)
+        return self.tangent(name) if role == "tangent" else name.as_value
+
 
 class Defined(NamedTuple):
     label: str
@@ -61,12 +66,10 @@ def defined(definition: Formula, name: Name, operands: tuple[Name, ...]) -> Defi
 
 def in_names(formula: Formula, names: tuple[Name, ...], style: Style) -> Written:
     """`names` has, for each hole, the node whose value or derivative stands there."""
-    of_role = {"gradient": style.gradient, "tangent": style.tangent}
     if style.notation == "bar" and r"\overline" in formula.latex:
         formula = written(formula.expression, barless=True)
     forms = [
-        of_role[symbol.role](name) if symbol.role in of_role else name.as_value
-        for symbol, name in zip(formula.symbols, names, strict=True)
+        style.of(symbol.role, name) for symbol, name in zip(formula.symbols, names, strict=True)
     ]
     return naming.filled(formula, names, forms)
 
@@ -99,4 +102,4 @@ def joined(parts: Sequence[Written], sign: str, latex: str | None = None) -> Wri
 
 
 def _product(a: Filler, b: Filler) -> Written:
-    return joined([a.alone, b.alone], " · ", r" \cdot ")
+    return {"text": f"{a.text[0]} · {b.text[0]}", "latex": rf"{a.latex[0]} \cdot {b.latex[0]}"}

@@ -83,10 +83,9 @@ def _label(index: int, face: Face) -> str:
 def _look(box: SceneBox, scene: Scene) -> str:
     op = scene.vertices[box.members[-1]].op if box.kind in ("node", "copy") else ""
     style = "filled" + ",rounded" * (op != "const") + ",dashed" * (box.kind in ("copy", "several"))
-    look = {"style": style, "fillcolor": _FILLS.get(op, "white"), "color": _LINE}
-    if box.kind in ("node", "fold") and scene.output in box.members:
-        look |= {"color": _INK, "penwidth": "2"}
-    return " ".join(f'{name}="{value}"' for name, value in look.items())
+    is_output = box.kind in ("node", "fold") and scene.output in box.members
+    outline = f'color="{_INK}" penwidth="2"' if is_output else f'color="{_LINE}"'
+    return f'style="{style}" fillcolor="{_FILLS.get(op, "white")}" {outline}'
 
 
 def _numbers(shown: Shown, columns: int) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, prod
 from typing import NamedTuple
 
@@ -66,12 +67,13 @@ def face_of(box: SceneBox, scene: Scene, key: str) -> Face:
     tooltip = (
         f"{title} = {detail}" if box.kind == "node" and vertex.inputs else f"{title}: {detail}"
     )
-    shape = fit(str(vertex.shape or ""), _WIDEST_CAPTION, _DETAIL_SIZE) if is_one_node else ""
-    rows = _rows(box, vertex, key)
+    has_shape = is_one_node and vertex.shape
+    shape = fit(str(vertex.shape), _WIDEST_CAPTION, _DETAIL_SIZE) if has_shape else ""
+    caption = fit(f" of {vertex.name}", _WIDEST_CAPTION, _DETAIL_SIZE) if box.fold else ""
+    rows = _rows(box.kind, vertex.shape, vertex.op == "const", caption, key)
 
-    # A constant's digits are in its user's label, and editing them must not move a box.
-    title_room = text_width(_NUMERAL.sub("000", title), _NAME_SIZE)
-    detail_room = text_width(_NUMERAL.sub("000", detail), _DETAIL_SIZE)
+    title_room = _room_for(title, _NAME_SIZE)
+    detail_room = _room_for(detail, _DETAIL_SIZE)
     gap = _HEADER_GAP + text_width(shape and f" {shape}", _DETAIL_SIZE)
     right = PADDING + gap + min(title_room + detail_room, _WIDEST_HEADER)
     for row in rows:
@@ -85,6 +87,12 @@ def face_of(box: SceneBox, scene: Scene, key: str) -> Face:
     title = fit(title, max(room - detail_room, room * 0.6), _NAME_SIZE)
     detail = fit(detail, room - text_width(title, _NAME_SIZE), _DETAIL_SIZE)
     return Face(title, shape, detail, tooltip, rows, width, height)
+
+
+@lru_cache(maxsize=1024)
+def _room_for(text: str, size: int) -> float:
+    """A constant's digits are in its user's label, and editing them must not move a box."""
+    return text_width(_NUMERAL.sub("000", text), size)
 
 
 def label_width(arrow: Arrow, scene: Scene) -> int:
@@ -132,6 +140,8 @@ def _heading(box: SceneBox, scene: Scene) -> tuple[str, str]:
 def _label(vertex: Vertex, scene: Scene) -> str:
     """How it was made, in the names that its operands are drawn with."""
     operands = {scene.vertices[used].plain_name: scene.vertices[used] for used in vertex.inputs}
+    if all(operand.name == name and name.isidentifier() for name, operand in operands.items()):
+        return vertex.label
 
     def renamed(word: re.Match[str]) -> str:
         if not (operand := operands.get(word[0])):
@@ -144,18 +154,20 @@ def _label(vertex: Vertex, scene: Scene) -> str:
     return _WORD.sub(renamed, vertex.label)
 
 
-def _rows(box: SceneBox, vertex: Vertex, key: str) -> tuple[FaceRow, ...]:
-    if box.kind == "several":
+@lru_cache(maxsize=256)
+def _rows(
+    kind: str, shape: tuple[int, ...], is_constant: bool, caption: str, key: str
+) -> tuple[FaceRow, ...]:
+    if kind == "several":
         return ()
-    grid = _grid(vertex.shape) if box.kind == "node" else (0, 0)
-    caption = fit(f" of {vertex.name}", _WIDEST_CAPTION, _DETAIL_SIZE) if box.fold else ""
+    grid = _grid(shape) if kind == "node" else (0, 0)
     left = PADDING + _KEY_WIDTH
     after_caption = left + ceil(text_width(caption, _DETAIL_SIZE))
-    mosaic = mosaic_of(vertex.shape) if box.kind != "copy" and grid == (0, 0) else None
+    mosaic = mosaic_of(shape) if kind != "copy" and grid == (0, 0) else None
     baseline = HEADER_BASELINE + _LINE_HEIGHT + 2
     value = FaceRow("value", "value" + caption, after_caption, baseline, grid, mosaic)
     baseline = _last_baseline(value) + _LINE_HEIGHT + 3 * (grid[0] > 1)
-    if vertex.op == "const":
+    if is_constant:
         return value, FaceRow("grad", key, left, baseline)
     return value, FaceRow("grad", key, left, baseline, grid, mosaic)
 

@@ -4,12 +4,13 @@ Graphviz is given bare rectangles and no text. So it loads no font, its answer i
 every machine, and tapes of one shape share a cached layout whatever their names and numbers.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+
+import orjson
 
 from tapewalk.drawing.graphviz import POINTS_AN_INCH, pygraphviz
 from tapewalk.drawing.svg import Point
@@ -66,12 +67,12 @@ def lay_out(plan: Plan) -> BoxLayout:
 
 @lru_cache(maxsize=256)
 def _by_graphviz(plan: Plan) -> BoxLayout:
-    placed = json.loads(pygraphviz.AGraph(string=_source(plan)).draw(format="json0", prog="dot"))
+    placed = orjson.loads(pygraphviz.AGraph(string=_source(plan)).draw(format="json0", prog="dot"))
     _, _, width, height = map(float, placed["bb"].split(","))
 
     def points(text: str) -> list[Point]:
-        numbers = [float(number) for number in text.replace(" ", ",").split(",")]
-        return [(x, height - y) for x, y in zip(numbers[::2], numbers[1::2], strict=True)]
+        numbers = map(float, text.replace(" ", ",").split(","))
+        return [(x, height - next(numbers)) for x in numbers]
 
     objects = {item["name"]: item for item in placed["objects"]}
     corners = []

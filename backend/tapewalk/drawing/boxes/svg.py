@@ -1,6 +1,7 @@
 """Lays out a scene as boxes, and writes its SVG with holes for the numbers."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from tapewalk.drawing.boxes.faces import (
     CELL_HEIGHT,
@@ -65,7 +66,7 @@ def boxes_template(scene: Scene, faces: Sequence[Face]) -> Template:
 
 def _arrow(arrow: Arrow, route: Spline, scene: Scene) -> tuple[str, SlotSize]:
     room = SlotSize(_LABEL_DIGIT, label_width(arrow, scene) + 12, LONGEST_INLINE_VECTOR)
-    start, first, *curve, end = (f"{x:.1f} {y:.1f}" for x, y in route.points)
+    start, first, *curve, end = [f"{x:.1f} {y:.1f}" for x, y in route.points]
     ends = arrow_ends(route.points[:2], route.points[:-3:-1], _HEAD_LENGTH, scene.is_cut(arrow))
     return (
         f"{arrow_opening(arrow, scene, '', (route.points[0][0], route.points[-1][0]), room)}"
@@ -93,6 +94,7 @@ def _box(box: SceneBox, face: Face, corner: Point, scene: Scene) -> tuple[str, l
     ), [_slot(row, right) for row in face.rows]
 
 
+@lru_cache(maxsize=256)  # most boxes have one of a few sizes
 def _slot(row: FaceRow, right: int) -> Slot:
     (rows, columns), y = row.grid, row.baseline
     array: CellPositions | Placed | None = None

@@ -42,7 +42,11 @@ class Evidence:
     def noise(self) -> set[int]:
         """The nodes whose gradient is 0 but for rounding."""
         noise = Noise()
-        self.replay(self.parts, noise.watch)
+        if self.mode == "reverse" and self.run.flows:
+            for flow in self.run.flows:
+                noise.watch(flow)
+        else:
+            self.replay(self.parts, noise.watch)
         return noise.nodes
 
     @cached_property
