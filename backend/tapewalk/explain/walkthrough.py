@@ -68,24 +68,24 @@ class Walkthrough:
         """One for each node, the seed, and one for each edge."""
         steps = self._bare_steps(excerpts)
         with self._resumed():
-            for step, turn in zip(steps, self._plain_turns, strict=True):
-                self._explain(step, turn)
+            for step, scheduled in zip(steps, self._plain_schedule, strict=True):
+                self._explain(step, scheduled)
         return steps
 
     def with_checkpoints(self, steps: list[Step]) -> list[Step]:
         """`steps`, with those in between that compute a checkpointed call again."""
         woven, given = list[Step](), iter(steps)
         with self._resumed():
-            for turn in self._turns:
-                if turn.kind == "recompute":
-                    woven.append({"kind": "recompute", "node": turn.node})
-                    self._explain(woven[-1], turn)
+            for scheduled in self._schedule:
+                if scheduled.kind == "recompute":
+                    woven.append({"kind": "recompute", "node": scheduled.node})
+                    self._explain(woven[-1], scheduled)
                     if "suspended" in woven[-2]:
                         woven[-1]["suspended"] = woven[-2]["suspended"]
                 else:
                     woven.append(next(given))
-                if turn.dropped:
-                    woven[-1]["dropped"] = list(turn.dropped)
+                if scheduled.dropped:
+                    woven[-1]["dropped"] = list(scheduled.dropped)
         return woven
 
     def for_drawing(self) -> tuple[list[Node], list[Step]]:
@@ -164,21 +164,21 @@ class Walkthrough:
         for step in steps:
             step["suspended"] = waiting[-1 if step["kind"] == "seed" else step["node"]]
 
-    def _explain(self, step: Step, turn: PassStep) -> None:
-        narrator, node = self.narrator, turn.node
-        if turn.flow:
-            step["rule"], correct = narrator.sent(turn.flow, self.parts.rule)
+    def _explain(self, step: Step, scheduled: PassStep) -> None:
+        narrator, node = self.narrator, scheduled.node
+        if scheduled.flow:
+            step["rule"], correct = narrator.sent(scheduled.flow, self.parts.rule)
             if correct:
                 step["correct_formula"] = correct
-            step["reads"] = narrator.named.needs(turn)
-            if (params := turn.flow.edge.params) and any(True for _ in indices_in(params)):
+            step["reads"] = narrator.named.needs(scheduled)
+            if (params := scheduled.flow.edge.params) and any(True for _ in indices_in(params)):
                 step["reads_indices"] = True
-        elif turn.kind == "seed":
+        elif scheduled.kind == "seed":
             step["working"] = narrator.seeded(node)
         elif self.records[node].op and narrator.tangents[node] is not None:
             step["rule"] = narrator.moved(node)
         elif self.records[node].op:
-            step["working"] = narrator.computed(node, again=turn.kind == "recompute")
+            step["working"] = narrator.computed(node, again=scheduled.kind == "recompute")
 
     @contextmanager
     def _resumed(self) -> Iterator[None]:
@@ -186,16 +186,16 @@ class Walkthrough:
             yield
 
     @cached_property
-    def _plain_turns(self) -> list[PassStep]:
-        return [turn for turn in self._turns if turn.kind != "recompute"]
+    def _plain_schedule(self) -> list[PassStep]:
+        return [scheduled for scheduled in self._schedule if scheduled.kind != "recompute"]
 
     @cached_property
-    def _turns(self) -> list[PassStep]:
+    def _schedule(self) -> list[PassStep]:
         return schedule(self.run, self.step_options.recompute)
 
     @cached_property
     def _saved(self) -> set[int]:
-        return kept(self._turns, self.narrator.named.needs)
+        return kept(self._schedule, self.narrator.named.needs)
 
     @cached_property
     def _norms(self) -> list[float | None]:

@@ -10,7 +10,7 @@ from tapewalk.explain.excerpts import Excerpts
 from tapewalk.explain.walkthrough import Walkthrough
 from tapewalk.jobs.sources import read
 from tapewalk.limits import Limits
-from tapewalk.ops import FAMILIES, FUNCTIONS, Function
+from tapewalk.ops import FAMILIES, FUNCTIONS, OpFunction
 from tapewalk.runs.run import Options
 from tapewalk.schema.ops import Operation
 from tapewalk.schema.trace import Step
@@ -69,7 +69,7 @@ def ops() -> list[Operation]:
     return [_describe(function) for function in FUNCTIONS.values()]
 
 
-def _describe(function: Function) -> Operation:
+def _describe(function: OpFunction) -> Operation:
     example = _example(function)
     op = next(op for op in FAMILIES[function.family] if op.name == function.name)
     parameters = function.signature.parameters.values()
@@ -111,7 +111,7 @@ def _add_formulas(operation: Operation) -> None:
         operation["forward"] = step["rule"]["formula"]
 
 
-def _example(function: Function) -> str:
+def _example(function: OpFunction) -> str:
     needed = sum(p.default is p.empty for p in function.signature.parameters.values())
     usual = {"core": "ab" if needed > 1 else "x", "linalg": "AB"}.get(function.family, "uv")
     arguments = _ARGUMENTS.get(function.name, ", ".join(usual[:needed]))

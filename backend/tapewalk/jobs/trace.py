@@ -63,7 +63,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
         is_right = without_effect(request.fault, options.mode)
         right = result if is_right else source.run(replace(options, parts=CORRECT))
 
-    walk = Walkthrough(result, options.mode, options.parts, telling_for(request))
+    walk = Walkthrough(result, options.mode, options.parts, step_options_for(request))
     beside = numbers_in_grad_reply(result)
     if right:
         beside += numbers_in((right.gradients or {}).values())
@@ -114,7 +114,7 @@ def trace(request: TraceRequest, limits: Limits) -> TraceReply:
     return reply
 
 
-def telling_for(request: TraceRequest) -> StepOptions:
+def step_options_for(request: TraceRequest) -> StepOptions:
     source = request.program if request.by_source else None
     return StepOptions(
         request.notation, source, request.cells, request.recompute, request.subscripts
@@ -162,7 +162,7 @@ def with_what_ran(error: RunError, options: Options, request: TraceRequest) -> T
     partial = error.run
     try:
         require_steps_fit(partial, options.limits)
-        walk = Walkthrough(partial, options.mode, options.parts, telling_for(request))
+        walk = Walkthrough(partial, options.mode, options.parts, step_options_for(request))
         excerpts = _largest_excerpts(walk, (), 0, options.limits)
     except TapewalkError:
         return error

@@ -5,7 +5,7 @@ from typing import Any, Final
 from tapewalk.errors import TapewalkError
 from tapewalk.language import namespaces
 from tapewalk.language.advice import BEYOND_A_FIRST_COURSE, REAL_PYTORCH, advice
-from tapewalk.language.runtime import convert, objects, parameters
+from tapewalk.language.runtime import convert, grads, objects, parameters
 from tapewalk.language.runtime.calls import call_at
 from tapewalk.language.runtime.classes import Bound, Class, Descriptor, Instance, Super
 from tapewalk.language.runtime.exceptions import raised
@@ -91,7 +91,7 @@ def set_attribute(owner: Any, name: str, value: Any) -> None:
     if name == "data":
         replace_data(tensor, value)
     elif name == "grad":
-        parameters.set_grad(tensor, value)
+        grads.set_grad(tensor, value)
     elif name == "requires_grad":
         parameters.set_requires_grad(tensor, convert.truth(value))
 

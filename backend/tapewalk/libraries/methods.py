@@ -5,7 +5,7 @@ from typing import Any, Final
 
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.language.namespaces import array_methods, common, in_place_methods, numpy
-from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime import convert, grads, parameters
 from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
@@ -108,7 +108,7 @@ def data(x: Any) -> Tensor:
 
 @define(is_property=True)
 def grad(x: Any) -> Tensor | None:
-    return parameters.grad_of(parameters.require_tensor(x, "grad"))
+    return grads.grad_of(parameters.require_tensor(x, "grad"))
 
 
 @define(is_property=True)
@@ -150,7 +150,7 @@ def retain_grad(x: Any) -> None:
 def backward(
     x: Any, gradient: Any = None, retain_graph: Any = None, create_graph: Any = False
 ) -> None:
-    parameters.run_backward(x, gradient, convert.truth(create_graph), retain_graph)
+    grads.run_backward(x, gradient, convert.truth(create_graph), retain_graph)
 
 
 @in_place_methods.define("fill_", "fill", "copy_", least=BOOL)

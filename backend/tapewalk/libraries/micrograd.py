@@ -9,8 +9,8 @@ from tapewalk.language.namespaces import common, micrograd
 from tapewalk.language.runtime import convert, operators
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, Instance
+from tapewalk.language.runtime.grads import set_grad
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.parameters import set_grad
 from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.language.runtime.values import Builtin, LibraryObject
 from tapewalk.libraries.defining import define, record

@@ -2,9 +2,9 @@
 
 from tapewalk.ops import array, core, einsum, fft, linalg, nn, operators
 from tapewalk.ops.array import as_array, getitem, setitem
-from tapewalk.ops.table import Function, functions_of
+from tapewalk.ops.table import OpFunction, functions_of
 
-__all__ = ["FAMILIES", "FUNCTIONS", "Function", "as_array", "getitem", "setitem"]
+__all__ = ["FAMILIES", "FUNCTIONS", "OpFunction", "as_array", "getitem", "setitem"]
 
 _ALL = (core.core, array.array, nn.nn, linalg.linalg, fft.fourier, einsum.contractions)
 FAMILIES = {family.name: family for family in _ALL}

@@ -12,7 +12,7 @@ from tapewalk.errors import TapewalkError
 from tapewalk.ops import core
 from tapewalk.ops.array import as_array, getitem, matmul
 from tapewalk.ops.overrides import overrides
-from tapewalk.ops.table import Function
+from tapewalk.ops.table import OpFunction
 
 _ARITHMETIC = {
     "add": add,
@@ -75,7 +75,7 @@ def _spread(call: Callable[..., Value]) -> Callable[..., Value]:
     return lambda x, *numbers: call(x, numbers[0] if len(numbers) == 1 else numbers or None)
 
 
-def install(functions: Mapping[str, Function]) -> None:
+def install(functions: Mapping[str, OpFunction]) -> None:
     members: dict[str, Any] = {
         **{f"__{name}__": _operator(op) for name, op in (_ARITHMETIC | _COMPARISONS).items()},
         **{f"__r{name}__": _reflected(op) for name, op in _ARITHMETIC.items()},

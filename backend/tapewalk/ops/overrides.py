@@ -9,7 +9,7 @@ from tapewalk.engine.trees import tree_map
 from tapewalk.engine.values import Box, Value, concrete
 from tapewalk.errors import TapewalkError
 from tapewalk.ops import core
-from tapewalk.ops.table import Function
+from tapewalk.ops.table import OpFunction
 
 _MODULES = {"linalg": np.linalg, "fft": np.fft}
 _COMPARISONS = [op for op in core.core if not op.recorded]
@@ -19,7 +19,7 @@ _FLAT |= {np.argsort, np.zeros_like, np.ones_like, np.empty_like, np.any, np.all
 _FLAT |= {np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj, np.result_type}
 
 
-def overrides(functions: Mapping[str, Function]) -> dict[str, Callable[..., Value]]:
+def overrides(functions: Mapping[str, OpFunction]) -> dict[str, Callable[..., Value]]:
     """The two methods through which NumPy hands a call over."""
     ours: dict[Any, Callable[..., Value]] = {op.compute: op for op in _COMPARISONS}
     for name, function in functions.items():

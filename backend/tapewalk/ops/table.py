@@ -18,7 +18,7 @@ from tapewalk.ops.array import as_array, index, index_assign
 
 
 @dataclass(frozen=True)
-class Function:
+class OpFunction:
     name: str
     family: str
     call: Callable[..., Any]
@@ -26,7 +26,7 @@ class Function:
     kinds: Mapping[str, Kind]
 
 
-def functions_of(families: Iterable[Family]) -> dict[str, Function]:
+def functions_of(families: Iterable[Family]) -> dict[str, OpFunction]:
     ops = (op for family in families for op in family)
     return {op.name: _function(op) for op in ops if not op.internal and op not in _SYNTAX}
 
@@ -34,7 +34,7 @@ def functions_of(families: Iterable[Family]) -> dict[str, Function]:
 _SYNTAX = (index, index_assign)  # spelt with brackets
 
 
-def _function(op: Op) -> Function:
+def _function(op: Op) -> OpFunction:
     body = SIGNATURES.get((op.family, op.name)) or _taking_arrays(op)
     signature = inspect.signature(body)
     parameters = signature.parameters
@@ -61,7 +61,7 @@ def _function(op: Op) -> Function:
         return body(*converted, **{name: convert(name, arg) for name, arg in kwargs.items()})
 
     call.__name__ = call.__qualname__ = op.name
-    return Function(op.name, op.family, call, signature, kinds)
+    return OpFunction(op.name, op.family, call, signature, kinds)
 
 
 def _is_value(x: Any) -> bool:

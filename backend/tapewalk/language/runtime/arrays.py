@@ -9,7 +9,7 @@ import numpy as np
 from tapewalk.engine.dispatch import active_handlers
 from tapewalk.engine.tape import Taped
 from tapewalk.engine.values import Box, Value, concrete
-from tapewalk.language.runtime.budget import Held, Traversal
+from tapewalk.language.runtime.budget import Allocation, Traversal
 from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.tensor import (
@@ -163,7 +163,7 @@ def result(machine: Machine, value: Value, like: Tensor, least: Kind = FLOAT) ->
         library = OWN
     tensor = Tensor(value, library, kind, tracked, like.computed, sources)
     if type(value) is not Taped and value.size > SMALL:
-        tensor.held = Held(machine.budget, value.size * value.dtype.itemsize)
+        tensor.held = Allocation(machine.budget, value.size * value.dtype.itemsize)
     return tensor
 
 

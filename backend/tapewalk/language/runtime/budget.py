@@ -75,7 +75,7 @@ class Budget:
             )
 
 
-class Held:
+class Allocation:
     """Counts an array's bytes for as long as the program holds on to it."""
 
     __slots__ = ("_budget", "_bytes")

@@ -158,7 +158,7 @@ def _counts(machine: Machine, value: Any, walk: Traversal, depth: int) -> Any:
             return value.exact
         if found.shape or found.dtype.kind not in "fiu":
             return found
-        return int(found) if abs(found) < 2**53 and found == int(found) else float(found)
+        return int(found) if abs(found) < LARGEST_EXACT and found == int(found) else float(found)
     if isinstance(value, _SEQUENCES):
         walk.enter(length(value), depth)
         items = [_counts(machine, item, walk, depth + 1) for item in value]
@@ -166,7 +166,7 @@ def _counts(machine: Machine, value: Any, walk: Traversal, depth: int) -> Any:
     if type(value) is slice:
         ends = (value.start, value.stop, value.step)
         return slice(*(_counts(machine, end, walk, depth + 1) for end in ends))
-    if type(value) is float and value.is_integer() and abs(value) < 2**53:
+    if type(value) is float and value.is_integer() and abs(value) < LARGEST_EXACT:
         return int(value)
     if type(value) in NUMBERS or value is None or value is ... or isinstance(value, _ENGINE_VALUES):
         return value

@@ -130,7 +130,7 @@ class Streams:
 
 @dataclass
 class Autograd:
-    """The state of the program's own differentiation. `runtime.parameters` works on it."""
+    """The state of the program's own differentiation. `runtime.grads` works on it."""
 
     no_grad: bool = False
     deriving: int = 0

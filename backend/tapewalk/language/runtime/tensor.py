@@ -39,7 +39,7 @@ KIND_OF: Final = {bool: BOOL, int: INT, float: FLOAT, complex: FLOAT}
 Step = Callable[[Value], Value]
 
 
-class Saving(NamedTuple):
+class SavedUse(NamedTuple):
     """PyTorch would have saved this tensor for the backward pass of `node`."""
 
     node: int
@@ -53,7 +53,7 @@ class Tensor:
 
     __slots__ = (
         *("value", "library", "kind", "requires_grad", "computed", "sources"),
-        *("name", "leaf", "view", "held", "exact", "typed_as", "savings"),
+        *("name", "leaf", "view", "held", "exact", "typed_as", "saved_uses"),
     )
 
     def __init__(
@@ -80,7 +80,7 @@ class Tensor:
         """A Python int that `value` only comes near."""
         self.typed_as: str | None = None
         """The input that it is, or is a part of, if that was typed as a bracket list."""
-        self.savings: list[Saving] = []
+        self.saved_uses: list[SavedUse] = []
 
     def copy(self) -> Tensor:
         """Another array on the same node."""
@@ -99,7 +99,11 @@ class Tensor:
     def shared(self) -> View:
         if self.view is None:
             contents = self.copy()
-            contents.leaf, contents.savings, contents.name = self.leaf, self.savings, self.name
+            contents.leaf, contents.saved_uses, contents.name = (
+                self.leaf,
+                self.saved_uses,
+                self.name,
+            )
             self.view = View(Storage(contents), (), 0, False)
         return self.view
 
@@ -118,12 +122,12 @@ class Storage:
 
     def __init__(self, contents: Tensor) -> None:
         self.contents, self.version = contents, 0
-        self.links: list[Link] = []
+        self.links: list[StorageLink] = []
         self.relay: Storage | None = None
         """Kept alive, because NumPy's writes arrive through it."""
 
 
-class Link(NamedTuple):
+class StorageLink(NamedTuple):
     """A leaf made of other memory has its own graph, so it has its own storage. The part of one
     that `steps` give is then kept equal to the part of the `other` that `other_steps` give."""
 

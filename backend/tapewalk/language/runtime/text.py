@@ -12,10 +12,10 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime.arrays import peek
 from tapewalk.language.runtime.budget import Traversal
 from tapewalk.language.runtime.classes import Class, Instance, number_of
-from tapewalk.language.runtime.convert import input_array, number, sequence
+from tapewalk.language.runtime.convert import LARGEST_EXACT, input_array, number, sequence
+from tapewalk.language.runtime.grads import grad_of
 from tapewalk.language.runtime.leaves import is_whole
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.parameters import grad_of
 from tapewalk.language.runtime.parts import Candidate
 from tapewalk.language.runtime.skipped import is_skipped
 from tapewalk.language.runtime.tensor import INT, MICROGRAD, Tensor
@@ -23,25 +23,10 @@ from tapewalk.language.runtime.values import NUMBERS, Builtin, Items, LibraryObj
 
 _PERCENT_FIELD: Final = re.compile(r"%([-+ #0]*\d*(?:\.\d*)?)(.?)", re.DOTALL)
 _STATEMENTS_AN_ELEMENT: Final = 10  # NumPy takes that long to print one
-TYPE_NAMES: Final = frozenset(
-    [
-        "bool",
-        "int",
-        "float",
-        "complex",
-        "str",
-        "list",
-        "tuple",
-        "dict",
-        "set",
-        "range",
-        "slice",
-        "int64",
-        "float64",
-        "Tensor",
-        "Value",
-    ]
-)
+TYPE_NAMES: Final = {
+    *("bool", "int", "float", "complex", "str", "list", "tuple", "dict", "set", "range", "slice"),
+    *("int64", "float64", "Tensor", "Value"),
+}
 """The built-in functions that are types too."""
 _ROWS_IN_A_SUMMARY: Final = 6
 _SUMMARY_THRESHOLD: Final = 1000
@@ -115,7 +100,7 @@ def _array(tensor: Tensor, quoted: bool) -> str:
     shown = summary if value.size > _SUMMARY_THRESHOLD else max(value.size, summary)
     machine.budget.step(shown * _STATEMENTS_AN_ELEMENT)
     whole = tensor.kind is INT and value.dtype.kind == "f" and is_whole(value)
-    if whole and np.all(np.abs(value) < 2**53):
+    if whole and np.all(np.abs(value) < LARGEST_EXACT):
         value = value.astype(np.int64)
     with np.printoptions(**machine.printer.options):
         return repr(value) if quoted else str(value)
@@ -218,11 +203,7 @@ def fill_in(template: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> st
 
 def offer_as_output(value: Any) -> None:
     """A printed number is the output of a program that computes nothing else."""
-    if type(value := input_array(number_of(value))) is Tensor or type(value) in (
-        int,
-        float,
-        complex,
-    ):
+    if type(value := input_array(number_of(value))) in (Tensor, int, float, complex):
         machine = current()
         if not machine.autograd.deriving and not machine.autograd.closed_over:
             machine.outputs.last_printed = Candidate(value, None, machine.site.span)

@@ -21,8 +21,8 @@ from tapewalk.language.runtime.tensor import (
     JAX,
     NUMPY,
     TORCH,
-    Link,
     Storage,
+    StorageLink,
     Tensor,
     View,
 )
@@ -95,11 +95,11 @@ def update(machine: Machine, tensor: Tensor, new: Value) -> None:
 def link(tensor: Tensor, memory: View | None) -> None:
     """`tensor` has the numbers of `memory`, and from now on a write to either shows in both."""
     if memory and (own := tensor.shared().storage) is not memory.storage:
-        own.links.append(Link((), ref(memory.storage), memory.steps))
+        own.links.append(StorageLink((), ref(memory.storage), memory.steps))
         living = [link for link in memory.storage.links[-_MOST_LINKS:] if link.other()]
         if any((far := link.other()) and far.contents.library is NUMPY for link in living):
             own.relay = memory.storage
-        memory.storage.links = [*living, Link(memory.steps, ref(own), ())]
+        memory.storage.links = [*living, StorageLink(memory.steps, ref(own), ())]
 
 
 def _pass_on(machine: Machine, storage: Storage) -> None:
@@ -156,7 +156,7 @@ def replace_data(tensor: Tensor, new: Any) -> None:
         return  # the second half of `tensor.data += …`
     read(current(), tensor)
     current().misuse.saved.spoil(current(), tensor, noticed=False)
-    tensor.savings, tensor.view = [], None
+    tensor.saved_uses, tensor.view = [], None
     tensor.kind = FLOAT if tensor.leaf else joined([new]).kind
     write(tensor, new, tracked=False)
     if type(new) is Tensor and new.library is TORCH and (new.name or new.view):

@@ -6,7 +6,7 @@ from typing import Any
 from tapewalk.engine.basics import add_up
 from tapewalk.engine.trees import tree_map
 from tapewalk.language.namespaces import torch, torch_autograd, torch_func
-from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime import convert, grads, parameters
 from tapewalk.language.runtime.arrays import result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
@@ -79,7 +79,7 @@ def backward(
     tensors: Any, grad_tensors: Any = None, retain_graph: Any = None, create_graph: bool = False
 ) -> None:
     for end, seed in _seeded(tensors, grad_tensors):
-        parameters.run_backward(end, seed, create_graph, retain_graph)
+        grads.run_backward(end, seed, create_graph, retain_graph)
 
 
 @define(torch_autograd, names="Variable")

@@ -10,9 +10,9 @@ from tapewalk.engine.values import Value, zeros_like
 from tapewalk.errors import TapewalkError
 from tapewalk.language.advice import REAL_PYTORCH
 from tapewalk.language.namespaces import bare, torch, torch_nn
-from tapewalk.language.runtime import convert, parameters
+from tapewalk.language.runtime import convert, grads
 from tapewalk.language.runtime.arrays import peek
-from tapewalk.language.runtime.budget import Held
+from tapewalk.language.runtime.budget import Allocation
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import current
@@ -44,7 +44,7 @@ def _gradients(tensors: list[Tensor]) -> list[tuple[Tensor, Tensor]]:
 def clear_gradients(tensors: list[Tensor], set_to_none: bool) -> None:
     for tensor, grad in _gradients(tensors):
         if set_to_none:
-            parameters.set_grad(tensor, None)
+            grads.set_grad(tensor, None)
         else:
             write(grad, zeros_like(grad.value), tracked=False)
 
@@ -84,7 +84,7 @@ def _optimizer(
         for tensor, grad in _gradients(tensors):
             value, gradient = peek(machine, tensor), peek(machine, grad)
             if tensor not in memories:
-                memories[tensor] = {"step": 0, "held": Held(machine.budget, 2 * value.nbytes)}
+                memories[tensor] = {"step": 0, "held": Allocation(machine.budget, 2 * value.nbytes)}
             memory = memories[tensor]
             memory["step"] += 1
             if decoupled:
@@ -171,8 +171,8 @@ def adagrad(
 
 @define(torch_nn.child("utils"), names="clip_grad_norm_")
 def clip_grad_norm(params: Setting, max_norm: float) -> Tensor:
-    grads = [grad for _, grad in _gradients(_tensors(params))]
-    length = np.linalg.norm([np.linalg.norm(convert.plain(grad)) for grad in grads])
-    for grad in grads:
+    reached = [grad for _, grad in _gradients(_tensors(params))]
+    length = np.linalg.norm([np.linalg.norm(convert.plain(grad)) for grad in reached])
+    for grad in reached:
         write(grad, convert.plain(grad) * min(1.0, max_norm / (length + 1e-6)), tracked=False)
     return Tensor(length, TORCH)

@@ -11,7 +11,7 @@ import numpy as np
 from tapewalk.engine.tape import Record
 from tapewalk.engine.values import concrete
 from tapewalk.language.runtime.misuse.refusals import called, would_raise
-from tapewalk.language.runtime.tensor import Saving, Tensor
+from tapewalk.language.runtime.tensor import SavedUse, Tensor
 from tapewalk.ops.array import RESHAPING
 from tapewalk.schema.common import Span
 
@@ -110,23 +110,23 @@ class SavedValues:
 
     def spare(self, machine: Machine, old: Tensor, new: Tensor) -> None:
         """Call before an in-place operation stores `new` in `old`. It saves a copy of `old`."""
-        node, savings = machine.recorder.node_of(new.value), _savings(old)
-        savings[:] = [saving for saving in savings if saving[:2] != (node, 0)]
+        node, saved_uses = machine.recorder.node_of(new.value), _saved_uses(old)
+        saved_uses[:] = [use for use in saved_uses if use[:2] != (node, 0)]
 
     def spoil(
         self, machine: Machine, tensor: Tensor, new: object = None, noticed: bool = True
     ) -> None:
-        """Call before a write to `tensor`. If it takes all of `new`, it takes its savings too."""
-        savings, counter = _savings(tensor), tensor.view.counter if tensor.view else None
-        for saving in savings:
-            same = noticed and saving.counter is counter
-            earlier = self._spoilt.get(saving.node)
-            if not (self._freed.get(saving.node) or (earlier and earlier.noticed >= same)):
+        """Call before a write to `tensor`. If that stores all of `new`, its saved uses move too."""
+        saved_uses, counter = _saved_uses(tensor), tensor.view.counter if tensor.view else None
+        for use in saved_uses:
+            same = noticed and use.counter is counter
+            earlier = self._spoilt.get(use.node)
+            if not (self._freed.get(use.node) or (earlier and earlier.noticed >= same)):
                 write = _Write(machine.site.span, called(tensor, "a tensor"), same)
-                self._spoilt[saving.node] = write
-        savings.clear()
-        if type(new) is Tensor and new.savings and not new.name:
-            savings += [saving._replace(counter=counter) for saving in new.savings]
+                self._spoilt[use.node] = write
+        saved_uses.clear()
+        if type(new) is Tensor and new.saved_uses and not new.name:
+            saved_uses += [use._replace(counter=counter) for use in new.saved_uses]
 
     def use(self, machine: Machine, walked: Collection[int], keep: bool) -> None:
         records, freed, line = machine.recorder.records, self._freed, machine.site.span["line"]
@@ -161,11 +161,13 @@ def _operand_at(
 
 
 def _save(tensor: Tensor, node: int, position: int) -> None:
-    _savings(tensor).append(Saving(node, position, tensor.view.counter if tensor.view else None))
+    _saved_uses(tensor).append(
+        SavedUse(node, position, tensor.view.counter if tensor.view else None)
+    )
 
 
-def _savings(tensor: Tensor) -> list[Saving]:
-    return tensor.view.storage.contents.savings if tensor.view else tensor.savings
+def _saved_uses(tensor: Tensor) -> list[SavedUse]:
+    return tensor.view.storage.contents.saved_uses if tensor.view else tensor.saved_uses
 
 
 def _second_pass(machine: Machine, earlier: int) -> None:
