@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.speed.measure import Figure, medians, ms
 from tests.asking import ask
 
-CASES = json.loads((Path(__file__).parents[2] / "tests/cases/review.json").read_text("utf-8"))
+CASES = json.loads((Path(__file__).parents[2] / "tests/tutor/review/cases.json").read_text("utf-8"))
 TARGET = 2
 
 

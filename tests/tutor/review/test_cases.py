@@ -8,7 +8,7 @@ import pytest
 from tests.asking import traced
 from tests.tutor.review.marked import mended, reviewed, verdicts
 
-CASES = json.loads((Path(__file__).parents[2] / "cases/review.json").read_text(encoding="utf-8"))
+CASES = json.loads((Path(__file__).parent / "cases.json").read_text(encoding="utf-8"))
 PROGRAMS = {case["id"]: case["program"] for case in CASES}
 
 

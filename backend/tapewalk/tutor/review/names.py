@@ -161,7 +161,7 @@ def _elements(records: Sequence[Record], reached: Collection[int]) -> dict[int, 
     """The nodes such as `w[1][0]` that are an element's only use, each with its array and index.
     The gradient of such a node is the element's."""
     places: dict[int, tuple[int, str]] = {}
-    used_whole = set()
+    used_whole: set[int] = set()
     for node in sorted(reached):
         op, inputs, key = records[node].op, records[node].inputs, records[node].params.get("key")
         if op is index and key and all(type(i) is int for i in key):
