@@ -30,6 +30,8 @@ PYTHON = [
     "a = np.eye(2).T * 2; b = a.copy(); a.ravel()[1] = b.ravel()[1] = 5; print(a, b)",
     "a = np.full((2, 2), 0.5); a.ravel()[1] = 3; print(a)",
     "a = np.full((2, 2), 1.); a.ravel()[0] = 5; a[:, 0].ravel()[1] = 7; print(a)",
+    "a = np.full((2, 3), 1.); b = a.T.reshape(-1); a /= 2; print(b)",
+    "a = np.arange(6).reshape(2, 3).T; b = a.reshape(-1); a *= 2; print(b)",
     "rows = [[0.] * 2] * 2; rows[0][1] = 5.; print(rows)",
     "x = 1.5; print(round(x), (3 ** 40 + round(x)) % 1000)",
     "a = np.ones(2); b = np.array(a, copy=False); a += 1; print(b)",

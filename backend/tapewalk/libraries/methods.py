@@ -136,7 +136,7 @@ def detach_in_place(x: Any) -> Tensor:
     else:
         detached = call(array_methods.find("detach"), tensor)
         tensor.take(detached)
-        tensor.view = detached.view
+        tensor.publish(at_once=False)  # its views keep their graph until the next write
     return tensor
 
 

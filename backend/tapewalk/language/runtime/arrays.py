@@ -56,7 +56,9 @@ def peek(machine: Machine, tensor: Tensor) -> Value:
 
 def _catch_up(machine: Machine, tensor: Tensor, view: View) -> None:
     contents, kind, leaf = view.storage.contents, tensor.kind, tensor.leaf
+    had_graph = tensor.requires_grad and tensor.library is TORCH
     tensor.take(contents)
+    tensor.requires_grad |= had_graph  # even if its base has since been frozen or detached
     if view.detached:
         tensor.value, tensor.requires_grad = concrete(tensor.value), False
     if view.steps:

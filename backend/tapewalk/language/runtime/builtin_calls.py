@@ -17,7 +17,7 @@ from tapewalk.language.runtime.machine import Machine, current
 from tapewalk.language.runtime.misuse import refusals
 from tapewalk.language.runtime.misuse.refusals import is_tracked
 from tapewalk.language.runtime.recorder import Site
-from tapewalk.language.runtime.tensor import MICROGRAD, NUMPY, PYTHON, TORCH, Tensor
+from tapewalk.language.runtime.tensor import MICROGRAD, NUMPY, PYTHON, TORCH, Step, Tensor
 from tapewalk.language.runtime.values import (
     Builtin,
     describe,
@@ -126,17 +126,17 @@ def _share(
     elif builtin.blocks or found.value is whole.value:
         if found.kind is whole.kind:
             share(found, whole, None, builtin.blocks)
-    elif _is_in_rows(whole) or _overlap(found.value, whole.value):
+    elif _gives_a_view(step, whole):
         share(found, whole, step)
 
 
-def _is_in_rows(tensor: Tensor) -> bool:
-    """PyTorch lays its own results out row by row. So does `full`, which here only broadcasts."""
-    if tensor.view and tensor.view.steps:
-        return False
-    return tensor.library is TORCH or 0 in concrete(tensor.value).strides
-
-
-def _overlap(a: Value, b: Value) -> bool:
-    """Reshaping a view copies it, unless its elements lie evenly spaced."""
-    return b.size < 2 or b.dtype.kind != "f" or np.may_share_memory(concrete(a), concrete(b))
+def _gives_a_view(step: Step, tensor: Tensor) -> bool:
+    """Reshaping a view copies it, unless its elements lie evenly spaced. NumPy is asked, with an
+    array that is laid out as the real library's is."""
+    base = concrete((tensor.view.storage.contents if tensor.view else tensor).value)
+    if base.size < 2:
+        return True
+    is_in_rows = tensor.library is TORCH or 0 in base.strides  # `full` only broadcasts here
+    memory = np.empty_like(base, float, order="C" if is_in_rows else "K")
+    found = step(tensor.view.derive(memory) if tensor.view else memory)
+    return found.size < 2 or np.may_share_memory(found, memory)
