@@ -74,10 +74,16 @@ def test_is_refused_before_the_memory_is_spent(call):
     [
         ("x = 1.5\nsum(stack([x for _ in range(20_000)]))", "too many operands"),
         (f"{'a' * 2000} = 1.5\nfor i in range(1200): {'a' * 2000} *= 1.0001", "names"),
+        (f"{'a' * 4000} = [param(1.5) for i in range(4000)]", "names of the inputs"),
+        (
+            f"@op\ndef {'f' * 2000}(x): return x\nh = 1.5\nfor i in range(999): h = {'f' * 2000}(h)"
+            f"\n@{'f' * 2000}.vjp\ndef rule(g, x): return g\nh",
+            "names in the steps",
+        ),
         ("svd(ones((1000, 1000))).S", "svd would take"),
         ("('a' * 900_000).strip('b' * 900_000 + 'a')", "too many statements"),
     ],
-    ids=["operands", "names", "svd", "strip"],
+    ids=["operands", "names", "names of inputs", "names of operations", "svd", "strip"],
 )
 def test_slow_work_is_refused_before_it_starts(program, words):
     assert words in refusal("trace", program, limits=Limits(timeout_seconds=9)).message

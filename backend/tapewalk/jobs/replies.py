@@ -47,7 +47,8 @@ def require_steps_fit(result: Run, limits: Limits) -> None:
     records = result.tape.records if result.tape else []
     lengths = [len(origin.name or "") for origin in result.origins]
     letters = (lengths[node] for record in records for node in record.inputs)
-    if sum(lengths) + sum(letters) > limits.max_reply_numbers // 2:
+    own_ops = (len(r.op.name) for r in records if r.op and r.op.family == "custom")
+    if sum(lengths) + sum(letters) + sum(own_ops) > limits.max_reply_numbers // 2:
         what = "The names in the steps would have too many characters."
         raise limits.exceeded("max_reply_numbers", what, "Use shorter names.")
 

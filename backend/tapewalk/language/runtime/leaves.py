@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from tapewalk.language.runtime.recorder import Recorder, UniqueNames
 from tapewalk.language.runtime.tensor import FLOAT, INT, Tensor
 from tapewalk.runs.run import Options
 from tapewalk.schema.common import Span
+
+_LETTERS_A_NUMBER: Final = 10
 
 
 @dataclass(eq=False)
@@ -75,7 +77,7 @@ class Leaves:
     def __init__(self, options: Options, recorder: Recorder, handler: Forward | Effects | None):
         self._options, self._recorder, self._handler = options, recorder, handler
         self._names = UniqueNames()
-        self._next_source = 1
+        self._next_source, self._letters = 1, 0
         self.first_input: str | None = None
         """Which input gets the tangent that the request leaves out."""
         self.named: dict[str, Leaf] = {}
@@ -134,6 +136,7 @@ class Leaves:
             if not earlier or earlier.differentiated:  # else as in `x = 2; x = param(x)`
                 leaf.name = self._names.take(name or "param")
             self.named[leaf.name] = leaf
+            self._count_letters(leaf.name)
             if (requested := self.requested(leaf.name)) is not None:
                 tensor.value, tensor.exact = requested, None
             if is_whole(tensor.value):
@@ -142,6 +145,13 @@ class Leaves:
                 tensor.kind = FLOAT
         self._add_version(tensor, leaf, tensor.value, leaf.span)
         tensor.publish()
+
+    def _count_letters(self, name: str) -> None:
+        """A reply spells out each one, and a list has as many as it has items."""
+        self._letters += len(name)
+        if self._letters > _LETTERS_A_NUMBER * (limits := self._options.limits).max_reply_numbers:
+            what = "The names of the inputs have too many characters."
+            raise limits.exceeded("max_reply_numbers", what, "Use shorter names.")
 
     def place_at_first_use(self, tensor: Tensor, leaf: Leaf) -> None:
         self.place(leaf, tensor.name, listed=leaf.marked)
