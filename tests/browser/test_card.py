@@ -187,3 +187,9 @@ def test_a_cell_of_pooling_shows_its_window(visit):
     expect(visit(link(padded, options=along, step=1)).card).to_contain_text(
         "the largest of (−3, −1, −2, −4) is at [0, 1], so the tangent = 6"
     )
+
+
+def test_a_subscript_stands_below_its_line_and_a_power_above(visit):
+    formula = visit(link("x1 = 3\ny = x1**7")).card.locator(".katex-html").nth(1)
+    x, low, high = (formula.get_by_text(text, exact=True).bounding_box() for text in "x17")
+    assert high["y"] < x["y"] < low["y"]

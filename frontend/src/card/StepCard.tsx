@@ -24,7 +24,8 @@ export function StepCard() {
   const card = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     pointedCell.value = null;
-    card.current?.closest(".card-panel")?.scrollTo(0, 0);
+    // As in `useFit`: this lays the page out, so it waits for the step's other changes.
+    queueMicrotask(() => card.current?.closest(".card-panel")?.scrollTo(0, 0));
   }, [run, at]);
   const density = useFit(card, [run, at, allDigits.value, wrongStep.value === at]);
   // Once this step is painted, the next is drawn out of sight, so that its formulas are ready.

@@ -60,7 +60,8 @@ export function useFit(card: RefObject<HTMLElement | null>, causes: unknown[]): 
     redraw({});
   }
 
-  useLayoutEffect(tighten);
+  // Measuring lays the page out, so it waits until the other parts have been drawn too.
+  useLayoutEffect(() => queueMicrotask(tighten));
   useLayoutEffect(() => {
     const panel = panelOf();
     if (!panel || !card.current) return;

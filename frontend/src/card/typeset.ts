@@ -28,7 +28,20 @@ function typesetAnew(latex: string): Element {
   for (const { style } of element.querySelectorAll<HTMLElement>("[style*=color]")) {
     style.color = SHADES[style.color] ?? style.color;
   }
+  for (const scripts of element.querySelectorAll(".msupsub")) flatten(scripts);
   return element;
+}
+
+/** KaTeX builds a table for a lone subscript or power. Shifted text is far quicker to lay out. */
+function flatten(scripts: Element): void {
+  const rows = scripts.querySelector(".vlist")?.children ?? [];
+  const row = rows[0] as HTMLElement | undefined;
+  const [strut, script] = (row?.children ?? []) as HTMLElement[];
+  if (rows.length !== 1 || !row || !strut || !script) return;
+  const drop = Number.parseFloat(row.style.top) + Number.parseFloat(strut.style.height);
+  Object.assign(row.style, { top: "", verticalAlign: `${(-drop).toFixed(4)}em`, lineHeight: "0" });
+  strut.remove();
+  scripts.replaceWith(row);
 }
 
 /** KaTeX never breaks a line between \left and \right, so a long formula gets fixed brackets. */
@@ -36,6 +49,12 @@ function breakable(latex: string): string {
   if (latex.length < LONG) return latex;
   return latex.replaceAll("\\left(", "\\Bigl(").replaceAll("\\right)", "\\Bigr)");
 }
+
+/** KaTeX's spans differ only in class and style. One that is kept need not be built again. */
+const isLikeSpan = (old: Node, wanted: Node): old is HTMLSpanElement =>
+  old instanceof HTMLSpanElement &&
+  wanted instanceof HTMLSpanElement &&
+  old.className === wanted.className;
 
 /** Makes an element's children like the model's, and leaves alone those that already are. */
 export function patchChildren(shown: Node, model: Node): void {
@@ -46,8 +65,12 @@ export function patchChildren(shown: Node, model: Node): void {
     else if (old instanceof Text && wanted instanceof Text) {
       if (old.data !== wanted.data) old.data = wanted.data;
     } else if (!old.isEqualNode(wanted)) {
-      if (old.cloneNode().isEqualNode(wanted.cloneNode())) patchChildren(old, wanted);
-      else old.replaceWith(wanted.cloneNode(true));
+      if (isLikeSpan(old, wanted)) {
+        if (old.getAttribute("style") !== (wanted as Element).getAttribute("style")) {
+          old.style.cssText = (wanted as HTMLElement).style.cssText;
+        }
+        patchChildren(old, wanted);
+      } else old.replaceWith(wanted.cloneNode(true));
     }
     old = next;
   }

@@ -47,7 +47,19 @@ export const marks = [
   }),
 ];
 
-function markNodes(editor: EditorView): void {
+/** The editor lays the page out twice for any change, so a step is painted before it is told. */
+function afterPaint(run: () => void): () => void {
+  let timer: number | undefined;
+  const frame = requestAnimationFrame(() => {
+    timer = setTimeout(run);
+  });
+  return () => {
+    cancelAnimationFrame(frame);
+    clearTimeout(timer);
+  };
+}
+
+function markNodes(editor: EditorView): (() => void) | undefined {
   const { kind, node } = store.currentStep.value ?? {};
   const pointed = store.pointedNode.value ?? store.selectedNode.value;
   if (!ranges.value && !store.stale.value) return;
@@ -59,12 +71,18 @@ function markNodes(editor: EditorView): void {
   const decorations = wanted.flatMap(({ range, ...look }) =>
     range && range.from < range.to ? Decoration.mark(look).range(range.from, range.to) : [],
   );
-  editor.dispatch({ effects: setMarks.of(Decoration.set(decorations, true)) });
+  return afterPaint(() => {
+    editor.dispatch({ effects: setMarks.of(Decoration.set(decorations, true)) });
+  });
+}
+
+function followStep(editor: EditorView): () => void {
+  store.step.value;
+  return afterPaint(() => revealCurrent(editor));
 }
 
 /** Scrolls the editor alone: on a phone, the page must stay at the transport. */
 function revealCurrent(editor: EditorView, tries = 3): void {
-  store.step.value;
   const range = ranges.peek()?.[store.currentStep.peek()?.node ?? -1];
   if (!range || editor.hasFocus) return;
   editor.requestMeasure({
@@ -104,7 +122,5 @@ function seekSpan(editor: EditorView): void {
 
 /** Returns the functions that stop it. */
 export function followStore(editor: EditorView): (() => void)[] {
-  return [markNodes, revealCurrent, markError, seekSpan].map((update) =>
-    effect(() => update(editor)),
-  );
+  return [markNodes, followStep, markError, seekSpan].map((update) => effect(() => update(editor)));
 }
