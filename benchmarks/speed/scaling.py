@@ -15,7 +15,6 @@ from tapewalk.jobs.grad import grad
 from tapewalk.jobs.requests import TraceRequest
 from tapewalk.jobs.trace import trace
 from tapewalk.limits import Limits
-from tapewalk.server.process import WARM_UP_MODULE
 from tests.server.running import running_server
 
 JOBS = {"grad": grad, "trace": trace}
@@ -36,7 +35,7 @@ AT_THE_LIMITS = [
 
 
 def figures() -> Iterator[Figure]:
-    import_module(WARM_UP_MODULE)  # a worker's settings for the garbage collector
+    import_module("tapewalk.server.warm_up")  # a worker's settings for the garbage collector
     yield _tenfold("grad", "2,000 → 20,000 nodes", recurrent_program, 400)
     yield _tenfold("trace", "450 → 4,500 nodes", recurrent_program, 90)
     for route in JOBS:
