@@ -9,7 +9,7 @@ from tapewalk.jobs.sources import read
 from tests.asking import PATIENT, ask
 from tests.cases import stored
 
-_KEPT = ("inputs", "output", "seed")  # an export is of the correct backward pass
+_KEPT = ("backward_pass", "inputs", "output", "seed")  # an export is of the correct backward pass
 
 AWKWARD_NAMES = """
 np = 2; torch = 3; jax = 0.5; jnp = 1.5; math = 0.3; functional = 0.7; float = 1.1; complex = 0.2

@@ -33,7 +33,7 @@ def test_a_trace_is_well_formed_and_agrees_with_grad(case, mode):
     assert reply["svg"]
     if "fault" in fields:
         return
-    short = differentiated(program, **fields)
+    short = differentiated(program, QUICK, **fields)
     assert short == {key: reply[key] for key in short}
     edges = [(-step["node"], step["operand"]) for step in backward_steps(reply)]
     assert edges == sorted(set(edges))

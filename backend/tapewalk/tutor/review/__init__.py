@@ -2,7 +2,8 @@
 
 graph, names    the forward pass: its true gradients, and what the student calls its values
 reading         each assignment, read as a sum over paths of that graph (lines, matching)
-blame           back from the gradients that end up wrong, to the lines at fault (shortfalls, walkers)
+blame           back from the gradients that end up wrong, to the lines at fault
+                (shortfalls, walkers)
 diagnosis       which mistake gives that number
 wording, mends  what to say, and what to write in its place (spelling)
 rules           the rules that a program gives to operations of its own
