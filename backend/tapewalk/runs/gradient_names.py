@@ -54,6 +54,8 @@ def hints(name: str) -> tuple[NameHint, ...]:
     found = []
     if fraction := _FRACTION.fullmatch(word):
         found.append(NameHint(fraction[2] + index, fraction[1]))
+    elif fraction := _FRACTION.fullmatch(word.removeprefix("all_")):  # one for each layer
+        found.append(NameHint(f"all_{fraction[2]}{index}", fraction[1]))
     if not re.fullmatch(_WORD, word, re.IGNORECASE):
         found += [NameHint(m[1] + index) for affix in _AFFIXES if (m := affix.fullmatch(word))]
     if holder and word in GRADIENT_ATTRIBUTES:

@@ -6,14 +6,17 @@ that can explain it.
 """
 
 from collections.abc import Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
+from tapewalk.engine.values import Value
 from tapewalk.runs.gradient_names import bare
 from tapewalk.tutor.review.diagnosis import Diagnosis, WrongLine
-from tapewalk.tutor.review.graph import ancestors
+from tapewalk.tutor.review.directions import moved_the_wrong_way
+from tapewalk.tutor.review.graph import Graph, ancestors
 from tapewalk.tutor.review.lines import GradientLine, Reading, behind
-from tapewalk.tutor.review.matching import multiple_of_true
+from tapewalk.tutor.review.matching import multiple_of_true, steady_ratio
 from tapewalk.tutor.review.reading import HandPass
 from tapewalk.tutor.review.shortfalls import Shortfalls
 from tapewalk.tutor.review.walkers import at_its_source
@@ -30,6 +33,7 @@ class Blame:
         }
         """For each line, the reading that its users bear out."""
         self._is_flipped = any(map(self._climbs, self.results))
+        self._astray = moved_the_wrong_way(hand, self.results)
         self.accepted = {result for result in self.results if self._is_accepted(result)}
         self.redeemed = self._redeemed()
         """Readings that are no true gradients, and lead to one."""
@@ -104,28 +108,62 @@ class Blame:
     def _is_accepted_scale(self, result: Reading, scale: float) -> bool:
         graph, line = self._graph, result.line
         assert line
+        if result.target in self._astray:
+            return graph.same_ratio(scale, 1) and not line.is_step
         updates = [update for update in self.hand.updates if update.parameter == result.target]
         if self._climbs(result) or (self._is_flipped and not updates):
             scale = abs(scale)
-        if line.is_step or graph.same_ratio(scale, 1):
+        if line.is_step or graph.same_ratio(scale, 1) or (scale > 0 and self._rate_has_the_factor):
             return True
         for update in updates:
             is_the_step = graph.ratio(update.change(graph), result.value(graph)) in (1, -1) or (
                 line.node == update.step
             )
-            if (is_the_step and result.flaw) or ("delta" in bare(line.name).lower() and scale > 0):
+            if (is_the_step and _worked_out(result).flaw) or (
+                "delta" in bare(line.name).lower() and scale > 0
+            ):
                 return True
             if any(graph.same_ratio(rate, scale) for rate in update.rates(graph, line.node)):
                 return scale > 1  # `w -= rate * dw / m` finishes the mean
         return False
+
+    @cached_property
+    def _rate_has_the_factor(self) -> bool:
+        """Many courses leave the 2 of a square, or the size of the batch, to the learning rate.
+        That shows where the loss is only worked out afterwards, or the sign is left out too."""
+        graph, hand = self._graph, self.hand
+        first = next((line.node for line in hand.lines if graph.records[line.node].op), 0)
+        if not hand.updates or not (self._is_flipped or first < graph.start.output):
+            return False
+        rates = [
+            steady_ratio(graph, update.change, partial(_true_gradient, update.parameter))
+            for update in hand.updates
+            if not graph.is_zero(graph.true[update.parameter])
+        ]
+        return all(rate and rate < 0 and graph.same_ratio(rate, rates[0] or 0) for rate in rates)
 
     def _is_left_unsummed(self, result: Reading) -> bool:
         graph, line = self._graph, result.line
         assert line
         if graph.values[line.node].size <= graph.values[result.target].size:
             return False
-        later = (record.op for record in graph.records[line.node :] if line.node in record.inputs)
-        return not any(op and op.name in ("sum", "mean") for op in later)
+        return not self._reductions_of(line)
+
+    def _is_averaged_later(self, result: Reading) -> bool:
+        """It has one number for each sample, and their mean is given no name."""
+        assert result.line
+        sizes = (self._graph.values[node].size for node in (result.line.node, result.target))
+        return next(sizes) > next(sizes) and "mean" in self._reductions_of(result.line)
+
+    def _reductions_of(self, line: GradientLine) -> set[str]:
+        """The sums and means that a later statement takes of it, as in `mean(b - db)`."""
+        named = {assignment.node for assignment in self.hand.log.assignments}
+        unnamed, found = {line.node}, set()
+        for node, record in enumerate(self._graph.records[line.node :], line.node):
+            if record.op and not unnamed.isdisjoint(record.inputs):
+                found.add(record.op.name)
+                unnamed.update({node} - named)
+        return found & {"sum", "mean"}
 
     def _redeemed(self) -> set[Reading]:
         graph = self._graph
@@ -146,8 +184,16 @@ class Blame:
         if result.value(self._graph) is not None and self._is_left_unsummed(result):
             assert result.line
             is_named = result.line.claim and result.line.claim.is_sure
-            return [WrongLine(result.line, result)] if is_named and self._is_confirmed() else []
+            return (
+                [WrongLine(_returned_by(result.line), result)]
+                if is_named and self._is_confirmed()
+                else []
+            )
+        if self._is_averaged_later(result):
+            return []
         suspects = behind([result], lambda r: r.scale != 1 and r not in self.redeemed)
+        if result.target in self._astray and not any(r.line and r.line.is_local for r in suspects):
+            return self._turned_round(result)
         broken = [r for r in suspects if r.flaw in ("unmatched", "discards")]
         if broken:
             assert result.line
@@ -167,6 +213,26 @@ class Blame:
         blamed = {fault.line for fault in self._diagnosed.values() if fault}
         is_spoilt = any(reading.line in blamed for reading in behind([result]))
         return [] if is_spoilt else self._shortfalls.behind(result)
+
+    def _turned_round(self, result: Reading) -> list[WrongLine]:
+        """The first line on the way, and on no right gradient's, that changes the sign."""
+        if not multiple_of_true(self._graph, result.line, result.target):  # type: ignore[arg-type]
+            return []
+        moved = {update.parameter for update in self.hand.updates} - self._astray
+        shared = {r.line for r in behind([r for r in self.results if r.target in moved])}
+
+        def turns(reading: Reading) -> bool:
+            before = next((source.scale for source in reading.sources if source.scale), 1)
+            is_its_own = reading.flaw == "rescaled" and reading.line and not reading.line.is_step
+            return bool(is_its_own) and (reading.scale or 0) * before < 0
+
+        own = [r for r in behind([result]) if r.line not in shared and turns(r)]
+        reading = own[0] if own else _worked_out(result)
+        assert reading.line
+        link = next((path.links[-1] for path in reading.paths if path.links), None)
+        expected = -reading.value(self._graph)
+        fault = WrongLine(reading.line, reading, "sign", link, reading.paths, expected, -1)
+        return [at_its_source(self.hand, fault)]
 
     def _fault_in(self, reading: Reading) -> WrongLine | None:
         if reading not in self._diagnosed:
@@ -222,6 +288,8 @@ class Blame:
         """For a line that no known mistake explains."""
         graph, line = self._graph, reading.line
         assert line
+        if is_borne_out and line.readings[0].scale and not self.accepted:
+            return False  # it is some value's gradient, and the loss may not be the one printed
         if is_borne_out or line.local is not None:
             return self._is_confirmed() and (
                 line.local is None or bool(line.users) or not graph.values[line.node].shape
@@ -258,6 +326,9 @@ class Blame:
             return []
         superseded = {r.line.previous for r in brought if r.line}
         brought = [r for r in brought if r.line not in superseded]
+        if not brought and result.line and result.line.claim and result.line.claim.is_on_object:
+            # One rule's two mistakes may cancel on the way to another result.
+            brought = [r for r in behind([result]) if self._changes_scale(r)]
         if not brought:
             shared = [r.line.assignment.span for r in self.redeemed if r.line]
             brought = [r for r in named[:1] if r.line and r.line.assignment.span not in shared]
@@ -290,6 +361,8 @@ class Blame:
         scaled = [
             fault for fault in scaled if fault.mistake in ("factor", "mean_unbroadcast", "sign")
         ]
+        turned = {r.line for r in behind([r for r in self.results if r.target in self._astray])}
+        scaled = [fault for fault in scaled if fault.line not in turned]
         if walks := [fault for fault in faults if fault.place and fault.mistake == "wrong_order"]:
             return walks[:1]  # which leaves other gradients short too
         if self._graph.start.seed is None:
@@ -299,6 +372,22 @@ class Blame:
             if len(lines) < 2 or len({round(fault.reading.scale or 0, 9) for fault in scaled}) > 1:
                 return faults
         return [fault for fault in faults if fault not in scaled]
+
+
+def _worked_out(reading: Reading) -> Reading:
+    """Where it was computed, if its own line only hands it on."""
+    while reading.is_copy and reading.paths[0].source.line:
+        reading = reading.paths[0].source
+    return reading
+
+
+def _returned_by(line: GradientLine) -> GradientLine:
+    returns = (s for s in line.sources if s.node == line.node and s.assignment.kind == "return")
+    return next(map(_returned_by, returns), line)
+
+
+def _true_gradient(node: int, graph: Graph) -> Value:
+    return graph.true[node]
 
 
 def _targets(line: GradientLine) -> set[int]:

@@ -16,6 +16,7 @@ from tapewalk.errors import TapewalkError
 _TOLERANCE: Final = 1e-7
 _TOLERANCE_WITH_EPSILON: Final = 1e-3  # the 1e-8 in log(p + 1e-8) is rightly left out by hand
 _LARGEST_EPSILON: Final = 2e-4
+_STRAIGHT: Final = ("add", "subtract", "multiply", "negative")
 _NUDGE: Final = 0.02
 
 
@@ -111,6 +112,17 @@ class Graph:
         if self.operation(node) == "index_assign":
             return self.is_zero(self.values[self.records[node].inputs[-1]])
         return self.operation(node) in ("multiply", "divide")
+
+    def before_activation(self, node: int) -> int | None:
+        """The `z`, if the node is a curve such as `1 / (1 + exp(-z))` of each element of it."""
+        found, is_bent = None, False
+        while (op := self.records[node].op) and op.rule and op.rule.kind == "elementwise":
+            targets = {self.target(link) for link in self.links[node]}
+            if len(targets) != 1:
+                break
+            node, is_bent = targets.pop(), is_bent or op.name not in _STRAIGHT
+            found = node if is_bent else None
+        return found
 
     def is_at_a_kink(self, node: int) -> bool:
         op, params = self.records[node].op, self.records[node].params

@@ -43,6 +43,9 @@ class Matcher:
         if named or not found or is_of_data:
             multiples = self._search(line, [*sources, self.start], named or None, self._multiple)
             found += multiples or self._whole_multiples(line, named) or self._assumed(line, sources)
+        is_read = sources and not named and found and found[0].flaw != "unmatched"
+        if is_read and (inner := self.graph.before_activation(found[0].target)) is not None:
+            found.append(Reading(line, inner, None, flaw="unmatched"))  # if it is used as that
         return self._settled(line, found)
 
     def _past_a_minus(self, reading: Reading) -> Reading:

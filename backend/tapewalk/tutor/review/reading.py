@@ -39,7 +39,15 @@ class HandPass:
         self.lines: list[GradientLine] = []
         self.updates: list[Update] = []
         self._possible_updates = {update.node: update for update in updates_in(graph)}
-        self._applied_to = {n: u for u in self._possible_updates.values() for n in u.applied}
+        self._storing: dict[int, list[Assignment]] = defaultdict(list)
+        for assignment in log.assignments:
+            self._storing[id(graph.values[assignment.node])].append(assignment)
+        self._applied_to = {
+            node: update
+            for update in self._possible_updates.values()
+            if len(update.applied) > 1 or self._is_stored_back(update)
+            for node in update.applied
+        }
         self._at_node: dict[int, list[GradientLine]] = defaultdict(list)
         self._in_variable: dict[Hashable, GradientLine] = {}
         seed = graph.start.seed
@@ -88,8 +96,9 @@ class HandPass:
         if graph.is_zero(graph.values[node]) or not any(line.sources for line in self.lines):
             return False
         if previous := self._in_variable.get(assignment.variable):
+            was_seeded = previous.users or not graph.is_zero(graph.values[previous.node])
             return bool(
-                previous.users and previous.claim and previous.claim.of == (graph.start.output,)
+                was_seeded and previous.claim and previous.claim.of == (graph.start.output,)
             )
         inputs = (self.names.first[leaf] for leaf in graph.leaves if leaf in self.names.first)
         return not assignment.reads and any(a.variable == assignment.variable for a in inputs)
@@ -214,6 +223,14 @@ class HandPass:
         self._in_variable[line.assignment.variable] = line
         for source in line.sources:
             source.users.append(line)
+
+    def _is_stored_back(self, update: Update) -> bool:
+        """`w = w - step` is an update, though it has no rate, and `x - x_mean` is none."""
+        first = self.names.first.get(update.parameter)
+        return any(
+            a.kind == "update" or (first and bare(first.name) == bare(a.name))
+            for a in self._storing[id(self.graph.values[update.node])]
+        )
 
     def _is_meant_as(self, update: Update, assignment: Assignment, claim: Claim | None) -> bool:
         is_stored = assignment.node == update.node or not self.graph.records[assignment.node].op
