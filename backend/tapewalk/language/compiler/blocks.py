@@ -68,7 +68,7 @@ def _marked(code: Code, node: ast.stmt, span: Span, regions: "Regions") -> Code:
 
     def aside(scope: Scope) -> Any:
         assert scope.machine.by_hand
-        return scope.machine.by_hand.run_aside(span["start"], code, scope)
+        return scope.machine.by_hand.run_aside(node, code, scope)
 
     return run if node in regions.marked else aside if regions.is_aside(node) else code
 

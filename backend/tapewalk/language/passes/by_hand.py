@@ -10,12 +10,15 @@ from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.passes.cut import Pass, ancestors
 from tapewalk.language.passes.dataflow import RegionRecord, updates_in
-from tapewalk.language.passes.holders import holders_in, node_in, tensors_in
+from tapewalk.language.passes.holders import Holder, holders_in, node_in, tensors_in
 from tapewalk.language.passes.loss import HandWrittenPass
+from tapewalk.language.passes.plots import assigned
 from tapewalk.language.passes.regions import Region, Regions, receiver_of
 from tapewalk.language.passes.tracker import Tracker
 from tapewalk.language.runtime.machine import Scope
+from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.roles import StartOver
+from tapewalk.language.runtime.skipped import skipped
 from tapewalk.schema.common import Span
 
 Code = Callable[[Scope], Any]
@@ -58,11 +61,17 @@ class ByHand:
             self._remember(self._evidence)
         return leave
 
-    def run_aside(self, position: int, code: Code, scope: Scope) -> Any:
-        """A long statement, such as one that fills a grid for a plot, is tried with no tape."""
+    def run_aside(self, statement: ast.stmt, code: Code, scope: Scope) -> Any:
+        """A long statement is tried with no tape. If it only serves a plot, it is left out."""
         tracker, hints = self._tracker, scope.machine.roles.hints
         if hints.unrecorded is None or tracker.chosen or tracker.needs_tape or self._is_in_region:
             return code(scope)
+        position = self._span_of(statement)["start"]
+        if position in hints.unrecorded and self.regions.plots.serves_only_them(statement):
+            scope.machine.site = Site(self._span_of(statement))
+            scope.machine.pass_over("long work for plots")
+            scope.names.update(dict.fromkeys(assigned(statement), skipped("plots")))
+            return None
         if position in hints.unrecorded:
             tracker.record(False)
             code(scope)
@@ -95,6 +104,7 @@ class ByHand:
         if seen and tracker.logbook and not tracker.chosen:
             if tracker.may_choose() or region not in self._is_pass:
                 tracker.machine.recorder.fill(seen.span)
+                seen.holders = {**_objects_in(scope), **seen.holders}
                 log, marks = tracker.logbook.log, self.regions.marks
                 found = HandWrittenPass(tracker.machine, log, marks, seen, self._updated).find()
                 if self._unrecorded:
@@ -142,6 +152,11 @@ class ByHand:
             if isinstance(receiver := receiver_of(statement), ast.Name):
                 self._evidence.receiver = node_in(scope, receiver.id)
         return self._evidence
+
+
+def _objects_in(scope: Scope) -> dict[int, Holder]:
+    """A notebook's cells may make more of them in the midst of a region."""
+    return {node: holder for node, holder in holders_in(scope).items() if holder.is_object}
 
 
 def _is_librarys(scope: Scope) -> bool:

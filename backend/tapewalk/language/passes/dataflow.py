@@ -73,6 +73,7 @@ class DataFlow:
         self._names: dict[int, list[Assignment]] = defaultdict(list)
         for entry in log.assignments:
             self._names[entry.node].append(entry)
+        self._losses = {entry.node for entry in log.assignments if words.loss_rank(entry.name) > 1}
         self._updated = updated = {*updated, *self._from_earlier_gradients()}
         self._moved = {update.new: update.old for update in seen.updates}
         self._moved |= {u.whole[1]: u.whole[0] for u in seen.updates if u.whole}
@@ -103,11 +104,11 @@ class DataFlow:
         return found
 
     def _is_gradient(self, entry: Assignment) -> bool:
-        if any(words.loss_rank(other.name) > 1 for other in self._names[entry.node]):
+        if entry.node in self._losses:
             return False
         name = entry.name
         if entry.kind == "return":
-            return name.removesuffix("()") in self._marks.backward_functions
+            return name.partition("()")[0] in self._marks.backward_functions
         parts = (bare(name), name)
         return any(part.partition("[")[0] in self._marks.gradient_names for part in parts) or (
             bare(name).rstrip("0123456789") in self._marks.gradient_names
@@ -145,7 +146,7 @@ class DataFlow:
     def _follow(self, made: set[int]) -> None:
         records, origins, depends = self._records, self._machine.recorder.origins, self._depends
         depends |= {node: 1 << i for i, node in enumerate(self._parameters)}
-        tainted = {node for node in made if records[node].op} - depends.keys()
+        tainted = {node for node in made if records[node].op} - depends.keys() - self._residuals()
         first = min((n for n in self._used if records[n].op), default=self._seen.start)
         for node in range(min(first, self._seen.start), len(origins)):
             operands = records[node].inputs
@@ -164,6 +165,12 @@ class DataFlow:
                     self._sharing.add(node)
                 if not self._late.isdisjoint(operands):
                     self._late.add(node)
+
+    def _residuals(self) -> set[int]:
+        """The differences that a loss is made of, though one may be called `delta`."""
+        records = self._records
+        behind = ancestors(records, self._losses, {*self._updated, *self._moved})
+        return {node for node in behind if (op := records[node].op) and op.name == "subtract"}
 
     def _forward(self) -> list[int]:
         """What was computed from the parameters, and from no gradient."""

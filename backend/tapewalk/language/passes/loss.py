@@ -21,6 +21,7 @@ from tapewalk.runs.gradient_names import (
 from tapewalk.schema.common import Note
 
 _MEASURES_ONLY: Final = {"abs", "max", "min", "round", "sqrt"}  # of a residual: a figure to print
+_LONG_HISTORY: Final = 200  # nodes
 _WRITE_ONE: Final = "To see the gradient of a loss, compute one before the backward lines."
 
 
@@ -157,7 +158,8 @@ class HandWrittenPass(DataFlow):
             alike = [n for n in forward if self._records[n].value.shape == self._shape(seed)]
             named = [n for n in alike if any(self._has_namesake(entry, [n]) for entry in given)]
             found = named or [n for n in alike if n < self._first_gradient]
-            if found and not self._feeds_more(found[-1], forward):
+            is_nudge = found and seed in ancestors(self._records, found[-1:], self._updated)
+            if found and not is_nudge and not self._feeds_more(found[-1], forward):
                 return found[-1], given[0]
         return None
 
@@ -209,6 +211,8 @@ class HandWrittenPass(DataFlow):
         seen, origins = self._seen, self._machine.recorder.origins
         same_as = self._moved if output in self._late else {}
         stops = {*self._updated, *self._parameters, *same_as}
+        data = self._long_made_data(ancestors(self._records, [output], stops))
+        stops |= data
         behind = ancestors(self._records, [output], stops)
         behind |= ancestors(self._records, [same_as[n] for n in behind if n in same_as], stops)
         for node in behind:
@@ -220,7 +224,7 @@ class HandWrittenPass(DataFlow):
         found = Pass(output, name, origins[output].span or seen.span, {}, seen.start, by_hand=True)
         found.inputs, found.constants, found.updated_from = (
             self._inputs(behind),
-            self._updated,
+            self._updated | data,
             same_as,
         )
         what = f"`{name}`" if name else f"the value on line {found.span['line']}"
@@ -231,6 +235,18 @@ class HandWrittenPass(DataFlow):
         if not is_loss:
             message = f"No loss is written, so the output is {what}. {_WRITE_ONE}"
             found.notes.append(Note(code="output", message=message, span=found.span))
+        return found
+
+    def _long_made_data(self, behind: set[int]) -> set[int]:
+        """Data that a loop has put together row by row. How it did so is no part of the pass."""
+        found, sizes = set[int](), dict[int, int]()
+        for node in sorted(node for node in behind if not self._depends.get(node)):
+            op, operands = self._records[node].op, self._records[node].inputs
+            is_filling = op and op.name == "index_assign"
+            counted = (x for x in set(operands) if is_filling or x not in found)
+            sizes[node] = min(1 + sum(sizes.get(x, 0) for x in counted), _LONG_HISTORY)
+            if sizes[node] == _LONG_HISTORY and self._names.get(node):
+                found.add(node)
         return found
 
     def _name_of(self, node: int) -> str | None:

@@ -12,6 +12,7 @@ from itertools import takewhile
 
 from tapewalk.language.passes import words
 from tapewalk.language.passes.marks import Marks, SimpleStatement, name_of
+from tapewalk.language.passes.plots import Plots
 from tapewalk.language.reader.trees import children, statements_in, walk
 from tapewalk.language.survey.uses import last_name
 from tapewalk.runs.gradient_names import hints
@@ -30,6 +31,7 @@ class Regions:
     def __init__(self, tree: ast.Module) -> None:
         self.marks = marks = Marks(tree)
         self.marked = marks.gradients | marks.updates.keys()
+        self.plots = Plots(tree, marks.functions)
         self.starting_at: dict[ast.stmt, Region] = {}
         self._outermost = set(tree.body)
         self._reached = cache(self._reach)
@@ -74,37 +76,47 @@ class Regions:
         reached = self._reached(loop)
         if not reached & self.marked:
             return False
-        chosen = self._chosen_by(loop)
+        chosen = _picked_by(loop, _names_in(loop.target)) if isinstance(loop, ast.For) else set()
         own = self._lines_in(loop)
         updating = [line for line in own if self._reached(line.node) & self.marks.updates.keys()]
         if updating:
             return not all(self._updates_one_part(line, chosen) for line in updating)
+        is_whole_pass = self._goes_both_ways(own)  # so what it stores by round is only a record
         gathers = any(
-            isinstance(line.node, ast.AugAssign) or _mentions(_holders(line), chosen)
+            isinstance(line.node, ast.AugAssign)
+            or (_mentions(_holders(line), chosen) and not is_whole_pass)
             for line in own
             if self._reached(line.node) & self.marked
         )
         return not gathers and loop not in self._in_backward and isinstance(loop, ast.For)
 
-    def _chosen_by(self, loop: ast.For | ast.While) -> set[str]:
-        """The loop's variables, and what they pick out, as in `layer = layers[i]`."""
-        if isinstance(loop, ast.While):
-            return set()
-        found = {node.id for node in walk(loop.target) if isinstance(node, ast.Name)}
-        for node in statements_in(loop):
-            if isinstance(node, ast.For) and _mentions([node.iter], found):
-                found |= {part.id for part in walk(node.target) if isinstance(part, ast.Name)}
-            elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Subscript):
-                picks = _mentions([node.value.slice], found)
-                found |= {t.id for t in node.targets if picks and isinstance(t, ast.Name)}
-        return found
+    def _goes_both_ways(self, lines: Sequence[SimpleStatement]) -> bool:
+        """Whether they call a forward function, and hand its results to a backward one."""
+        marks, results = self.marks, set[str]()
+        for line in lines:
+            if any(map(words.says_backward, line.calls)) and line.reads & results:
+                return True
+            if line.calls & marks.functions.keys() and not self._reached(line.node) & self.marked:
+                results |= line.names
+        return False
 
     def _updates_one_part(self, line: SimpleStatement, chosen: set[str]) -> bool:
         if _mentions(_holders(line), chosen):
             return True
         only_updates = not self._reached(line.node) & self.marks.gradients
         first = getattr(line.value, "args", [])[:1]
-        return only_updates and isinstance(line.node, ast.Expr) and _mentions(first, chosen)
+        if not (only_updates and isinstance(line.node, ast.Expr) and _mentions(first, chosen)):
+            return False
+        functions = (f for name in line.calls for f in self.marks.functions.get(name, ()))
+        return not any(map(self._updates_other_than_first, functions))
+
+    def _updates_other_than_first(self, function: ast.FunctionDef) -> bool:
+        """The `x` of `adjust(x)` may be a sample, and no layer."""
+        first = [arg.arg for arg in function.args.args if arg.arg != "self"][:1]
+        chosen = _picked_by(function, set(first))
+        lines = (line for each in function.body for line in self._lines_in(each))
+        holders = [_holders(line) for line in lines if line.node in self.marks.updates]
+        return bool(holders) and not any(_mentions(each, chosen) for each in holders)
 
     def _trains(self, statement: ast.stmt) -> bool:
         return any(map(self._separates, self._reached(statement)))
@@ -181,6 +193,22 @@ def _holders(line: SimpleStatement) -> list[ast.expr]:
     targets = [t for t in line.targets if is_in_place or not isinstance(t, ast.Name)]
     method = line.value.func if isinstance(line.value, ast.Call) else None
     return targets + ([method.value] if isinstance(method, ast.Attribute) else [])
+
+
+def _picked_by(block: ast.stmt, names: set[str]) -> set[str]:
+    """These names, and what they pick out, as in `layer = layers[i]`."""
+    found = set(names)
+    for node in statements_in(block):
+        if isinstance(node, ast.For) and _mentions([node.iter], found):
+            found |= _names_in(node.target)
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Subscript):
+            picks = _mentions([node.value.slice], found)
+            found |= {t.id for t in node.targets if picks and isinstance(t, ast.Name)}
+    return found
+
+
+def _names_in(target: ast.expr) -> set[str]:
+    return {node.id for node in walk(target) if isinstance(node, ast.Name)}
 
 
 def _mentions(parts: Sequence[ast.expr], names: set[str]) -> bool:

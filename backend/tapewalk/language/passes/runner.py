@@ -223,7 +223,9 @@ def _differentiated(
             input.counts = bool(leaf.source & machine.roles.counted)
             input.why_no_gradient = machine.misuse.cuts.why_no_gradient.get(leaf.name or "")
     own = [note for note in found.notes if note["code"] != "seed" or options.seed is None]
-    notes = [*_renumbered(whole.notes, chosen.cut), *own, *result.notes, *_cut_short(recorded)]
+    # A pass by hand finds its own inputs, however they were made.
+    earlier = [n for n in whole.notes if not (found.by_hand and n["code"] == "not_input")]
+    notes = [*_renumbered(earlier, chosen.cut), *own, *result.notes, *_cut_short(recorded)]
     result.notes = list({note["message"]: note for note in notes}.values())
     result.printed, result.statements = whole.printed, chosen.statements
     result.detached, result.backward_passes = whole.detached, recorded.passes

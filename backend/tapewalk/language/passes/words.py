@@ -45,6 +45,7 @@ def words(name: str) -> frozenset[str]:
     return frozenset(word.lower() for word in _WORD.findall(bare(name).partition("[")[0]))
 
 
+@lru_cache(maxsize=4096)
 def loss_rank(name: str) -> int:
     """How surely it names the loss that is minimised: from 0 for not at all, to 3."""
     found = words(name)
