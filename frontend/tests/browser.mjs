@@ -101,7 +101,7 @@ class Tab {
         pushState: (state) => tab.push(entry(state)),
       },
       Date: { now: () => ++browser.now },
-      performance: { now: () => browser.now },
+      performance: { now: () => browser.now, getEntriesByType: () => [] },
       addEventListener: (type, listener) => this.listeners.push({ type, listener }),
       setTimeout(action, delay = 0) {
         const timer = { action, due: browser.now + delay };

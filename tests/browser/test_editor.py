@@ -45,11 +45,22 @@ def test_completion_offers_operations_and_leaves_enter_alone(app):
     app.page.keyboard.type("co = sigm")
     expect(app.page.get_by_role("option")).to_have_text(["sigmoidnn"])
     app.press("Tab")
-    app.page.keyboard.type("(x)\ny = co")
+    app.page.keyboard.type("(x)\nfor so in [1]: y = co * so")
     expect(app.page.get_by_role("option").first).to_be_visible()
     app.press("Enter")
-    assert app.text() == "x = 0\nco = sigmoid(x)\ny = co\n"
+    assert app.text().rstrip(" ") == "x = 0\nco = sigmoid(x)\nfor so in [1]: y = co * so\n"
     expect(app.tape).to_contain_text("0.5")
+
+
+def test_tab_leaves_a_name_of_the_program_as_it_is(app):
+    app.write("de = 2\n")
+    app.editor.focus()
+    app.page.keyboard.type("y = 3 * sig")
+    expect(app.page.get_by_role("option").first).to_be_visible()
+    app.press(*["Backspace"] * 3, "d", "e")
+    expect(app.value("y")).to_have_text("6")
+    app.press("Tab")
+    assert app.text() == "de = 2\ny = 3 * de"
 
 
 def test_a_slider_edits_the_text_keeps_the_step_and_moves_no_box(visit):
@@ -86,7 +97,7 @@ def test_a_slow_reply_never_replaces_a_newer_one(app):
         const real = fetch;
         window.fetch = async (url, init) => {
             const response = await real(url, {...init, signal: null});
-            if (!init.body?.includes("old")) return response;
+            if (!init.body?.includes("old =")) return response;
             const reply = await response.json();
             await new Promise(go => window.release = go);
             return {ok: true, json: async () => reply};

@@ -51,6 +51,7 @@ def test_the_graph_moves_to_the_chosen_path(visit):
 
 def test_the_views_call_a_loops_values_what_the_graph_does(visit):
     app = visit("#example=paths")
+    expect(app.view).to_contain_text("8 paths lead from x to y₃.")
     expect(app.view.locator(".route").first).to_have_text("x → y₁ (left) → y₂ (left) → y₃ (left)")
     expect(app.choose("Other", "Traces").view).to_contain_text("∂y₃/∂v")
     expect(app.view).not_to_contain_text("#")

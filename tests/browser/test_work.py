@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tapewalk.jobs.examples import examples
-from tests.browser.driver import LOOKS, App, link, saved_by
+from tests.browser.driver import LOOKS, App, link, saved_by, session_in
 
 HOMEWORK = "x = 5\nhomework = x * x"
 COURSE = examples(None)
@@ -178,3 +178,26 @@ def test_a_random_walk_over_two_tabs_loses_no_programs_last_version(app, site, s
         tab.page.goto("about:blank")
     assert len(wanderer.last_versions) > 3
     assert_listed(second_tab(app, site), *wanderer.last_versions)
+
+
+def test_a_slow_reload_comes_back_to_the_last_edit(app, site):
+    app.write("x = 1\ny = x * x")
+    app.page.wait_for_url(lambda url: session_in(url).get("program") == "x = 1\ny = x * x")
+
+    def after_the_address_has_changed(route):
+        assert app.page.wait_for_event("console", lambda message: message.text == "moved")
+        route.continue_()
+
+    # The reload starts before the edit has reached the address, and ends after.
+    app.page.route(site, after_the_address_has_changed)
+    with app.page.expect_event("load"):
+        app.page.evaluate(
+            """() => {
+                navigation.oncurrententrychange = () => console.log("moved");
+                const slider = document.querySelector(".sliders input");
+                slider.value = 3;
+                slider.dispatchEvent(new Event("input"));
+                location.reload();
+            }"""
+        )
+    app.shows("x = 3\ny = x * x")

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Trace } from "../api/types";
 import { canRerun } from "../state/home";
 import { options, setOptions, trace } from "../state/store";
@@ -53,7 +53,7 @@ function PassField({ backward_passes, shown_pass, unfinished }: Trace) {
   const asked = options.value.backward_pass ?? 1;
   const number = asked > 0 ? asked : (shown_pass?.number ?? backward_passes?.count ?? 1);
   // What is half typed is left alone.
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (field.current) field.current.valueAsNumber = number;
   }, [number]);
   const total = unfinished ? undefined : backward_passes?.count;

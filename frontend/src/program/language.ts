@@ -29,7 +29,11 @@ async function complete(context: CompletionContext): Promise<CompletionResult | 
   const inside = syntaxTree(context.state).resolveInner(context.pos, -1).name;
   if (/comment|string/.test(inside)) return null;
   if (!context.explicit && (word?.text.length ?? 0) < 2) return null;
+  // A name that the program sets is finished: Tab must not turn the gradient `de` into `det`.
+  const isSet = new RegExp(`\\b${word?.text}\\s*\\+?=`).test(context.state.doc.toString());
+  if (!context.explicit && isSet) return null;
   await operations.load();
+  if (!context.view?.hasFocus) return null;
   const options = [
     ...operations.items.value.map(({ name, family }) => ({ label: name, detail: family })),
     ...Object.entries(NOT_OPERATIONS).flatMap(([detail, names]) =>
@@ -58,7 +62,7 @@ export const language = [
       { tag: [tags.comment, tags.string], class: "token-comment" },
     ]),
   ),
-  // Nothing is selected at first, so that Enter after a name such as `co` still ends the line.
+  // Nothing is selected at first, so that Enter after a name such as `so` still ends the line.
   autocompletion({ override: [complete], selectOnOpen: false, icons: false, interactionDelay: 0 }),
   keymap.of([{ key: "Tab", run: acceptFirstCompletion }]),
 ];

@@ -37,6 +37,9 @@ const entries = stored(
   (value): value is Work => isRecord(value) && isSession(value.session),
 );
 
+// A reload loses `history.state` if the address changes while it is under way.
+const lastEntry = stored("sessionStorage", "last-entry", (value) => typeof value === "string");
+
 let entry = "";
 let origin: Origin = { text: "" };
 /** These count, so that the slower of two that overlap can give way. */
@@ -47,6 +50,7 @@ function save(): Work {
   origin = saveProgram(session, origin);
   // If the storage is full, an older copy there would hide the address, which has the work too.
   if (!entries.write(entry, { session, origin })) entries.unstore(entry);
+  lastEntry.write("", entry);
   return { session, origin };
 }
 
@@ -138,6 +142,10 @@ async function workOnArrival(): Promise<Work> {
 export async function resumeWork(): Promise<void> {
   listPrograms();
   migrateStorage();
+  const [arrived] = performance.getEntriesByType("navigation") as PerformanceNavigationTiming[];
+  if (arrived?.type === "reload" && !history.state) {
+    history.replaceState({ entry: lastEntry.read("") }, "");
+  }
   const work = await workOnArrival();
   entry = history.state?.entry ?? "";
   if (!entry) startEntry("replaceState");

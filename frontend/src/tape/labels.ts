@@ -6,6 +6,9 @@ import { calledName } from "../ui/format";
 export const shownName = (name: string) =>
   calledName(trace.value?.nodes.find((node) => node.name === name)) || name;
 
+/** The output's own name is its variable's, which every round of a loop shares. */
+export const outputName = () => calledName(trace.value?.nodes[trace.value.output_node ?? -1]);
+
 /** A node's label, unless that has names such as `v8` which the page does not show. */
 export function madeBy(node: TapeNode): string {
   const nodes = trace.peek()?.nodes ?? [];

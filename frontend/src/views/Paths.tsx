@@ -3,7 +3,7 @@ import type { Schemas } from "../api/types";
 import { useReply } from "../api/useReply";
 import { kept } from "../state/kept";
 import { error, litEdges, trace } from "../state/store";
-import { shownName } from "../tape/labels";
+import { outputName, shownName } from "../tape/labels";
 import { shapeOf } from "../ui/arrays";
 import { calledName, count, formatBrief, formatNumber } from "../ui/format";
 import { Grid } from "../ui/Grid";
@@ -49,7 +49,7 @@ export function Paths() {
 
 function PathList({ reply, faulty }: { reply: Reply; faulty: boolean }) {
   const { paths } = reply;
-  const [input, output] = [shownName(reply.input), shownName(reply.output)];
+  const [input, output] = [shownName(reply.input), outputName() || reply.output];
   const [chosen, choose] = useState(0);
   const [pointed, point] = useState<number | null>(null);
   const lit = paths[pointed ?? chosen];

@@ -1,7 +1,7 @@
 import { writeInputs } from "../state/edits";
 import { notice } from "../state/notice";
 import { options, program, setOptions, trace } from "../state/store";
-import { shownName } from "../tape/labels";
+import { outputName } from "../tape/labels";
 import { ErrorMessage } from "../ui/ErrorMessage";
 import { count, formatNumber } from "../ui/format";
 import { NeedsInput, NeedsProgram, ViewNotes } from "./Answered";
@@ -36,7 +36,7 @@ export function Train() {
         <p class="muted">
           {running.value
             ? "Training…"
-            : `Each step runs the program on a fresh tape, and moves each ticked input a little against its gradient, to lower ${shownName(trace.value.output?.name ?? "")}.`}
+            : `Each step runs the program on a fresh tape, and moves each ticked input a little against its gradient, to lower ${outputName()}.`}
         </p>
       )}
     </div>
