@@ -97,7 +97,60 @@ loss = np.sum(a ** 3)
 dz = 3 * a ** 2 + 0 * z
 dV = dz.T @ X
 """
+CLIPPED_THROUGH_TIME = f"""{DATA}
+def through_time(U, xs):
+    hs = [np.zeros(2)]
+    for x in xs:
+        hs.append(np.tanh(U @ hs[-1] + x))
+    loss = np.sum(hs[-1] ** 2)
+    dU, dhnext = np.zeros_like(U), 2 * hs[-1]
+    for t in reversed(range(len(xs))):
+        dh = dhnext
+        dhraw = (1 - hs[t + 1] ** 2) * dh
+        dU += np.outer(dhraw, hs[t])
+        dhnext = U.T @ dhraw
+    for dparam in [dU]:
+        np.clip(dparam, -5, 5, out=dparam)
+    return loss, dU
+found = through_time(W1[:, :2], X)
+"""
+LOSS_AS_A_NUMBER = """\
+import torch
+x, a, b = torch.tensor([0.5, -1.5, 2.25]), torch.tensor(0.3), torch.tensor(-0.7)
+for t in range(3):
+    y_pred = a + b * x
+    loss = (y_pred - torch.sin(x)).pow(2).sum().item()
+    grad_y_pred = 2 * (y_pred - torch.sin(x))
+    grad_a = grad_y_pred.sum()
+    grad_b = (grad_y_pred * x).sum()
+    a -= 0.01 * grad_a
+    b -= 0.01 * grad_b
+"""
+ONE_COORDINATE_AT_A_TIME = """\
+import numpy as np
+def gradient(v):
+    dx = 2 * v[0] + v[1] * np.cos(v[0])
+    dy = np.sin(v[0])
+    return np.array([dx, dy])
+v = np.array([-1.2, 0.7])
+for i in range(3):
+    loss = v[0] ** 2 + v[1] * np.sin(v[0])
+    v = v - 0.01 * gradient(v)
+"""
+UPDATED_AT_ONCE = f"""{DATA}
+for epoch in range(3):
+    h = np.tanh(X @ W1)
+    out = h @ W2
+    loss = np.sum((out - Y) ** 2)
+    dout = 2 * (out - Y)
+    dh = dout @ W2.T
+    W2 -= 0.1 * h.T @ dout
+    W1 -= 0.1 * X.T @ (dh * (1 - h ** 2))
+"""
 SLIPS = [
+    (CLIPPED_THROUGH_TIME, "U.T @ dhraw", "U @ dhraw", "missing_transpose"),
+    (LOSS_AS_A_NUMBER, "grad_y_pred.sum()", "grad_y_pred.mean()", "mean_unbroadcast"),
+    (ONE_COORDINATE_AT_A_TIME, "dy = np.sin(v[0])", "dy = -np.sin(v[0])", "sign"),
     (STORED_SLOPES, "(q.data, p.data))", "(p.data, q.data))", "swap_operands"),
     (STORED_SLOPES, "(math.cos(p.data),)", "(-math.cos(p.data),)", "sign"),
     (STORED_SLOPES, "+= slope * node.grad", "= slope * node.grad", "overwrite"),
@@ -130,3 +183,11 @@ def test_a_repeated_index_is_mended_with_add_at():
 def test_a_division_in_place_is_not_taken_for_an_addition():
     message = reviewed(EMBEDDING.replace("de /= 9", "de /= 3"))["first_wrong"]["message"]
     assert message.startswith("`de` is 3 times too large.")
+
+
+def test_a_weight_that_is_used_after_its_update_is_named():
+    assert_marked_as_commented(UPDATED_AT_ONCE)
+    use, update = "    dh = dout @ W2.T", "    W2 -= 0.1 * h.T @ dout"
+    late = UPDATED_AT_ONCE.replace(f"{use}\n{update}", f"{update}\n{use}  # wrong: None")
+    message = assert_marked_as_commented(late)["first_wrong"]["message"]
+    assert message.startswith("This uses `W2` after line 17 has updated it.")

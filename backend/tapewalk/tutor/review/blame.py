@@ -194,11 +194,10 @@ class Blame:
         suspects = behind([result], lambda r: r.scale != 1 and r not in self.redeemed)
         if result.target in self._astray and not any(r.line and r.line.is_local for r in suspects):
             return self._turned_round(result)
-        broken = [r for r in suspects if r.flaw in ("unmatched", "discards")]
-        if broken:
-            assert result.line
-            if not (result.line.claim and result.line.claim.of):  # which may be no gradient at all
-                broken = [r for r in broken if r.line and r.line.claim and r.line.claim.of]
+        if broken := self._broken(result, suspects):
+            # What leads to nothing with a gradient's name may be no gradient at all.
+            named = [r for r in suspects if r.line and r.line.claim and r.line.claim.of]
+            broken = [r for r in behind(named, suspects.__contains__) if r in broken]
             found = {r: fault for r in broken if (fault := self._fault_in(r))}
             return [
                 fault
@@ -233,6 +232,21 @@ class Blame:
         expected = -reading.value(self._graph)
         fault = WrongLine(reading.line, reading, "sign", link, reading.paths, expected, -1)
         return [at_its_source(self.hand, fault)]
+
+    def _broken(self, result: Reading, suspects: list[Reading]) -> list[Reading]:
+        """An odd line is no fault if it leads to a multiple of a true gradient, or is a piece of
+        one."""
+        graph = self._graph
+        return [
+            r
+            for r in behind([result], lambda r: r in suspects and not r.is_complete(graph))
+            if r.flaw == "discards" or (r.flaw == "unmatched" and not self._is_a_piece(r))
+        ]
+
+    def _is_a_piece(self, reading: Reading) -> bool:
+        line = reading.line
+        assert line
+        return not (line.claim and line.claim.of) and self._graph.is_true_of_a_part(line.node)
 
     def _fault_in(self, reading: Reading) -> WrongLine | None:
         if reading not in self._diagnosed:

@@ -35,9 +35,9 @@ class Start(NamedTuple):
     seed: int | None = None
 
 
-def ancestors(records: Sequence[Record], node: int) -> set[int]:
-    """The node, and all that it was computed from."""
-    found, waiting = {node}, [node]
+def ancestors(records: Sequence[Record], node: int, up_to: Collection[int] = ()) -> set[int]:
+    """The node, and all that it was computed from, but for what lies behind `up_to`."""
+    found, waiting = {node, *up_to}, [] if node in up_to else [node]
     while waiting:
         fresh = set(records[waiting.pop()].inputs) - found
         found |= fresh
@@ -107,6 +107,12 @@ class Graph:
         op = self.records[node].op
         return op.name if op else ""
 
+    def is_computed(self, node: int) -> bool:
+        """Whether it is more than an input, or a part of one such as a sample."""
+        while self.operation(node) == "index":
+            node = self.records[node].inputs[0]
+        return bool(self.operation(node))
+
     def is_scaled(self, node: int) -> bool:
         """Whether it multiplies or masks an earlier value, where most changes add to one."""
         if self.operation(node) == "index_assign":
@@ -123,6 +129,15 @@ class Graph:
             node, is_bent = targets.pop(), is_bent or op.name not in _STRAIGHT
             found = node if is_bent else None
         return found
+
+    def is_true_of_a_part(self, node: int) -> bool:
+        """Whether it holds the gradient of `v[0]`, which has a node for each time it is read."""
+        value = self.values[node]
+        reads = (self.records[n] for n in self.true if self.operation(n) == "index")
+        parts = (self.true[r.inputs[0]][r.params["key"]] for r in reads if r.inputs[0] in self.true)
+        return not self.is_zero(value) and any(
+            part.shape == value.shape and self.same(part, value) for part in parts
+        )
 
     def is_at_a_kink(self, node: int) -> bool:
         op, params = self.records[node].op, self.records[node].params

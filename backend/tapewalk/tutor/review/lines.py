@@ -37,6 +37,8 @@ class GradientLine:
     """It is what an update adds to a parameter, so any multiple of the gradient will do."""
     local: Value | None = None
     """For a local derivative that is wrong, its true value."""
+    late_for: Assignment | None = None
+    """The update of a parameter that it multiplies by, if that has already run."""
     mended_value: Value | None = None
     """While it is read: what it would be if the wrong local derivatives that it uses were right."""
 

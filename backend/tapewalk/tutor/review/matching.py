@@ -49,15 +49,19 @@ class Matcher:
         return self._settled(line, found)
 
     def _past_a_minus(self, reading: Reading) -> Reading:
-        """Nobody means the gradient of the `-z` in a sigmoid. It is that of `z`, sign flipped."""
+        """Nobody means the gradient of an unnamed `-z` or `target - z`. It is that of `z`, with its
+        sign flipped."""
         graph, target = self.graph, reading.target
-        if graph.operation(target) != "negative" or target in graph.named or not reading.scale:
+        if graph.operation(target) not in ("negative", "subtract") or not reading.scale:
             return reading
-        if not graph.links[target] or target == graph.start.output:
+        *others, last = graph.records[target].inputs
+        is_meant = target in graph.named or target == graph.start.output
+        if is_meant or last not in graph.true or any(graph.is_computed(x) for x in others):
             return reading
-        paths = [path.onward(graph)[0] for path in reading.paths]
-        below = graph.target(graph.links[target][0])
-        return Reading(reading.line, below, -reading.scale, paths, flaw="rescaled")
+        if graph.values[last].shape != graph.values[target].shape:
+            return reading
+        paths = [path.onward(graph)[-1] for path in reading.paths]
+        return Reading(reading.line, last, -reading.scale, paths, flaw="rescaled")
 
     def has_added(self, line: GradientLine, path: GradientPath) -> bool:
         return self.adder(line, path) is not None

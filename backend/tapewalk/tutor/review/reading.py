@@ -1,7 +1,7 @@
 """Goes through the log in the order of running, and reads each line that may hold a gradient."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Final
 
@@ -21,6 +21,7 @@ from tapewalk.tutor.review.names import Claim, Names
 from tapewalk.tutor.review.updates import Update, updates_in
 
 _OVER: Final = frozenset({-1})  # in the place of sources: it comes from an updated parameter
+_PRODUCTS: Final = ("multiply", "matmul", "dot")
 _MOST_SOURCES: Final = 64
 _MOST_NEAR: Final = 12
 _LARGEST_STEP: Final = 0.011  # of a finite difference
@@ -60,6 +61,8 @@ class HandPass:
         self._passed: dict[int, list[int]] = defaultdict(list)
         self._feeds: list[frozenset[int]] = []
         """For each node, the nearest nodes behind it that gradient lines hold."""
+        self._updated_by: dict[int, Assignment] = {}
+        """For a parameter's new value and its transpose, the update."""
         self._first_step = min((n for n in graph.forward if graph.records[n].op), default=0)
         for order, assignment in enumerate(log.assignments):
             clock.require_time("Reviewing this pass", "Review a smaller version of it.")
@@ -131,6 +134,9 @@ class HandPass:
         line = GradientLine(
             assignment, order, claim, sources, self._in_variable.get(assignment.variable)
         )
+        if self._updated_by:
+            used = ancestors(self.graph.records, node, {source.node for source in sources})
+            line.late_for = next((a for n, a in self._updated_by.items() if n in used), None)
         self._read(line)
         if sources or claim or any(reading.flaw is None for reading in line.readings):
             self._keep(line)
@@ -245,7 +251,7 @@ class HandPass:
         """`w += x.T @ delta` holds a gradient that has no name of its own."""
         if self._feeds[update.node] is _OVER:
             return
-        self._feeds[update.node] = _OVER
+        self._feeds[update.node], self._updated_by[update.node] = _OVER, assignment
         self.updates.append(update)
         if not any(node in self._at_node for node in update.applied):
             step = replace(assignment, node=update.step, holder=-1, key=update.node)
@@ -263,12 +269,23 @@ class HandPass:
         new = range(len(feeds), last + 1)
         for node in new:
             found: frozenset[int] = frozenset()
-            for x in () if node in graph.forward else graph.records[node].inputs:
+            for x in () if node in graph.forward else self._operands(node):
                 behind = frozenset({x}) if x in self._at_node else feeds[x]
                 found = _OVER if _OVER in (found, behind) else found | behind if found else behind
             is_lost = len(found) > _MOST_SOURCES or self._is_finite_difference(node)
             feeds.append(_OVER if is_lost else found)
         return [self._possible_updates[node] for node in new if node in self._possible_updates]
+
+    def _operands(self, node: int) -> Sequence[int]:
+        """A gradient that is multiplied by an updated parameter is still a part of the pass."""
+        graph, inputs = self.graph, self.graph.records[node].inputs
+        old = [x for x in inputs if x not in self._updated_by]
+        if graph.operation(node) == "transpose" and not old:
+            self._updated_by[node] = self._updated_by[inputs[0]]
+        if graph.operation(node) in _PRODUCTS and len(old) == 1:
+            feeds = self._feeds[old[0]]
+            return old if feeds is not _OVER and (feeds or old[0] in self._at_node) else inputs
+        return inputs
 
     def _is_finite_difference(self, node: int) -> bool:
         records = self.graph.records

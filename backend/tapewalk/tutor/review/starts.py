@@ -8,6 +8,7 @@ import numpy as np
 
 from tapewalk.engine.tape import Record
 from tapewalk.engine.values import concrete
+from tapewalk.ops.core import negative
 from tapewalk.runs.assignments import Assignment, Log
 from tapewalk.runs.gradient_names import is_backward_function
 from tapewalk.runs.run import Run
@@ -57,7 +58,8 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
         if is_one_number and _is_a_loss(run, log, forward):
             return
 
-    latest = [node for node in sorted(forward, reverse=True) if records[node].op]
+    computed = (n for n in sorted(forward, reverse=True) if records[n].op)
+    latest = [n for n in computed if n in names.first or records[n].op is not negative]
     for opening in islice(_openings(records, later, output, names, log), _MOST_OPENINGS):
         claim, value = names.claim(opening), concrete(records[opening.node].value)
         alike = [node for node in latest if fitted(value, records[node].value.shape) is not None]
@@ -95,7 +97,7 @@ def _is_a_loss(run: Run, log: Log, forward: set[int]) -> bool:
     assert run.tape and run.output_node is not None
     records, node = run.tape.records, run.output_node
     named = {assignment.node for assignment in log.assignments}
-    if node not in named:
+    if node not in named and not is_loss_name(run.origins[node].name or ""):  # as after `.item()`
         return False
     if not is_loss_name(run.output_name):  # a prediction is compared with a target of its own
         differences = (r for r in records[node:] if r.op and r.op.name == "subtract")

@@ -11,22 +11,20 @@ from tapewalk.tutor.review.reading import HandPass
 
 def at_its_source(hand: HandPass, fault: WrongLine) -> WrongLine:
     """Marks the line that supplied the wrong number, if the faulty one only passed it on."""
-    link = fault.link or next(iter(hand.graph.uses[fault.reading.target]), None)
-    if fault.place or fault.other or not (link and hand.names.has_engine):
+    if fault.place or fault.other or not (fault.link and hand.names.has_engine):
         return fault
-    if _serves_another_operation(hand, fault, link):
-        return replace(fault, place=_where_stored(hand, fault, link) if fault.link else None)
-    return replace(fault, place=_where_passed(hand, fault))
+    if _is_shared_and_sound(hand, fault, fault.link):
+        return replace(fault, place=_where_stored(hand, fault, fault.link))
+    return replace(fault, place=_where_handed_over(hand, fault))
 
 
-def _serves_another_operation(hand: HandPass, fault: WrongLine, link: GraphEdge) -> bool:
-    """Whether the same statement does the chain rule's work for an operation of another kind."""
+def _is_shared_and_sound(hand: HandPass, fault: WrongLine, link: GraphEdge) -> bool:
+    """Whether the statement serves another operation too, and does not make the mistake there."""
     graph, calls, made_in = hand.graph, hand.log.calls, hand.names.made_in
-    own = calls[made_in(link.node)].function
     same_statement = (line for line in hand.lines if line.assignment.span == fault.span)
     readings = (r for line in same_statement for r in line.readings[:1] if r.flaw is None)
     return any(
-        calls[made_in(path.links[-1].node)].function != own
+        calls[made_in(path.links[-1].node)].function != calls[made_in(link.node)].function
         and (fault.mistake != "forgot_upstream" or (path.source.value(graph) != 1).any())
         for reading in readings
         for path in reading.paths
@@ -41,9 +39,15 @@ def _where_stored(hand: HandPass, fault: WrongLine, link: GraphEdge) -> Span | N
     return next((a.span for a in own if a.node in read), hand.spans[link.node])
 
 
-def _where_passed(hand: HandPass, fault: WrongLine) -> Span | None:
-    """The call, if the line does no more than add an argument to its gradient."""
-    own, graph = fault.assignment, hand.graph
-    added = graph.records[own.node].inputs if graph.operation(own.node) == "add" else ()
-    arguments = (a for a in hand.log.assignments if a.call == own.call and a.kind == "argument")
-    return next((a.span for a in arguments if a.node in added[1:]), None)
+def _where_handed_over(hand: HandPass, fault: WrongLine) -> Span | None:
+    """The rule that returned the number or the call that passed it, if the line only stores it or
+    adds it to an object's gradient."""
+    line, graph = fault.line, hand.graph
+    if not (line.claim and line.claim.is_on_object):
+        return None
+    is_sum = graph.operation(line.node) == "add"
+    number = graph.records[line.node].inputs[1] if is_sum else line.node
+    earlier = [a for a in hand.log.assignments[: line.order] if a.node == number]
+    returned = (a for a in earlier if a.kind == "return" and hand.names.claim(a))
+    passed = (a for a in earlier if a.kind == "argument" and a.call == line.assignment.call)
+    return next((a.span for a in (*returned, *passed)), None)

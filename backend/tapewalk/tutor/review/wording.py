@@ -227,6 +227,11 @@ class Wording:
             return f"The walk starts before the gradient of the output, {of}, is set to 1."
         if fault.place:
             return f"The derivative that this operation gives for {of} is wrong."
+        if update := line.late_for:
+            return (
+                f"This uses `{update.name}` after line {update.span['line']} has updated it. "
+                "A gradient needs the value that the forward pass used, so update it afterwards."
+            )
         if fault.other:
             return f"This adds again what {holder} already got {self._on_line(fault)}."
         if line.local is not None and line.claim:

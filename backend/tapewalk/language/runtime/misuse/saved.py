@@ -108,10 +108,11 @@ class SavedValues:
                 if position != RESULT and (tensor := by_node.get(record.inputs[position])):
                     _save(tensor, node, position)
 
-    def spare(self, machine: Machine, old: Tensor, new: Tensor) -> None:
+    def spare(self, machine: Machine, old: object, new: object) -> None:
         """Call before an in-place operation stores `new` in `old`. It saves a copy of `old`."""
-        node, saved_uses = machine.recorder.node_of(new.value), _saved_uses(old)
-        saved_uses[:] = [use for use in saved_uses if use[:2] != (node, 0)]
+        if type(old) is Tensor and type(new) is Tensor:
+            node, saved_uses = machine.recorder.node_of(new.value), _saved_uses(old)
+            saved_uses[:] = [use for use in saved_uses if use[:2] != (node, 0)]
 
     def spoil(
         self, machine: Machine, tensor: Tensor, new: object = None, noticed: bool = True
