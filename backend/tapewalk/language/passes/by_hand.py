@@ -139,7 +139,9 @@ class ByHand:
             made = range(first, len(tracker.tape.records))
             tracker.machine.recorder.fill(self._span_of(statement))
             spans = [self._span_of(node) for node in marks.updates.get(statement, ())]
-            seen.updates += updates_in(tracker.machine, made, spans) if is_update else ()
+            for update in updates_in(tracker.machine, made, spans) if is_update else ():
+                update.keeps_old = statement in self.regions.histories
+                seen.updates.append(update)
             seen.made.update(made)
         return leave
 

@@ -48,6 +48,8 @@ class Update:
     new: int
     whole: tuple[int, int] | None = None
     """The array before and after, if only a part of it moved."""
+    keeps_old: bool = False
+    """The new part is stored beside the old one."""
 
 
 def updates_in(machine: Machine, nodes: range, spans: Collection[Span]) -> Iterator[Update]:
@@ -75,8 +77,9 @@ class DataFlow:
             self._names[entry.node].append(entry)
         self._losses = {entry.node for entry in log.assignments if words.loss_rank(entry.name) > 1}
         self._updated = updated = {*updated, *self._from_earlier_gradients()}
-        self._moved = {update.new: update.old for update in seen.updates}
-        self._moved |= {u.whole[1]: u.whole[0] for u in seen.updates if u.whole}
+        replacing = [update for update in seen.updates if not update.keeps_old]
+        self._moved = {update.new: update.old for update in replacing}
+        self._moved |= {u.whole[1]: u.whole[0] for u in replacing if u.whole}
         self._gradients = [
             entry
             for entry in log.assignments[seen.first_entry :]

@@ -211,7 +211,8 @@ class HandWrittenPass(DataFlow):
         seen, origins = self._seen, self._machine.recorder.origins
         same_as = self._moved if output in self._late else {}
         stops = {*self._updated, *self._parameters, *same_as}
-        data = self._long_made_data(ancestors(self._records, [output], stops))
+        is_trained = seen.updates and self._depends.get(output)  # or else data is not told apart
+        data = self._long_made_data(ancestors(self._records, [output] if is_trained else [], stops))
         stops |= data
         behind = ancestors(self._records, [output], stops)
         behind |= ancestors(self._records, [same_as[n] for n in behind if n in same_as], stops)

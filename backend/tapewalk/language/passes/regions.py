@@ -32,6 +32,8 @@ class Regions:
         self.marks = marks = Marks(tree)
         self.marked = marks.gradients | marks.updates.keys()
         self.plots = Plots(tree, marks.functions)
+        self.histories = {node for node in marks.updates if _keeps_history(marks.lines[node])}
+        """The updates that keep the old value too, as `ws[i + 1] = ws[i] - step` does."""
         self.starting_at: dict[ast.stmt, Region] = {}
         self._outermost = set(tree.body)
         self._reached = cache(self._reach)
@@ -102,7 +104,7 @@ class Regions:
 
     def _updates_one_part(self, line: SimpleStatement, chosen: set[str]) -> bool:
         if _mentions(_holders(line), chosen):
-            return True
+            return line.node not in self.histories
         only_updates = not self._reached(line.node) & self.marks.gradients
         first = getattr(line.value, "args", [])[:1]
         if not (only_updates and isinstance(line.node, ast.Expr) and _mentions(first, chosen)):
@@ -193,6 +195,13 @@ def _holders(line: SimpleStatement) -> list[ast.expr]:
     targets = [t for t in line.targets if is_in_place or not isinstance(t, ast.Name)]
     method = line.value.func if isinstance(line.value, ast.Call) else None
     return targets + ([method.value] if isinstance(method, ast.Attribute) else [])
+
+
+def _keeps_history(line: SimpleStatement) -> bool:
+    match line.targets, line.value:
+        case [ast.Subscript(table, new)], ast.BinOp(ast.Subscript(same, old)):
+            return ast.dump(table) == ast.dump(same) and ast.dump(new) != ast.dump(old)
+    return False
 
 
 def _picked_by(block: ast.stmt, names: set[str]) -> set[str]:
