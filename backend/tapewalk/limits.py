@@ -10,7 +10,7 @@ class Limits:
     max_body_bytes: int = 2_000_000
     max_program_chars: int = 50_000
     max_bracket_depth: int = 100
-    max_call_depth: int = 200
+    max_call_depth: int = 1_000
     max_trace_nodes: int = 5_000
     max_nodes: int = 100_000
     max_statements: int = 1_000_000

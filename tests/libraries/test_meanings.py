@@ -94,7 +94,6 @@ def test_other_numbers_come_with_a_note(program, code, word):
         ("np.clip(1, 0, 2, out=1)", "assign the result"),
         ("hstack([1, 2])", "np.hstack"),
         ("one_hot([1], 2)", "F.one_hot"),
-        ("torch.set_grad_enabled(False)", "no_grad"),
         ("nn.MSELoss(1, 2)", "F.mse_loss"),
         ("np.r_[1, :]", "0:6:2"),
     ],

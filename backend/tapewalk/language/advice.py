@@ -20,7 +20,7 @@ _BY_NAMES: Final = {
     ),
     "lr_scheduler": 'Set the rate in the loop: `optimizer.param_groups[0]["lr"] = rate`.',
     "LBFGS Adadelta Adamax NAdam RAdam": "Use SGD, Adam, AdamW, RMSprop or Adagrad.",
-    "BatchNorm1d BatchNorm2d batch_norm": (
+    "BatchNorm2d batch_norm": (
         "Write `(x - x.mean(0)) / (x.var(0, unbiased=False) + 1e-5).sqrt() * gamma + beta`."
     ),
     "RNN RNNCell LSTM LSTMCell GRU GRUCell": (
@@ -28,7 +28,6 @@ _BY_NAMES: Final = {
     ),
     "MultiheadAttention": "Write `softmax(q @ k.mT / sqrt(d)) @ v`.",
     "multinomial categorical": "Write `np.random.choice(len(p), p=p)`.",
-    "set_grad_enabled enable_grad": "Put `with torch.no_grad():` above the lines that need none.",
     "eig eigvals": "For a symmetric matrix, use `eigh` or `eigvalsh`.",
     "minimize optimize": "Write the descent out: `for _ in range(100): x = x - 0.1 * grad(f)(x)`.",
     "load loadtxt genfromtxt read_csv": "There are no files here. Type the numbers as a list.",

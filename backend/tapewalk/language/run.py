@@ -27,7 +27,7 @@ from tapewalk.language.survey import survey
 from tapewalk.ops import FAMILIES
 from tapewalk.runs.run import Observer, Options, Run
 
-_FRAMES: Final = 12_000  # Python's own, for the deepest calls and expressions that are allowed
+_FRAMES: Final = 20_000  # Python's own, for the deepest calls and expressions that are allowed
 _ALWAYS_LOADED: Final = ("core", "array")
 _MAY_DIFFERENTIATE: Final = re.compile(r"backward|grad|jac|hess|[jv][jv]p|[hv][hv]p")
 

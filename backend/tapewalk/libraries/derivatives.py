@@ -1,7 +1,7 @@
 """Derivatives inside a program: `grad` and its kin, and `no_grad`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Final
 
 import numpy as np
@@ -326,16 +326,48 @@ def not_recording() -> Iterator[None]:
         machine.autograd.no_grad = before
 
 
-@bare.define()
-@torch.define("no_grad", "inference_mode")
-def no_grad() -> LibraryObject:
+def _block(name: str, enter: Callable[[], AbstractContextManager[None]]) -> LibraryObject:
+    """For `with`, or to put above a def."""
+
     def decorate(function: Any) -> Builtin:
         def run(*args: Any, **kwargs: Any) -> Any:
-            with not_recording():
+            with enter():
                 return call(function, *args, **kwargs)
 
         return Builtin(getattr(function, "name", "function"), run, wraps_a_def=True)
 
-    return LibraryObject(
-        "a `no_grad` block", call=Builtin("no_grad", decorate), enter=not_recording
-    )
+    return LibraryObject(f"a `{name}` block", call=Builtin(name, decorate), enter=enter)
+
+
+@bare.define()
+@torch.define("no_grad", "inference_mode")
+def no_grad() -> LibraryObject:
+    return _block("no_grad", not_recording)
+
+
+def _switch(is_on: bool) -> bool:
+    """Gives whether gradients were on before."""
+    autograd = current().autograd
+    was_on, autograd.no_grad = not autograd.no_grad, not is_on
+    for handler in dispatch.active_handlers():
+        handler.muted = not is_on
+    return was_on
+
+
+@contextmanager
+def _switching_back(was_on: bool) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        _switch(was_on)
+
+
+@torch.define()
+def set_grad_enabled(mode: Any) -> LibraryObject:
+    """The call itself switches, and a `with` switches back."""
+    was_on = _switch(convert.truth(mode))
+    return LibraryObject("a `set_grad_enabled` block", enter=lambda: _switching_back(was_on))
+
+
+torch.define("enable_grad")(lambda: _block("enable_grad", lambda: _switching_back(_switch(True))))
+torch.define("is_grad_enabled")(lambda: not current().autograd.no_grad)

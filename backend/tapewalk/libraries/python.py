@@ -91,9 +91,12 @@ def float_(x: Any = 0.0) -> Any:
 
 
 @bare.define()
-def int_(x: Any = 0) -> Any:
+def int_(x: Any = 0, base: Any = None) -> Any:
     if type(x) is str:
-        return operators.in_range(int(x[:_LONGEST_NUMBER]))
+        base = 10 if base is None else convert.count(base)
+        return operators.in_range(int(x[:_LONGEST_NUMBER], base))
+    if base is not None:
+        raise TapewalkError("type", "int takes a base only with text.")
     number = convert.number(x)
     convert.count(x)
     if type(number) is complex or not math.isfinite(number):

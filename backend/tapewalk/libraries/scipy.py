@@ -1,12 +1,12 @@
-"""`scipy.special`, and the parts of `scipy.linalg` whose defaults are not NumPy's."""
+"""`scipy.special`, `stats.norm`, and the parts of `scipy.linalg` whose defaults are not NumPy's."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from tapewalk.engine.values import Value, concrete
-from tapewalk.language.namespaces import scipy_linalg, scipy_special
+from tapewalk.engine.values import Value, as_value, concrete
+from tapewalk.language.namespaces import jax_scipy, scipy, scipy_linalg, scipy_special
 from tapewalk.libraries.defining import define, fit, xp
 from tapewalk.ops.arguments import Array, Whole, choice
 from tapewalk.ops.nn.activations import normal_cdf
@@ -50,6 +50,27 @@ def xlogy(x: Array, y: Array) -> Value:
     if np.any(both := (concrete(x) == 0) & (concrete(y) <= 0)):
         y = xp.where(both, 1, y)
     return x * xp.log(y)
+
+
+_norm = scipy.child("stats").child("norm")
+jax_scipy.child("stats").child("norm", _norm)
+
+
+@define(_norm)
+def logpdf(x: Array, loc: Array = 0.0, scale: Array = 1.0) -> Value:
+    fit("logpdf", *map(as_value, (x, loc, scale)))
+    return -(((x - loc) / scale) ** 2) / 2 - xp.log(as_value(scale * math.sqrt(math.tau)))
+
+
+@define(_norm)
+def pdf(x: Array, loc: Array = 0.0, scale: Array = 1.0) -> Value:
+    return xp.exp(logpdf(x, loc, scale))
+
+
+@define(_norm)
+def cdf(x: Array, loc: Array = 0.0, scale: Array = 1.0) -> Value:
+    fit("cdf", *map(as_value, (x, loc, scale)))
+    return normal_cdf((x - loc) / scale)
 
 
 @define(scipy_linalg)

@@ -1,12 +1,13 @@
 """The few names of Python's standard library that a first course uses."""
 
+import builtins
 import itertools
 import math
 import typing as typing_module
 from typing import Any
 
 from tapewalk.language import attributes
-from tapewalk.language.namespaces import array_methods, library
+from tapewalk.language.namespaces import array_methods, bare, library, numpy
 from tapewalk.language.runtime import convert, lists, objects, operators, parameters, text
 from tapewalk.language.runtime.budget import Traversal
 from tapewalk.language.runtime.calls import call
@@ -22,6 +23,7 @@ from tapewalk.libraries.records import NAMED_TUPLE, namedtuple
 
 _unchanged = Builtin("decorator", lambda function: function)
 
+library("builtins").borrowed.update({name: (bare, name) for name in dir(builtins)})
 library("abc").add(ABC=OBJECT, ABCMeta=OBJECT, abstractmethod=_unchanged)
 library("contextlib").add(contextmanager=_unchanged)  # its generator is refused when it is called
 only_a_type(library("numbers"), "Number Real Integral")
@@ -39,6 +41,7 @@ typing.add(
     **dict.fromkeys(set(typing_module.__all__) - {*typing.members, "TypeVar", "NewType"}, _hint)
 )
 typing.define("TypeVar", "NewType")(lambda *args, **kwargs: _hint)
+numpy.child("typing").add(NDArray=_hint, ArrayLike=_hint, DTypeLike=_hint)
 
 operator = library("operator")
 operator.add(

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Callable
 
-# Deep enough for 200 nested calls that each hold a long expression. The stack is reserved, not
+# Deep enough for the nested calls that the limits allow a program. The stack is reserved, not
 # used, and has room for every frame to pass through C.
 RECURSION_LIMIT = 50_000
 STACK_BYTES = 128 * 1024 * 1024

@@ -10,6 +10,7 @@ from tapewalk.engine.values import Value, as_value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import array_methods, numpy
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import BOOL, INT, Tensor
 from tapewalk.language.runtime.values import NUMBERS, Items, LibraryObject, Plain
@@ -161,6 +162,9 @@ def nditer(op: Any, flags: Any = None, op_flags: Any = None) -> LibraryObject:
 
     cursor = record("an `nditer`, for `while not it.finished:`", iternext)
     iternext()
+    if flags is None and op_flags is None:  # a `for` may read the numbers, in the order of memory
+        whole = call(numpy.find("transpose"), op) if convert.plain(op).flags.fnc else op
+        cursor.items = convert.sequence(call(numpy.find("ravel"), whole))
     return cursor
 
 

@@ -8,18 +8,18 @@ import numpy as np
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import torch_functional, torch_nn
+from tapewalk.language.namespaces import torch, torch_functional, torch_nn
 from tapewalk.language.runtime import convert, objects, parameters, text
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.tensor import FLOAT
+from tapewalk.language.runtime.tensor import FLOAT, TORCH
 from tapewalk.language.runtime.values import Builtin
 from tapewalk.language.runtime.writes import write
-from tapewalk.libraries.defining import converting, define
+from tapewalk.libraries.defining import converting, define, xp
 from tapewalk.libraries.torch import tensors
 from tapewalk.libraries.torch.modules import module_class
-from tapewalk.ops.arguments import Whole, whole, wholes
+from tapewalk.ops.arguments import Array, Whole, whole, wholes
 
 Settings = dict[str, Any]
 
@@ -167,6 +167,55 @@ def _layer_norm(normalized_shape: Whole, eps: Any = 1e-5) -> Settings:
     shape = convert.shape("LayerNorm", normalized_shape)
     weights = _parameters(weight=np.ones(shape), bias=np.zeros(shape))
     return {"normalized_shape": shape, "eps": eps, **weights}
+
+
+_BATCH_NORM: Final = module_class("BatchNorm1d")
+
+
+@_BATCH_NORM.method("__init__")
+def _start_batch_norm(
+    self: Instance, num_features: Any, eps: Any = 1e-5, momentum: Any = 0.1
+) -> None:
+    shape = convert.shape("BatchNorm1d", num_features)
+    self.attributes.update(
+        _parameters(weight=np.ones(shape), bias=np.zeros(shape)),
+        running_mean=call(torch.find("zeros"), shape),
+        running_var=call(torch.find("ones"), shape),
+        num_features=shape[0],
+        eps=convert.number(eps),
+        momentum=convert.number(momentum),
+    )
+
+
+@_BATCH_NORM.method("forward")
+def _batch_norm(self: Instance, input: Any) -> Any:
+    own, shape = self.attributes, convert.shape_of(input)
+    if len(shape) not in (2, 3) or shape[1] != own["num_features"]:
+        message = f"This BatchNorm1d takes a batch of {own['num_features']} features, not {shape}."
+        raise TapewalkError("shape", message)
+    axes, count = (0, 2)[: len(shape) - 1], math.prod(shape) // shape[1]
+    running = own["running_mean"], own["running_var"]
+    if is_training := convert.truth(objects.find(self, "training")):
+        if count < 2:
+            message = "BatchNorm1d: Expected more than 1 value per channel when training."
+            raise TapewalkError("shape", message, "Use a larger batch, or call `.eval()` first.")
+        x, share = convert.plain(input), convert.number(own["momentum"])
+        for kept, now in zip(running, (x.mean(axes), x.var(axes, ddof=1)), strict=True):
+            write(kept, (1 - share) * convert.plain(kept) + share * now, tracked=False)
+    given = () if is_training else running
+    return call(_NORMALIZED, input, own["weight"], own["bias"], own["eps"], *given)
+
+
+@converting
+def _normalized(x: Array, weight: Array, bias: Array, eps: float, *statistics: Array) -> Value:
+    """By the batch's own mean and variance, unless others are given."""
+    axes = (0, 2)[: x.ndim - 1]
+    by_feature = weight, bias, *(statistics or (xp.mean(x, axes), xp.var(x, axes)))
+    weight, bias, mean, var = (xp.reshape(v, (-1, 1)) if x.ndim == 3 else v for v in by_feature)
+    return (x - mean) / xp.sqrt(var + eps) * weight + bias
+
+
+_NORMALIZED: Final = Builtin("batch_norm", _normalized).under(TORCH)
 
 
 # nn.init

@@ -15,7 +15,7 @@ from tapewalk.language.runtime.tensor import BOOL, FLOAT, INT, NUMPY, OWN, TORCH
 from tapewalk.language.runtime.values import Plain, Setting, is_int
 from tapewalk.language.runtime.writes import link
 from tapewalk.libraries import constructors, seeds
-from tapewalk.libraries.defining import define, note_other_draws, record
+from tapewalk.libraries.defining import define, note_other_draws, record, xp
 from tapewalk.libraries.methods import astype, dtype
 from tapewalk.libraries.numpy import draws, queries
 from tapewalk.libraries.python import as_whole
@@ -31,8 +31,19 @@ def tensor(data: Any, dtype: Any = None) -> Tensor:
         machine.recorder.place(machine.site)
         machine.misuse.cuts.add(machine, [result(machine, value, like)], like, "`torch.tensor`")
         value, like.requires_grad = concrete(value), False
+    if axes := _axes_of_lists(data):
+        value = xp.reshape(value, value.shape[:axes])
     like.library = TORCH
     return convert.cast(result(machine, value, like, BOOL), dtype)
+
+
+def _axes_of_lists(data: Any) -> int:
+    """If they hold tensors of one element, which PyTorch takes for numbers whatever their shape."""
+    axes = 0
+    while type(data) in (list, tuple) and data:
+        data, axes = data[0], axes + 1
+    is_tensor = type(data) is Tensor and data.library is TORCH
+    return axes if is_tensor and set(data.value.shape) == {1} else 0
 
 
 @define(torch, names="as_tensor from_numpy", least=BOOL, view=True)
