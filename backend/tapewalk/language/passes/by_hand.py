@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from tapewalk.engine.values import Value
 from tapewalk.errors import TapewalkError
-from tapewalk.language.passes.cut import Pass, ancestors
+from tapewalk.language.passes.cut import Pass
 from tapewalk.language.passes.dataflow import RegionRecord, updates_in
 from tapewalk.language.passes.holders import Holder, holders_in, node_in, tensors_in
 from tapewalk.language.passes.loss import HandWrittenPass
@@ -19,6 +19,7 @@ from tapewalk.language.runtime.machine import Scope
 from tapewalk.language.runtime.recorder import Site
 from tapewalk.language.runtime.roles import StartOver
 from tapewalk.language.runtime.skipped import skipped
+from tapewalk.runs.ancestors import ancestors
 from tapewalk.schema.common import Span
 
 Code = Callable[[Scope], Any]
@@ -95,7 +96,7 @@ class ByHand:
     def _require_history(self, seen: RegionRecord, found: Pass | None) -> None:
         """Starts over if the pass uses a value that was computed with no tape."""
         records, lost = self._tracker.tape.records, set(map(id, self._unrecorded))
-        used = ancestors(records, [*seen.made, *([found.output] if found else [])], ())
+        used = ancestors(records, [*seen.made, *([found.output] if found else [])])
         if any(id(records[node].value) in lost for node in used):
             raise StartOver(replace(self._tracker.machine.roles.hints, unrecorded=None))
 

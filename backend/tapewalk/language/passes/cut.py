@@ -1,7 +1,7 @@
 """Copies one pass out of the program's tape: its inputs, and what leads from them to its loss."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from tapewalk.engine.tape import Record
@@ -73,18 +73,6 @@ class PassTape:
 
     def renumbered(self, nodes: range) -> range:
         return range(bisect_left(self.copied, nodes.start), bisect_left(self.copied, nodes.stop))
-
-
-def ancestors(records: Sequence[Record], nodes: Iterable[int], stops: Collection[int]) -> set[int]:
-    """`nodes`, and all that they are computed from, as far as `stops`."""
-    found = set(nodes)
-    waiting = list(found)
-    for node in waiting:
-        for operand in () if node in stops else records[node].inputs:
-            if operand not in found:
-                found.add(operand)
-                waiting.append(operand)
-    return found
 
 
 def cut_out(recorder: Recorder, chosen: Pass, also: Collection[int] = ()) -> PassTape:

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Final
 
 from tapewalk.language.passes import words
-from tapewalk.language.passes.cut import ancestors
 from tapewalk.language.passes.holders import Holder
 from tapewalk.language.passes.marks import Marks
 from tapewalk.language.runtime.machine import Machine
+from tapewalk.runs.ancestors import ancestors
 from tapewalk.runs.assignments import Assignment, Log
 from tapewalk.runs.gradient_names import (
     bare,

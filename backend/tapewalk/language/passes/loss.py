@@ -9,8 +9,9 @@ import numpy as np
 
 from tapewalk.engine.values import concrete
 from tapewalk.language.passes import words
-from tapewalk.language.passes.cut import Pass, PassInput, add_input, ancestors, language_input
+from tapewalk.language.passes.cut import Pass, PassInput, add_input, language_input
 from tapewalk.language.passes.dataflow import DataFlow
+from tapewalk.runs.ancestors import ancestors
 from tapewalk.runs.assignments import Assignment
 from tapewalk.runs.gradient_names import (
     GRADIENT_ATTRIBUTES,

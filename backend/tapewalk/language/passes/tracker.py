@@ -17,7 +17,6 @@ from tapewalk.language.passes.cut import (
     PassInput,
     PassTape,
     add_input,
-    ancestors,
     cut_out,
     language_input,
     renumbered_log,
@@ -29,6 +28,7 @@ from tapewalk.language.runtime.logbook import Logbook
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.roles import StartOver
 from tapewalk.language.runtime.tensor import Tensor
+from tapewalk.runs.ancestors import ancestors
 from tapewalk.runs.assignments import Log
 from tapewalk.schema.common import Span
 
@@ -130,7 +130,7 @@ class Tracker:
         elif output < self.tape.floor:
             self.tape.recall(value)
         versions: dict[str, list[int]] = {}
-        for node in sorted(ancestors(records, [output], ())):
+        for node in sorted(ancestors(records, [output])):
             if (leaf := machine.leaves.at_node.get(node)) and records[node].requires_grad:
                 versions.setdefault(leaf.name or "param", []).append(node)
         held = {tensor.leaf for _, tensor in tensors_in(Scope(machine, machine.variables, None))}

@@ -15,7 +15,7 @@ from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.tensor import BOOL, Library, Tensor
 from tapewalk.language.runtime.trees import from_tree, map_leaves, to_tree
 from tapewalk.language.runtime.values import Builtin, describe
-from tapewalk.libraries import derivatives
+from tapewalk.libraries import derivatives, tape_gradients
 from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.jax.trees import tree_leaves
 from tapewalk.ops.arguments import one_axis
@@ -31,7 +31,7 @@ def _one_for_each(name: str, values: Any) -> tuple[Any, ...]:
 
 @define(jax, takes_library=True)
 def jvp(library: Library, fun: Any, primals: Any, tangents: Any) -> Any:
-    like = derivatives.derived(library, primals, tangents)
+    like = tape_gradients.derived(library, primals, tangents)
     function = derivatives.on_trees(fun, like)
     at, direction = (
         derivatives.arguments(_one_for_each("jvp", x), like) for x in (primals, tangents)
@@ -50,7 +50,7 @@ def linearize(library: Library, fun: Any, *primals: Any) -> tuple[Any, Builtin]:
 
 @define(jax, takes_library=True)
 def vjp(library: Library, fun: Any, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
-    like = derivatives.derived(library, primals)
+    like = tape_gradients.derived(library, primals)
     function, at = derivatives.on_trees(fun, like, has_aux), derivatives.arguments(primals, like)
     with derivatives.differentiating("vjp", is_pass=False):
         found, pull = engine.pullback(lambda args: function(*args), at)
@@ -62,7 +62,7 @@ def vjp(library: Library, fun: Any, *primals: Any, has_aux: bool = False) -> tup
         current().autograd.transform = current().autograd.transform or outermost
         with derivatives.differentiating("vjp", seed):
             gradients = pull((seed, *tree_map(lambda _: None, aux)) if has_aux else seed)
-        return from_tree(gradients, derivatives.derived(library, like, cotangent))
+        return from_tree(gradients, tape_gradients.derived(library, like, cotangent))
 
     return (
         from_tree(value, like),

@@ -14,7 +14,7 @@ from tapewalk.language.runtime.misuse.refusals import would_raise
 from tapewalk.language.runtime.tensor import TORCH, Tensor
 from tapewalk.language.runtime.trees import from_tree, map_leaves, to_tree
 from tapewalk.language.runtime.values import Builtin
-from tapewalk.libraries import derivatives
+from tapewalk.libraries import derivatives, tape_gradients
 from tapewalk.libraries.defining import define, xp
 from tapewalk.libraries.jax import transforms
 
@@ -59,14 +59,14 @@ def grad(
     machine = current()
     first = len(machine.recorder.records)
     passes = [
-        to_tree(derivatives.gradient_of(end, _each(inputs), seed, keep, create_graph, reached))
+        to_tree(tape_gradients.gradient_of(end, _each(inputs), seed, keep, create_graph, reached))
         for end, seed in _seeded(outputs, grad_outputs)
     ]
     if create_graph:
         made = range(first, len(machine.recorder.records))
         machine.misuse.saved.add_derivative(machine, [*map(convert.as_tensor, _each(inputs))], made)
     total = tree_map(lambda *parts: add_up(parts), *passes)
-    like = derivatives.derived(TORCH, outputs, inputs, grad_outputs)
+    like = tape_gradients.derived(TORCH, outputs, inputs, grad_outputs)
     found = _kept(from_tree(total, like), create_graph)
     if len(reached) < len(found) and not allow_unused:
         why = "The output is not computed from this input. Zeros stand in for its gradient here."

@@ -20,7 +20,7 @@ from tapewalk.language.runtime.tensor import BOOL, INT
 from tapewalk.libraries.defining import define, fit, xp
 from tapewalk.libraries.torch.algebra import vector_norm
 from tapewalk.libraries.torch.arranging import gather
-from tapewalk.libraries.torch.tensors import rand
+from tapewalk.libraries.torch.sampling import rand
 from tapewalk.ops import getitem
 from tapewalk.ops.arguments import (
     Array,

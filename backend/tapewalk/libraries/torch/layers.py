@@ -17,7 +17,7 @@ from tapewalk.language.runtime.tensor import FLOAT, TORCH
 from tapewalk.language.runtime.values import Builtin
 from tapewalk.language.runtime.writes import write
 from tapewalk.libraries.defining import converting, define, xp
-from tapewalk.libraries.torch import tensors
+from tapewalk.libraries.torch import sampling, tensors
 from tapewalk.libraries.torch.modules import module_class
 from tapewalk.ops.arguments import Array, Whole, whole, wholes
 
@@ -119,9 +119,9 @@ def _parameters(**values: Value) -> Settings:
 def _drawn(name: str, lengths: Any, bias: bool) -> Settings:
     shape = convert.shape(name, lengths)
     bound = 1 / math.sqrt(math.prod(shape[1:]) or 1)
-    weight = tensors.uniform(-bound, bound, shape)
+    weight = sampling.uniform(-bound, bound, shape)
     return _parameters(
-        weight=weight, bias=tensors.uniform(-bound, bound, shape[:1]) if bias else None
+        weight=weight, bias=sampling.uniform(-bound, bound, shape[:1]) if bias else None
     )
 
 
@@ -158,7 +158,7 @@ _convolution("Conv2d", 2)
 @_layer("Embedding", "embedding")
 @converting
 def _embedding(num_embeddings: Whole, embedding_dim: Whole) -> Settings:
-    return _parameters(weight=tensors.randn(num_embeddings, embedding_dim))
+    return _parameters(weight=sampling.randn(num_embeddings, embedding_dim))
 
 
 @_layer("LayerNorm", "layer_norm")
@@ -240,12 +240,12 @@ def _constant(tensor: Any, val: float) -> Any:
 
 @define(_init, names="normal_")
 def _normal(tensor: Any, mean: float = 0.0, std: float = 1.0) -> Any:
-    return _filled(tensor, tensors.normal(mean, std, tensor.value.shape))
+    return _filled(tensor, sampling.normal(mean, std, tensor.value.shape))
 
 
 @define(_init, names="uniform_")
 def _uniform(tensor: Any, a: float = 0.0, b: float = 1.0) -> Any:
-    return _filled(tensor, tensors.uniform(a, b, tensor.value.shape))
+    return _filled(tensor, sampling.uniform(a, b, tensor.value.shape))
 
 
 def _xavier_std(tensor: Any, gain: float) -> float:

@@ -11,10 +11,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from tapewalk.engine.values import Value
+from tapewalk.runs.ancestors import ancestors
 from tapewalk.runs.gradient_names import bare
 from tapewalk.tutor.review.diagnosis import Diagnosis, WrongLine
 from tapewalk.tutor.review.directions import moved_the_wrong_way
-from tapewalk.tutor.review.graph import Graph, ancestors
+from tapewalk.tutor.review.graph import Graph
 from tapewalk.tutor.review.lines import GradientLine, Reading, behind
 from tapewalk.tutor.review.matching import multiple_of_true, steady_ratio
 from tapewalk.tutor.review.reading import HandPass
@@ -77,7 +78,7 @@ class Blame:
         for reading in sorted(readings, key=lambda r: not r.is_complete(graph)):
             if reading.flaw is None and (reading in named or not (claim and claim.is_sure)):
                 return reading
-            is_earlier = any(reading.target in ancestors(graph.records, r.target) for r in named)
+            is_earlier = any(reading.target in ancestors(graph.records, [r.target]) for r in named)
             if reading.flaw is None and (is_earlier or reading.target in updated):
                 return reading
         return (named or line.readings)[0]
@@ -310,7 +311,7 @@ class Blame:
             )
         if not (line.claim and line.claim.of and self._follows_a_use(reading)):
             return False
-        if graph.forward.isdisjoint(ancestors(graph.records, line.node)) and not line.sources:
+        if graph.forward.isdisjoint(ancestors(graph.records, [line.node])) and not line.sources:
             return False
         is_worked_on = any(user.node != line.node for user in line.users)
         if self.hand.is_seed_guessed or (reading.value(graph) is None and is_worked_on):

@@ -12,6 +12,7 @@ from tapewalk.engine.backward import CORRECT, Edge, Parts, send
 from tapewalk.engine.tape import Record
 from tapewalk.engine.values import Value, concrete
 from tapewalk.errors import TapewalkError
+from tapewalk.runs.ancestors import ancestors
 
 _TOLERANCE: Final = 1e-7
 _TOLERANCE_WITH_EPSILON: Final = 1e-3  # the 1e-8 in log(p + 1e-8) is rightly left out by hand
@@ -35,16 +36,6 @@ class Start(NamedTuple):
     seed: int | None = None
 
 
-def ancestors(records: Sequence[Record], node: int, up_to: Collection[int] = ()) -> set[int]:
-    """The node, and all that it was computed from, but for what lies behind `up_to`."""
-    found, waiting = {node, *up_to}, [] if node in up_to else [node]
-    while waiting:
-        fresh = set(records[waiting.pop()].inputs) - found
-        found |= fresh
-        waiting += fresh
-    return found
-
-
 class Graph:
     """Every named value has a gradient here, since a student may work out that of the data too.
 
@@ -57,7 +48,7 @@ class Graph:
         self.records, self.start, self._side = records, start, side
         self.named = named
         self.values = [concrete(record.value) for record in records]
-        self.forward = ancestors(records, start.output)
+        self.forward = ancestors(records, [start.output])
         self.leaves = [n for n in sorted(self.forward) if not records[n].op and n in named]
         self.links: dict[int, list[GraphEdge]] = {}
         for node in sorted(self.forward):
@@ -96,7 +87,7 @@ class Graph:
     def revalued(self, node: int, others: Mapping[int, Value]) -> Value:
         """What a backward line would give with other values at some nodes, and the same forward."""
         values = dict(others)
-        for step in sorted(ancestors(self.records, node) - self.forward - others.keys()):
+        for step in sorted(ancestors(self.records, [node]) - self.forward - others.keys()):
             record = self.records[step]
             if record.op and not values.keys().isdisjoint(record.inputs):
                 inputs = (values.get(x, self.values[x]) for x in record.inputs)

@@ -8,12 +8,13 @@ from typing import Final
 import numpy as np
 
 from tapewalk.engine.values import Value
+from tapewalk.runs.ancestors import ancestors
 from tapewalk.runs.assignments import Assignment
 from tapewalk.runs.gradient_names import bare, is_any_gradient
 from tapewalk.runs.pacing import Deadline
 from tapewalk.runs.run import Run
 from tapewalk.tutor.review.afterwork import is_afterwork
-from tapewalk.tutor.review.graph import Graph, ancestors
+from tapewalk.tutor.review.graph import Graph
 from tapewalk.tutor.review.lines import GradientLine, Reading
 from tapewalk.tutor.review.locals import read_local
 from tapewalk.tutor.review.matching import Matcher
@@ -52,7 +53,7 @@ class HandPass:
         self._at_node: dict[int, list[GradientLine]] = defaultdict(list)
         self._in_variable: dict[Hashable, GradientLine] = {}
         seed = graph.start.seed
-        self._behind_seed = set() if seed is None else ancestors(graph.records, seed) - {seed}
+        self._behind_seed = set() if seed is None else ancestors(graph.records, [seed]) - {seed}
         self.is_seed_guessed = seed in graph.forward or not graph.forward.isdisjoint(
             self._behind_seed
         )
@@ -135,7 +136,8 @@ class HandPass:
             assignment, order, claim, sources, self._in_variable.get(assignment.variable)
         )
         if self._updated_by:
-            used = ancestors(self.graph.records, node, {source.node for source in sources})
+            given = {source.node for source in sources}
+            used = ancestors(self.graph.records, [node, *given], given)
             line.late_for = next((a for n, a in self._updated_by.items() if n in used), None)
         self._read(line)
         if sources or claim or any(reading.flaw is None for reading in line.readings):

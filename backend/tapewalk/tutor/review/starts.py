@@ -9,10 +9,11 @@ import numpy as np
 from tapewalk.engine.tape import Record
 from tapewalk.engine.values import concrete
 from tapewalk.ops.core import negative
+from tapewalk.runs.ancestors import ancestors
 from tapewalk.runs.assignments import Assignment, Log
 from tapewalk.runs.gradient_names import is_backward_function
 from tapewalk.runs.run import Run
-from tapewalk.tutor.review.graph import Start, ancestors
+from tapewalk.tutor.review.graph import Start
 from tapewalk.tutor.review.lines import fitted
 from tapewalk.tutor.review.names import Names, is_loss_name
 
@@ -26,7 +27,7 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
     """One, if the program has a loss or supplies a gradient for its output. Otherwise guesses."""
     assert run.tape and run.output_node is not None
     records, output = run.tape.records, run.output_node
-    forward = ancestors(records, output)
+    forward = ancestors(records, [output])
     names = Names(run, forward, output)
     later = [
         a
@@ -39,7 +40,7 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
         return fitted(value, shape) is not None or not value.shape
 
     def is_computed(assignment: Assignment) -> bool:
-        return not forward.isdisjoint(ancestors(records, assignment.node))
+        return not forward.isdisjoint(ancestors(records, [assignment.node]))
 
     is_one_number = records[output].value.size == 1
     for assignment in later:
@@ -86,7 +87,7 @@ def _openings(
         )
         is_named = not claim.top if claim else is_loss_name(assignment.name)
         if node not in seen and (is_passed or (is_named and node > output)):
-            if gradients.isdisjoint(ancestors(records, node)):
+            if gradients.isdisjoint(ancestors(records, [node])):
                 yield assignment
             seen.add(node)
             gradients.update([node] if claim else [])
