@@ -123,3 +123,10 @@ def test_nodes_have_spans_and_groups():
         ("i = 1", 0, 3, 4),
         ("f", 3, 3, 4),
     ]
+
+
+@pytest.mark.parametrize(
+    "program", ["x = 1; x * (2.5 @ 1)", "x = 1; a = ones(2); a[x > 0] -= plt.plot(x)"]
+)
+def test_operands_that_do_not_fit_get_a_message(program):
+    assert failure(program).code in ("shape", "type")

@@ -32,6 +32,8 @@ PYTHON = [
     "a = np.full((2, 2), 1.); a.ravel()[0] = 5; a[:, 0].ravel()[1] = 7; print(a)",
     "a = np.full((2, 3), 1.); b = a.T.reshape(-1); a /= 2; print(b)",
     "a = np.arange(6).reshape(2, 3).T; b = a.reshape(-1); a *= 2; print(b)",
+    "a = np.array(np.ones(3).sum()); b = a; b *= 2; print(a)",
+    "xs = [0.5, 1.5]; print(np.array(len(xs)) * xs, np.outer(np.ones(2) > 0, np.eye(1) > 0))",
     "rows = [[0.] * 2] * 2; rows[0][1] = 5.; print(rows)",
     "x = 1.5; print(round(x), (3 ** 40 + round(x)) % 1000)",
     "a = np.ones(2); b = np.array(a, copy=False); a += 1; print(b)",

@@ -64,6 +64,8 @@ def find(machine: Machine, owner: Any, name: str) -> Any:
         return owner.name
     if type(owner) is Tensor and owner.typed_as and name in _LIST_ONLY:
         machine.roles.start_over_with_list(owner)
+    if type(owner) is Tensor and owner.attributes and name in owner.attributes:
+        return owner.attributes[name]
     for table in _tables(machine, owner):
         if (builtin := table.find(name)) is not MISSING:
             return Method(builtin, owner)
@@ -81,10 +83,18 @@ def _tables(machine: Machine, owner: Any) -> tuple[Namespace, ...]:
     return _TABLES.get(type(owner), ())
 
 
+def _takes_any_attribute(owner: Any) -> bool:
+    return type(owner) is Tensor and owner.library is TORCH
+
+
 def set_attribute(owner: Any, name: str, value: Any) -> None:
     if type(owner) in (Instance, Class):
         return objects.set_attribute(owner, name, value)
     if name not in ("data", "grad", "requires_grad", "label"):
+        if _takes_any_attribute(owner) and namespaces.METHODS[TORCH].find(name) is MISSING:
+            owner.attributes = owner.attributes or {}
+            owner.attributes[name] = value
+            return None
         message = f"`.{name[:80]}` cannot be assigned to."
         raise TapewalkError("unsupported", message, "Use a variable, a list or a dict.")
     tensor = parameters.require_tensor(owner, name)

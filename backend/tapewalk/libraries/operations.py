@@ -16,12 +16,12 @@ _VIEWS: Final = RESHAPING | {"flip", "broadcast_to"}
 _MOVES: Final = {
     *_VIEWS,
     *("roll", "tile", "repeat", "stack", "concatenate"),
-    *("tril", "triu", "diag", "where", "stop_gradient"),
+    *("tril", "triu", "diag", "where", "outer", "stop_gradient"),
     *("max", "min", "maximum", "minimum", "sort"),
 }
 _WHOLE: Final = {
     *("add", "subtract", "multiply", "negative", "square", "abs", "sign", "mod"),
-    *("sum", "prod", "cumsum", "matmul", "dot", "outer"),
+    *("sum", "prod", "cumsum", "matmul", "dot"),
     *("power", "floor_divide", "cumprod", "trace", "clip", "round"),
 }
 _BLOCKING: Final = {"stop_gradient", "argmax", "argmin"}

@@ -171,8 +171,8 @@ def result(machine: Machine, value: Value, like: Tensor, least: Kind = FLOAT) ->
 
 def is_mutable(tensor: Tensor) -> bool:
     """Whether `+=` changes it in place. Of the single numbers, only PyTorch's can be changed,
-    and NumPy's views of them."""
-    if tensor.library is TORCH or (tensor.library is NUMPY and tensor.view):
+    and NumPy's arrays with no axes."""
+    if tensor.library is TORCH or (tensor.library is NUMPY and (tensor.view or tensor.is_array)):
         return True
     return tensor.library is not JAX and bool(tensor.value.shape)
 

@@ -92,6 +92,8 @@ def _as_result(
     if builtin.library is not None and not _keeps_its_library(builtin, like):
         like.library = builtin.library
     found = convert.wrap(returned, like, builtin.least)
+    if builtin.library is NUMPY and builtin.name in ("array", "asarray"):
+        found.is_array = True
     if builtin.view and args and type(whole := args[0]) is Tensor:
         _share(builtin, found, whole, args[1:], kwargs)
         if builtin.blocks:

@@ -9,10 +9,10 @@ from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import convert
-from tapewalk.language.runtime.arrays import peek
+from tapewalk.language.runtime.arrays import is_mutable, peek
 from tapewalk.language.runtime.leaves import InputList
 from tapewalk.language.runtime.machine import Machine, current
-from tapewalk.language.runtime.tensor import INT, JAX, PYTHON, Tensor, View
+from tapewalk.language.runtime.tensor import INT, JAX, NUMPY, PYTHON, Tensor, View
 from tapewalk.language.runtime.values import NUMBERS, is_int
 from tapewalk.ops import getitem
 from tapewalk.ops.arguments import whole
@@ -88,6 +88,8 @@ def combine(machine: Machine, symbol: str, a: Any, b: Any, bracketed: bool) -> A
     if symbol != "*" or type(items) not in (str, tuple, list):
         return None
     if type(items) is not str and not _holds_no_numbers(items):
+        if type(times) is Tensor and times.library is NUMPY and is_mutable(times):
+            return None
         if not (is_int(times) or (is_python and type(times) is bool)):
             return None
         if type(items) is list and not is_python:

@@ -120,7 +120,7 @@ def binary(machine: Machine, how: Operator, a: Any, b: Any, bracketed: bool = Fa
         return {"|": operator.or_, "&": operator.and_, "-": operator.sub}[how.symbol](a, b)
     if how is AND or how is OR:
         return _logical(machine, how, a, b)
-    if left not in _OPERANDS or right not in _OPERANDS:
+    if left not in _OPERANDS or right not in _OPERANDS or Tensor not in (left, right):
         if (found := _as_in_python(machine, how, a, b, bracketed)) is not None:
             return found
         if machine.survey.is_python and all(map(_is_no_array, (a, b))):

@@ -53,7 +53,17 @@ class Tensor:
 
     __slots__ = (
         *("value", "library", "kind", "requires_grad", "computed", "sources"),
-        *("name", "leaf", "view", "held", "exact", "typed_as", "saved_uses"),
+        *(
+            "name",
+            "leaf",
+            "view",
+            "held",
+            "exact",
+            "typed_as",
+            "saved_uses",
+            "attributes",
+            "is_array",
+        ),
     )
 
     def __init__(
@@ -81,13 +91,17 @@ class Tensor:
         self.typed_as: str | None = None
         """The input that it is, or is a part of, if that was typed as a bracket list."""
         self.saved_uses: list[SavedUse] = []
+        self.attributes: dict[str, object] | None = None
+        """What the program has hung on a PyTorch tensor, as in `w.g = …`."""
+        self.is_array = False
+        """`np.array(2.0)` has no axes, but can be changed in place as a NumPy number cannot."""
 
     def copy(self) -> Tensor:
         """Another array on the same node."""
         new = Tensor(
             self.value, self.library, self.kind, self.requires_grad, self.computed, self.sources
         )
-        new.held, new.exact = self.held, self.exact
+        new.held, new.exact, new.is_array = self.held, self.exact, self.is_array
         return new
 
     def take(self, other: Tensor) -> None:

@@ -30,6 +30,10 @@ from tapewalk.ops import getitem, setitem
 
 WHOLE: Final = object()
 _MOST_LINKS: Final = 1000
+_OVERLAP: Final = (
+    "This writes over some of the numbers that it reads. Here the old numbers are used, and "
+    "PyTorch raises or uses a mix of old and new. Add `.clone()` on the right."
+)
 
 
 def is_parameter(value: Any) -> bool:
@@ -44,7 +48,7 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
     base = tensor if view is None else view.storage.contents
     if machine.autograd.no_grad and (is_parameter(base) or tensor.library is TORCH):
         tracked = False
-    elif tracked and base.leaf and is_tracked(machine, base) and not (view and view.detached):
+    elif tracked and base.leaf and _has_graph(machine, tensor, base):
         refusals.leaf_changed(machine, base, key is not WHOLE or bool(view and view.steps))
         tracked = base.leaf.grad is None  # after a backward pass, it is meant as an update
     elif tracked and tensor.library is NUMPY and is_tracked(machine, new) and new.value.shape:
@@ -55,6 +59,8 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
     if key is WHOLE and (shape := convert.shape_of(new)) != tensor.value.shape:
         message = f"An update of shape {shape} does not fit the shape {tensor.value.shape}."
         raise TapewalkError("shape", message)
+    if view and tensor.library is TORCH and _overlaps_in_part(view, key, new):
+        machine.note("differs", _OVERLAP)
     own = None
     if view and view.detached:
         if tracked and tensor.name and joined([new]).requires_grad:
@@ -77,9 +83,24 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
         if own:
             tensor.take(own)
             tensor.view = None
+            link(tensor, view)
         elif not view.steps:
             read(machine, tensor)
         _pass_on(machine, view.storage)
+
+
+def _has_graph(machine: Machine, tensor: Tensor, base: Tensor) -> bool:
+    is_detached = tensor.view and tensor.view.detached
+    return not is_detached and (is_tracked(machine, base) or is_tracked(machine, tensor))
+
+
+def _overlaps_in_part(view: View, key: Any, new: Any) -> bool:
+    """Whether a write reads some of the places that it changes, but not each for itself."""
+    if type(new) is not Tensor or not new.view or new.view.storage is not view.storage:
+        return False
+    written, source = _numbered(view, key), _numbered(new.view, WHOLE)
+    is_itself = source.size == written.size and np.array_equal(source.ravel(), written.ravel())
+    return not is_itself and source.size > 1 and bool(np.isin(source, written).any())
 
 
 def update(machine: Machine, tensor: Tensor, new: Value) -> None:
@@ -134,9 +155,13 @@ def _places(view: View, key: Any) -> tuple[Any, ...]:
     shape = view.storage.contents.value.shape
     if not shape:
         return (None,) * len(view.derive(np.float64(0)).shape)
-    numbered = view.derive(np.arange(view.storage.contents.value.size, dtype=float).reshape(shape))
-    picked = numbered if key is WHOLE else getitem(numbered, key)
-    return tuple(np.unravel_index(np.asarray(picked, np.intp), shape))
+    return tuple(np.unravel_index(np.asarray(_numbered(view, key), np.intp), shape))
+
+
+def _numbered(view: View, key: Any) -> Value:
+    contents = view.storage.contents.value
+    numbers = view.derive(np.arange(contents.size, dtype=float).reshape(contents.shape)[()])
+    return numbers if key is WHOLE else getitem(numbers, key)
 
 
 def _relinked(base: Tensor, written: Tensor) -> Tensor:

@@ -48,6 +48,8 @@ def _saved_positions(record: Record) -> Sequence[int]:
         return ()
     if name in _OTHER_FACTOR:
         return (1 - live[0],) if len(live) == 1 else (1, 0)
+    if "ties" in record.params:  # `max` along a `dim` saves only its indices
+        return ()
     if name == "divide":
         return (0, 1) if 1 in live else (1,)
     inputs = range(len(record.inputs) if name in _INPUTS else 0)
