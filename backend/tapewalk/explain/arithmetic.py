@@ -79,7 +79,7 @@ def line_of(formula: Formula, operands: Sequence[Number], answer: Number) -> Sub
     worked_out = None
     if calculator.can_work_out and shown.value is not None and NoneType not in map(type, values):
         worked_out = calculator(values)
-        if not _is_near(worked_out, shown.value, operands):
+        if worked_out is not shown.value and not _is_near(worked_out, shown.value, operands):
             figures, worked_out = _with_more_digits(formula, operands, shown.value)
             forms, _, exact = _columns([operand.printed(figures) for operand in operands])
     is_exact = all(exact) and not calculator.rounds_a_constant

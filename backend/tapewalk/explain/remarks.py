@@ -21,11 +21,8 @@ def on_flow(named: NamedNodes, flow: Flow) -> str | None:
     if rule := named.run.origins[edge.node].rule:
         said.append(sentences.through_grad(rule.op, _gradient(named, rule)))
     is_an_input = named.records[edge.target].op is None
-    if (
-        is_an_input
-        and flow.total is named.run.node_gradients.get(edge.target)
-        and named.seed_is_ones
-    ):
+    is_last = is_an_input and flow.total is named.run.node_gradients.get(edge.target)
+    if is_last and named.seed_is_ones:
         said.append(_higher_derivative(named, edge.target))
     return " ".join(said).strip() or None
 

@@ -76,7 +76,7 @@ def latex_digits(text: str) -> str:
     """What `digits` writes, in LaTeX."""
     text = text.replace("−", "-")
     if "e" in text:
-        text = _EXPONENT.sub(r"{\\times}10^{\1}", text)
+        text = _EXPONENT.sub(lambda found: rf"{{\times}}10^{{{found[1]}}}", text)
     return text.replace("∞", r"\infty ").replace("NaN", r"\mathrm{NaN}")
 
 

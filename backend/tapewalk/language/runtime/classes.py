@@ -166,11 +166,12 @@ class Super(Described):
 
 def bound(member: Any, receiver: Instance | None, cls: Class) -> Any:
     """A class's member, as it is seen from an object or, with no `receiver`, from the class."""
-    is_method = type(member) is Function or (type(member) is Builtin and member.wraps_a_def)
     if type(member) is Descriptor and member.kind != "property":
         if member.kind == "classmethod":
             return Bound(member.function, cls)
         is_method, member = member.kind == "method", member.function
+    else:
+        is_method = type(member) is Function or (type(member) is Builtin and member.wraps_a_def)
     return Bound(member, receiver) if is_method and receiver is not None else member
 
 

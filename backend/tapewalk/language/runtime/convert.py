@@ -372,7 +372,9 @@ def only_numbers(value: Any, is_number: Callable[[Any], bool] = lambda item: Fal
 
     def holds(items: Sequence[Any], depth: int) -> bool:
         walk.enter(len(items), depth)
-        return bool(items) and all(
+        if NUMBERS.issuperset(map(type, items)):
+            return bool(items)
+        return all(
             type(item) in NUMBERS
             or (type(item) is list and holds(item, depth + 1))
             or is_number(item)

@@ -229,4 +229,4 @@ def is_whole(value: Any) -> bool:
         return bool(value.dtype.kind != "c")
     if value.size and not float(value.flat[0]).is_integer():
         return False
-    return value.size < 2 or bool((np.mod(value, 1) == 0).all())
+    return value.size < 2 or not np.count_nonzero(np.mod(value, 1))

@@ -53,6 +53,8 @@ def definition(value: ast.expr) -> Definition:
 
 def _sources_of_sizes(found: list[tuple[ast.AST, Role, Enclosure]]) -> set[ast.AST]:
     """What a comprehension goes over only for counts: the `sizes` of `[ones(n) for n in sizes]`."""
+    if not (loops := [node for node, _, _ in found if type(node) is ast.comprehension]):
+        return set()
     roles = [
         (node.id, role)
         for node, role, _ in found
@@ -61,8 +63,7 @@ def _sources_of_sizes(found: list[tuple[ast.AST, Role, Enclosure]]) -> set[ast.A
     values = {name for name, role in roles if role not in _NOT_VALUES}
     return {
         source
-        for loop, _, _ in found
-        if isinstance(loop, ast.comprehension)
+        for loop in loops
         if not values & set(map(last_name, ast.walk(loop.target)))
         for source in ast.walk(loop.iter)
     }

@@ -162,7 +162,7 @@ module_class("ParameterList", _LIST)
 
 @_LIST.method("__iter__")
 def _parts(self: Instance) -> list[Any]:
-    parts = convert.listed(list(self.attributes.values()))
+    current().budget.items(len(parts := self.attributes.values()))
     return [part for part in parts if type(part) is Tensor or is_instance(part, MODULE)]
 
 
