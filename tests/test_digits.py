@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 
-from tapewalk.digits import digits
+from tapewalk.digits import cell_digits, digits
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,16 @@ from tapewalk.digits import digits
 )
 def test_four_significant_digits(number, text):
     assert digits(number) == text
+
+
+@pytest.mark.parametrize(
+    ("cells", "texts"),
+    [
+        ([[1.0625, -0.0], [-2, 1234]], "1.063 0 −2 1234"),
+        ([0.5, 12345, 9999.5], "0.5 12345 1e4"),
+        ([1e-7, np.inf, np.nan], "1e−7 ∞ NaN"),
+        ([3 + 4j, 1], "3+4j 1+0j"),
+    ],
+)
+def test_an_array_is_written_as_its_numbers_are(cells, texts):
+    assert list(cell_digits(np.array(cells))) == texts.split()

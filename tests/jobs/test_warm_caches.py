@@ -10,7 +10,7 @@ import pytest
 from tapewalk.errors import TapewalkError
 from tapewalk.explain import formulas
 from tapewalk.jobs.examples import examples
-from tapewalk.language.reader import read_or_reuse
+from tapewalk.language.reader import read_or_reuse, recent
 from tapewalk.server.replies import error_reply
 from tests.asking import PATIENT, ask
 
@@ -32,6 +32,7 @@ def forget():
 
     def clear():
         formulas._cache.clear()
+        recent._kept.clear()
         for cache in ours:
             cache.cache_clear()
 
@@ -85,6 +86,13 @@ def test_a_warm_reply_equals_a_cold_one(seed, forget):
 def test_only_an_edit_of_data_needs_no_new_reading(before, after, is_shared):
     first, second = (read_or_reuse(text, PATIENT) for text in (before, after))
     assert (first.tree is second.tree) == is_shared
+
+
+def test_old_texts_are_let_go():
+    first = read_or_reuse("x = 2; y = x * x", PATIENT)
+    for spaces in range(4_000, 4_010):
+        read_or_reuse("x = 2" + " " * spaces, PATIENT)
+    assert read_or_reuse(first.text, PATIENT).tree is not first.tree
 
 
 def test_edited_data_has_its_own_gradient():

@@ -19,7 +19,6 @@ from tapewalk.language.attempt import Attempt
 from tapewalk.language.compiler import Context, block
 from tapewalk.language.passes.regions import Regions
 from tapewalk.language.reader import Source
-from tapewalk.language.reader.recent import MOST_KEPT
 from tapewalk.language.runtime.budget import SHARE_OF_TIMEOUT, Budget
 from tapewalk.language.runtime.roles import Hints
 from tapewalk.language.spelling import did_you_mean
@@ -46,13 +45,11 @@ class _Translation:
         return Regions(self._tree)
 
 
-_kept_translation = lru_cache(maxsize=MOST_KEPT)(_Translation)
-
-
 class Compiled:
     def __init__(self, source: Source) -> None:
-        first = source.first_read
-        self._translation = _kept_translation(first) if first else _Translation(source)
+        kept = {} if source.worked_out is None else source.worked_out
+        self._translation: _Translation = kept.get("translation") or _Translation(source)
+        kept["translation"] = self._translation
         self.source = source
         self.survey, self.code = self._translation.survey, self._translation.code
         self.hints: dict[Hashable, Hints] = {}

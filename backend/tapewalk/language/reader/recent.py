@@ -11,14 +11,16 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
+from threading import Lock
 from typing import Any, Final
 
 from tapewalk.language.reader.source import Source, read
 from tapewalk.limits import Limits
 
-MOST_KEPT: Final = 24
-LONGEST_KEPT: Final = 8_000  # characters
+# In characters. Compiled, one of them can take over a kilobyte.
+_LONGEST_KEPT: Final = 6_000
+_MOST_KEPT: Final = 16_000
+_COST_OF_A_TEXT: Final = 100
 
 _DIGITS_AS_ZERO: Final = bytes.maketrans(b"123456789", b"000000000")
 _NUMBER: Final = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
@@ -26,21 +28,32 @@ _START_TOTALS: Final = (0, 1)  # the survey looks for these, so they stay in the
 
 _Data = list[tuple[ast.expr, int, int]]  # each with its start and end
 
+_kept: dict[tuple[bytes, Limits], tuple[Source, _Data]] = {}
+"""By the text with zeros for its digits. The one that was used last comes last."""
+_lock: Final = Lock()
+
 
 def read_or_reuse(text: str, limits: Limits) -> Source:
-    if len(text) > LONGEST_KEPT:
+    """Always a new `Source`, since what runs find out about a program is kept for each one."""
+    if len(text) > _LONGEST_KEPT:
         return read(text, limits)
-    kept = _kept_for(text.encode(errors="replace").translate(_DIGITS_AS_ZERO), limits)
-    if not (kept and (source := _renumbered(*kept[0], text))):
-        kept[:] = [_with_data_apart(read(text, limits))]
-        source = replace(kept[0][0], first_read=kept[0][0])
-    return source
+    key = text.encode(errors="replace").translate(_DIGITS_AS_ZERO), limits
+    with _lock:
+        if (kept := _kept.pop(key, None)) and (source := _renumbered(*kept, text)):
+            _kept[key] = kept
+            return source
+        if kept:
+            _release(kept[0])
+        kept = _kept[key] = _with_data_apart(read(text, limits))
+        while sum(len(pattern) + _COST_OF_A_TEXT for pattern, _ in _kept) > _MOST_KEPT:
+            _release(_kept.pop(next(iter(_kept)))[0])
+        return replace(kept[0])
 
 
-@lru_cache(maxsize=MOST_KEPT)
-def _kept_for(pattern: bytes, limits: Limits) -> list[tuple[Source, _Data]]:
-    """The last text with its digits in these places, if there was one."""
-    return []
+def _release(source: Source) -> None:
+    """What was worked out refers to the source, and such a cycle would be freed only late."""
+    if source.worked_out:
+        source.worked_out.clear()
 
 
 def _with_data_apart(source: Source) -> tuple[Source, _Data]:
@@ -54,7 +67,7 @@ def _with_data_apart(source: Source) -> tuple[Source, _Data]:
                 continue
             literals[node], constant.value = number, math.nan
         data.append((node, span["start"], span["end"]))
-    return replace(source, literals=literals), data
+    return replace(source, literals=literals, worked_out={}), data
 
 
 def _assigned_values(source: Source) -> Iterator[ast.expr]:
@@ -79,7 +92,7 @@ def _renumbered(source: Source, data: _Data, text: str) -> Source | None:
             done = end
     if text[done:] != source.text[done:]:
         return None
-    return replace(source, text=text, literals=literals, first_read=source)
+    return replace(source, text=text, literals=literals)
 
 
 def _number(typed: str) -> float | None:

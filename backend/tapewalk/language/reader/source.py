@@ -33,8 +33,8 @@ class Source:
     """The numbers that are kept beside the tree. A list that was read whole has no items there."""
     is_python: bool
     """It has an import or a class, so it was written for Python and not as mathematics."""
-    first_read: "Source | None" = None
-    """The source whose tree it shares, for a text that is kept."""
+    worked_out: dict[str, Any] | None = None
+    """For a text that is kept: a place for what has been made from its tree."""
 
     def span(self, node: ast.AST) -> Span:
         return self._places.of_node(node)
