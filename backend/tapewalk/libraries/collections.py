@@ -10,10 +10,10 @@ from tapewalk.language.namespaces import (
     text_methods,
     tuple_methods,
 )
-from tapewalk.language.runtime import convert, text
+from tapewalk.language.runtime import convert, formats, text
+from tapewalk.language.runtime.comparisons import key_of, same
 from tapewalk.language.runtime.exceptions import raised
 from tapewalk.language.runtime.machine import current
-from tapewalk.language.runtime.operators import key_of, same
 from tapewalk.language.runtime.subscripts import no_such_key, position_in
 from tapewalk.libraries.python import sorted_
 
@@ -144,7 +144,7 @@ def replace(words: str, old: str, new: str) -> str:
 
 @text_methods.define()
 def format_(template: str, /, *args: Any, **kwargs: Any) -> str:
-    return text.fill_in(template, args, kwargs)
+    return formats.fill_in(template, args, kwargs)
 
 
 @text_methods.define()

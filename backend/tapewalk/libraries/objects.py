@@ -8,7 +8,7 @@ from typing import Any, Final
 from tapewalk.errors import TapewalkError
 from tapewalk.language import attributes
 from tapewalk.language import namespaces as ns
-from tapewalk.language.runtime import convert, objects, operators, text
+from tapewalk.language.runtime import comparisons, convert, objects, operators, text
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import (
     NOT_IMPLEMENTED,
@@ -71,7 +71,7 @@ bare.define("hasattr")(lambda owner, name: getattr_(owner, name, MISSING) is not
 @bare.define()
 def hash_(value: Any) -> int:
     """Python's own for text differs from run to run."""
-    if type(key := operators.key_of(value)) is tuple:
+    if type(key := comparisons.key_of(value)) is tuple:
         return hash(tuple(map(hash_, key)))
     if type(key) is str:
         current().budget.text(len(key))

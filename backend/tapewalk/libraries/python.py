@@ -10,7 +10,7 @@ from tapewalk.engine.basics import add
 from tapewalk.engine.values import Value, as_value, concrete, is_complex
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import bare, common, numpy, torch
-from tapewalk.language.runtime import convert, operators, parameters, text
+from tapewalk.language.runtime import comparisons, convert, formats, operators, parameters, text
 from tapewalk.language.runtime.arrays import read, result
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import Instance
@@ -50,18 +50,20 @@ def set_printoptions(precision: Any = None, *, suppress: Any = None, **others: A
         options["suppress"] = convert.truth(suppress)
 
 
-bare.define("str")(lambda object="": text.formatted(object, ""))
+bare.define("str")(lambda object="": formats.formatted(object, ""))
 bare.define("chr")(lambda code: chr(convert.integer("chr", "a code", code)).encode().decode())
 bare.define("ord")(lambda character: ord(character))
 bare.define("repr")(lambda object: text.represent(object))
-bare.define("format")(lambda value, spec="": text.formatted(value, text.show(spec)))
+bare.define("format")(lambda value, spec="": formats.formatted(value, text.show(spec)))
 bare.define("list")(lambda items=(): convert.listed(items))
 bare.define("tuple")(lambda items=(): tuple(convert.listed(items)))
 common.define("bool", "bool_")(lambda x=False: convert.truth(x))
 numpy.define("bool", "bool_")(lambda x=False: convert.plain(x) != 0)
 
 
-bare.define("set", "frozenset")(lambda items=(): set(map(operators.key_of, convert.listed(items))))
+bare.define("set", "frozenset")(
+    lambda items=(): set(map(comparisons.key_of, convert.listed(items)))
+)
 
 
 @bare.define()
@@ -69,7 +71,7 @@ def dict_(pairs: Any = (), /, **named: Any) -> dict[Any, Any]:
     items = convert.listed(pairs)
     if isinstance(pairs, dict) or (type(pairs) is Instance and pairs.cls.stands_for == "dict"):
         return {key: get_item(current(), pairs, key) for key in items} | named
-    return {operators.key_of(key): value for key, value in map(convert.listed, items)} | named
+    return {comparisons.key_of(key): value for key, value in map(convert.listed, items)} | named
 
 
 @bare.define()

@@ -6,8 +6,8 @@ from tapewalk.language.namespaces import library
 from tapewalk.language.runtime import convert, objects, text
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import NOT_IMPLEMENTED, OBJECT, Class, Descriptor, Instance
+from tapewalk.language.runtime.comparisons import same
 from tapewalk.language.runtime.machine import Scope, current
-from tapewalk.language.runtime.operators import same
 from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.values import MISSING, Builtin, Function, LibraryObject
 from tapewalk.libraries.objects import hash_

@@ -8,7 +8,15 @@ from typing import Any
 
 from tapewalk.language import attributes
 from tapewalk.language.namespaces import array_methods, bare, library, numpy
-from tapewalk.language.runtime import convert, lists, objects, operators, parameters, text
+from tapewalk.language.runtime import (
+    comparisons,
+    convert,
+    lists,
+    objects,
+    operators,
+    parameters,
+    text,
+)
 from tapewalk.language.runtime.budget import Traversal
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.classes import OBJECT, Class, Instance
@@ -116,7 +124,7 @@ def _start(self: Instance, default_factory: Any) -> None:
 @DEFAULT_DICT.method("__getitem__")
 def _item_or_new(self: Instance, key: Any) -> Any:
     machine, table = current(), self.attributes["table"]
-    if not operators.contains(table, key):
+    if not comparisons.contains(table, key):
         set_item(machine, table, key, call(self.attributes["default_factory"]))
     return get_item(machine, table, key)
 
@@ -127,7 +135,7 @@ def _on_table(name: str, function: Any) -> None:
 
 _on_table("__setitem__", lambda table, key, value: set_item(current(), table, key, value))
 _on_table("__getattr__", lambda table, name: attributes.find(current(), table, name))
-_on_table("__contains__", operators.contains)
+_on_table("__contains__", comparisons.contains)
 _on_table("__iter__", convert.listed)
 _on_table("__repr__", text.represent)
 _on_table("__len__", len)

@@ -8,7 +8,7 @@ from typing import Any, Final
 from tapewalk.errors import TapewalkError
 from tapewalk.language.compiler.context import Code, Context, expression, located
 from tapewalk.language.compiler.expressions import condition
-from tapewalk.language.runtime import convert, lists, operators
+from tapewalk.language.runtime import comparisons, convert, lists, operators
 from tapewalk.language.runtime.machine import Machine, Scope
 from tapewalk.language.runtime.operators import binary
 from tapewalk.language.runtime.tensor import TORCH, Tensor
@@ -29,12 +29,12 @@ OPERATORS: Final = {
     ast.BitOr: operators.OR,
 }
 _COMPARISONS: Final = {
-    ast.Lt: operators.LESS,
-    ast.LtE: operators.LESS_EQUAL,
-    ast.Gt: operators.GREATER,
-    ast.GtE: operators.GREATER_EQUAL,
-    ast.Eq: operators.EQUAL,
-    ast.NotEq: operators.NOT_EQUAL,
+    ast.Lt: comparisons.LESS,
+    ast.LtE: comparisons.LESS_EQUAL,
+    ast.Gt: comparisons.GREATER,
+    ast.GtE: comparisons.GREATER_EQUAL,
+    ast.Eq: comparisons.EQUAL,
+    ast.NotEq: comparisons.NOT_EQUAL,
 }
 _LISTS: Final = (ast.List, ast.ListComp)
 _UNARY: Final = {ast.USub: operators.negative, ast.UAdd: operators.positive}
@@ -171,10 +171,10 @@ def _comparison(node: ast.Compare, context: Context) -> Code:
 
 def _comparing(operator: ast.cmpop) -> Combine:
     if how := _COMPARISONS.get(type(operator)):
-        return lambda machine, a, b: operators.compare(machine, how, a, b)
+        return lambda machine, a, b: comparisons.compare(machine, how, a, b)
     wanted = isinstance(operator, ast.In | ast.Is)
     if isinstance(operator, ast.In | ast.NotIn):
-        return lambda machine, a, b: operators.contains(b, a) == wanted
+        return lambda machine, a, b: comparisons.contains(b, a) == wanted
     return lambda machine, a, b: _is(a, b) == wanted
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from tapewalk.errors import TapewalkError
 from tapewalk.language.attributes import attribute
 from tapewalk.language.compiler.context import Code, Context, expression, located
-from tapewalk.language.runtime import convert, text
+from tapewalk.language.runtime import convert, formats, text
+from tapewalk.language.runtime.comparisons import key_of
 from tapewalk.language.runtime.machine import Scope
-from tapewalk.language.runtime.operators import in_range, key_of
+from tapewalk.language.runtime.operators import in_range
 from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.values import describe
 
@@ -200,7 +201,7 @@ def _field(node: ast.FormattedValue, context: Context) -> Code:
         found, layout = value(scope), spec(scope)
         scope.machine.site = site
         try:
-            return text.formatted(found, layout, conversion)
+            return formats.formatted(found, layout, conversion)
         except TapewalkError as error:
             raise located(error, site.span) from None
 

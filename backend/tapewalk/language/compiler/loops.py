@@ -20,8 +20,8 @@ from tapewalk.language.compiler.context import (
 )
 from tapewalk.language.compiler.expressions import condition
 from tapewalk.language.runtime import convert
+from tapewalk.language.runtime.comparisons import key_of
 from tapewalk.language.runtime.machine import Scope
-from tapewalk.language.runtime.operators import key_of
 from tapewalk.schema.common import Span
 
 _FINISHED: Final = object()

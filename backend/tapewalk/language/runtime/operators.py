@@ -1,4 +1,4 @@
-"""Arithmetic, comparisons and logic on a program's values."""
+"""Arithmetic and logic on a program's values."""
 
 import math
 import operator
@@ -12,20 +12,15 @@ from tapewalk.engine.basics import add
 from tapewalk.engine.op import Op
 from tapewalk.engine.values import Box, concrete
 from tapewalk.errors import TapewalkError
-from tapewalk.language.runtime import lists, objects, text
-from tapewalk.language.runtime.arrays import covers, joined, peek, read, result
-from tapewalk.language.runtime.budget import Traversal
-from tapewalk.language.runtime.classes import Class, Instance
+from tapewalk.language.runtime import formats, lists, objects
+from tapewalk.language.runtime.arrays import covers, joined, read, result
+from tapewalk.language.runtime.classes import Instance
 from tapewalk.language.runtime.convert import (
     LARGEST_EXACT,
     array,
     as_tensor,
     count,
-    length,
-    listed,
     number,
-    plain,
-    truth,
 )
 from tapewalk.language.runtime.exceptions import raise_inside_try
 from tapewalk.language.runtime.machine import Machine, current
@@ -41,12 +36,7 @@ from tapewalk.language.runtime.tensor import (
     Tensor,
 )
 from tapewalk.language.runtime.values import (
-    MISSING,
     NUMBERS,
-    Builtin,
-    Function,
-    Items,
-    LibraryObject,
     describe,
     is_int,
 )
@@ -57,13 +47,11 @@ _OPERANDS: Final = NUMBERS | {Tensor}
 _ARRAY, _SCALAR, _FLOAT64 = np.ndarray, np.float64, np.dtype(float)
 _FEW: Final = 100  # elements
 _ON_COLLECTIONS: Final[dict[type, str]] = {set: "|&-", dict: "|"}
-_KEPT_AS_KEYS: Final = (Instance, Class, Function, Builtin, LibraryObject)
 SUMMED_MASKS: Final = "Masks add as 0 and 1 here. NumPy would give a mask, and take `+` for `|`."
 _BEYOND_EXACT: Final = (
     "These whole numbers are so large that float64 rounds them. "
     "The library keeps them in 64 bits, and wraps around past that."
 )
-_REALS: Final = (int, float, np.float64)
 _LARGEST_INT: Final = 2**1023  # past it float64 has only infinity
 
 
@@ -197,13 +185,13 @@ def _logical(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
     if is_int(a) and is_int(b):
         return count(a) & count(b) if how is AND else count(a) | count(b)
     machine.budget.step(0)
-    return _answer(machine, how.op(_mask(how.symbol, a), _mask(how.symbol, b)), a, b)
+    return from_mask(machine, how.op(_mask(how.symbol, a), _mask(how.symbol, b)), a, b)
 
 
 def _as_in_python(machine: Machine, how: Operator, a: Any, b: Any, bracketed: bool) -> Any:
     """Operators on anything but numbers and arrays. None where the operands are meant as arrays."""
     if how is MOD and type(a) is str:
-        return text.percent(a, b)
+        return formats.percent(a, b)
     kinds = {type(a), type(b)}
     found = (
         lists.combine(machine, how.symbol, a, b, bracketed) if kinds & {str, tuple, list} else None
@@ -228,7 +216,7 @@ def _mask(symbol: str, value: Any) -> Any:
     return found
 
 
-def _answer(machine: Machine, mask: Any, *operands: Any) -> Any:
+def from_mask(machine: Machine, mask: Any, *operands: Any) -> Any:
     like = joined((), operands)
     if isinstance(mask, Box):  # a rule is being run on symbols
         return Tensor(mask, like.library, BOOL)
@@ -257,109 +245,4 @@ def positive(machine: Machine, value: Any) -> Any:
 def invert(machine: Machine, value: Any) -> Any:
     if type(value) is Instance:
         return objects.required(value, "__invert__")
-    return _answer(machine, core.equal(_mask("~", value), 0), value)
-
-
-LESS: Final = Operator("<", core.less, operator.lt)
-LESS_EQUAL: Final = Operator("<=", core.less_equal, operator.le)
-GREATER: Final = Operator(">", core.greater, operator.gt)
-GREATER_EQUAL: Final = Operator(">=", core.greater_equal, operator.ge)
-EQUAL: Final = Operator("==", core.equal, operator.eq)
-NOT_EQUAL: Final = Operator("!=", core.not_equal, operator.ne)
-
-
-def compare(machine: Machine, how: Operator, a: Any, b: Any) -> Any:
-    kinds = {type(a), type(b)}
-    if how.on_numbers and (kinds <= {bool, int, float} or kinds == {str}):
-        return how.on_numbers(a, b)
-    if Instance in kinds:
-        return objects.operate(how.symbol, a, b)
-    if how.on_numbers and kinds == {set}:
-        machine.budget.items(len(a))
-        return how.on_numbers(a, b)
-    # The short cut for a loop's test. Inside an `@op`, a rule may be running on symbols.
-    if how.on_numbers and kinds <= {int, float, Tensor} and not machine.autograd.closed_over:
-        left, right = (peek(machine, x) if type(x) is Tensor else x for x in (a, b))
-        if type(left) in _REALS and type(right) in _REALS and joined((a, b)).library is not TORCH:
-            return how.on_numbers(number(a), number(b))
-    ordering = how is not EQUAL and how is not NOT_EQUAL
-    numeric = kinds <= {*NUMBERS, Tensor, list, tuple, range} and kinds & {*NUMBERS, Tensor}
-    if kinds in ({list}, {tuple}) and ordering and machine.survey.is_python:
-        pairs = zip(listed(a), b, strict=False)
-        first = next(((x, y) for x, y in pairs if not same(x, y)), (len(a), len(b)))
-        return compare(machine, how, *first)
-    if not ordering and (not numeric or _differ_in_python(machine, a, b)):
-        return same(a, b) == (how is EQUAL)
-    machine.budget.step(0)
-    left, right = (array(x) if type(x) is Tensor else plain(x) for x in (a, b))
-    if ordering and "c" in (left.dtype.kind, right.dtype.kind):
-        message = f"`{how.symbol}` cannot put complex numbers in order."
-        raise TapewalkError("type", message, "Compare abs(z), real(z) or imag(z).")
-    return _answer(machine, how.op(left, right), a, b)
-
-
-def _differ_in_python(machine: Machine, a: Any, b: Any) -> bool:
-    """A list is never equal to a plain number."""
-    items, other = (a, b) if type(a) in (list, tuple) else (b, a)
-    plain_number = type(other) in NUMBERS or (type(other) is Tensor and other.library is PYTHON)
-    return machine.survey.is_python and type(items) in (list, tuple) and plain_number
-
-
-def same(a: Any, b: Any, walk: Traversal | None = None, depth: int = 0) -> bool:
-    """Python's `==` on lists, tuples, dicts and whatever they hold."""
-    if a is b:
-        return True
-    if type(a) is type(b) and isinstance(a, list | tuple | dict):
-        if len(a) != len(b):
-            return False
-        walk = walk or Traversal(current().budget)
-        walk.enter(len(a), depth)
-        if isinstance(a, dict):
-            pairs = list(a.items())  # an `__eq__` may change it
-            return all(same(x, b.get(key, MISSING), walk, depth + 1) for key, x in pairs)
-        return all(same(x, y, walk, depth + 1) for x, y in zip(a, b, strict=False))
-    if type(a) is Instance or type(b) is Instance:
-        return bool(a == b)
-    if type(a) is set:
-        current().budget.items(len(a))
-    if {type(a), type(b)} == {str, Builtin}:  # as in `x.dtype == np.float64`
-        return bool(getattr(a, "name", a) == getattr(b, "name", b))
-    if Tensor in (type(a), type(b)):
-        both_numeric = {type(a), type(b)} <= {*NUMBERS, Tensor, list}
-        return both_numeric and np.array_equal(plain(a), plain(b))
-    return type(a) is not slice and bool(a == b)
-
-
-def contains(container: Any, item: Any) -> bool:
-    if type(container) in (dict, set):
-        return key_of(item) in container
-    if type(container) is Instance and container.has("__contains__"):
-        return truth(container.special("__contains__", item))
-    if type(container) is str and type(item) is str:
-        return item in container
-    if type(container) is Tensor:
-        return bool(core.equal(plain(container), plain(item)).any())
-    if type(container) is range:
-        item = count(item) if type(item) in (Tensor, float) else item
-        return type(item) in (int, bool) and length(container) > 0 and item in container
-    if not isinstance(container, list | tuple | Items | Instance):
-        raise TapewalkError("type", f"`in` cannot look inside {describe(container)}.")
-    walk = Traversal(current().budget)
-    return any(same(item, other, walk) for other in listed(container))
-
-
-def key_of(value: Any, walk: Traversal | None = None, depth: int = 0) -> Any:
-    """A dict's key, or a set's item."""
-    if type(value) is str or type(value) in NUMBERS or value is None:
-        return value
-    if type(value) in _KEPT_AS_KEYS or (type(value) is Tensor and value.library >= TORCH):
-        return value
-    if type(value) is tuple:
-        walk = walk or Traversal(current().budget)
-        walk.enter(len(value), depth)
-        return tuple(key_of(item, walk, depth + 1) for item in value)
-    if type(value) is Tensor and not value.value.shape:
-        found = count(value)
-        return found if type(found) in NUMBERS else found.item()
-    message = f"A dict's key or a set's item cannot be {describe(value)}."
-    raise TapewalkError("type", message)
+    return from_mask(machine, core.equal(_mask("~", value), 0), value)

@@ -6,10 +6,10 @@ from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import lists, objects
 from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.classes import Instance
+from tapewalk.language.runtime.comparisons import key_of
 from tapewalk.language.runtime.convert import as_tensor, count, element, length, listed
 from tapewalk.language.runtime.exceptions import raised
 from tapewalk.language.runtime.machine import Machine
-from tapewalk.language.runtime.operators import key_of
 from tapewalk.language.runtime.tensor import Tensor
 from tapewalk.language.runtime.text import represent
 from tapewalk.language.runtime.values import (

@@ -9,7 +9,7 @@ from tapewalk.engine.budget import reserve
 from tapewalk.engine.values import Value, as_value
 from tapewalk.errors import TapewalkError
 from tapewalk.language.namespaces import array_methods, jax, jax_lax, jax_nn
-from tapewalk.language.runtime import convert, text
+from tapewalk.language.runtime import convert, formats
 from tapewalk.language.runtime.arrays import joined
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.subscripts import get_item
@@ -22,7 +22,9 @@ from tapewalk.ops.arguments import Array, Whole, whole
 jax_nn.define("identity")(lambda x: x)
 jax.child("config").define("update")(lambda name, val: None)
 jax.child("debug").define("print")(
-    lambda fmt, /, *args, **kwargs: current().printer.write(text.fill_in(fmt, args, kwargs) + "\n")
+    lambda fmt, /, *args, **kwargs: current().printer.write(
+        formats.fill_in(fmt, args, kwargs) + "\n"
+    )
 )
 array_methods.define("block_until_ready")(lambda x: x)
 
