@@ -106,3 +106,13 @@ def test_the_lesson_is_accessible_and_its_mend_in_reach(visit, look):
     app.assert_accessible()
     mend.click()
     expect(summary(app)).to_contain_text("are right")
+
+
+@pytest.mark.parametrize("look", ["light", "phone"])
+@pytest.mark.parametrize("lesson", ["find-the-bug", "own-micrograd"])
+def test_the_wrong_line_and_its_mend_stay_in_view_at_their_step(visit, lesson, look):
+    app = visit(f"#example={lesson}", **LOOKS[look])
+    expect(app.card).to_contain_text("After your line")
+    app.page.evaluate("new Promise((done) => setTimeout(done, 300))")  # the editor follows a step
+    expect(app.page.locator(".review-wrong").first).to_be_in_viewport(ratio=1)
+    expect(app.page.locator(".review-message button")).to_be_in_viewport(ratio=1)

@@ -171,3 +171,26 @@ def test_a_wrong_shape_is_said_as_such(name, formula, mistake, says):
 def test_a_formula_may_not_use_the_answer_or_a_name_that_is_not_there():
     assert "not known yet" in graded(LAYER, {"scores": "dscores"})["scores"]["message"]
     assert "`dscores`?" in graded(LAYER, {"W": "h.T @ dscore"})["W"]["message"]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "z = randn(4, 3)\ny = [0, 2, 1, 2]\nloss = cross_entropy(z, y)",
+        "import torch\nz = torch.randn(4, 3, requires_grad=True)\ny = torch.tensor([0, 2, 1, 2])\n"
+        "loss = torch.nn.functional.cross_entropy(z, y)",
+    ],
+)
+@pytest.mark.parametrize("truth", ["onehot(y)", "one_hot(y, 3)", "onehot([0, 2, 1, 2])"])
+def test_an_answer_may_use_the_onehot_of_the_cards(start, truth):
+    def verdict(text):
+        return ask("grade", start, answers={"z": text})["results"]["z"]
+
+    assert verdict(f"(softmax(z, axis=1) - {truth}) / 4")["correct"]
+    assert "4 times the gradient" in verdict(f"softmax(z, axis=1) - {truth}")["message"]
+    assert "def " not in verdict("put_back(z)")["message"]
+
+
+def test_a_formula_says_when_its_sum_keeps_an_axis():
+    rule = ask("trace", "z = randn(3, 3)\np = softmax(z)")["steps"][-1]["rule"]
+    assert any("keepdims=True" in term["meaning"] for term in rule["terms"])

@@ -18,6 +18,7 @@ from tapewalk.schema.practice import Verdict
 from tapewalk.tutor.formulas import AnswerFormula, Vocabulary
 
 _NUMERAL = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
+_ONEHOT = re.compile(r"(?<![\w.])one_?hot\(([^()]*?)(?:, *(\d+))?\)")
 _MOST_TRANSPOSES_TRIED = 8
 
 
@@ -51,13 +52,20 @@ class AnswerReader:
             if re.fullmatch(r"[-−]?\d+,\d+", text.strip()):
                 hint = "Write a decimal point, or put a vector in [brackets]."
                 raise TapewalkError("syntax", hint)
-            formula = AnswerFormula(text, self.vocabulary, self.program)
+            formula = AnswerFormula(
+                self._with_onehot_as_rows(text, node), self.vocabulary, self.program
+            )
             if not formula.is_constant:
                 return self._formula(formula, node)
             value = formula.at(self.own)
         except TapewalkError as error:
             return unreadable(f"That could not be read as a number or a formula. {error}")
         return _rounded(text, value) if self.allows_rounding else Answer(value)
+
+    def _with_onehot_as_rows(self, text: str, node: int) -> str:
+        """A card writes `onehot(y)`, and leaves the number of classes to the gradient's shape."""
+        classes = (1, *self._value_of(node).shape)[-1]
+        return _ONEHOT.sub(lambda call: f"eye({call[2] or classes})[{call[1]}]", text)
 
     def _formula(self, formula: AnswerFormula, node: int) -> Answer | Verdict:
         for word, term in formula.terms.items():

@@ -62,6 +62,9 @@ class AnswerFormula:
             missing = error.details.get("names")
             if error.code == "missing_input" and isinstance(missing, list):
                 raise self._unknown_name(missing[0]) from None
+            if error.code == "unknown_name" and "mend" not in error.details:
+                hint = "A formula can call only what a program can."
+                raise TapewalkError(error.code, error.message, hint) from None
             raise
 
     def values_at(self, run: Run) -> dict[str, Value]:

@@ -131,7 +131,8 @@ class Grader:
                 verdicts |= self._search(wrong - verdicts.keys(), suspects, earlier, is_last_step)
         for node in wrong:
             lucky = self._lucky(node)
-            verdict = verdicts.setdefault(node, _verdict(False, "" if lucky else unknown))
+            said = "" if lucky else self._off_by_a_factor(node) or unknown
+            verdict = verdicts.setdefault(node, _verdict(False, said))
             verdict["message"] = f"{lucky} {verdict['message']}".strip()
         return verdicts
 
@@ -158,6 +159,20 @@ class Grader:
                 replayed = point.replay(parts, earlier, only=answered)
                 nodes = nodes - {n for n in answered if not self._holds(n, point, replayed)}
         return nodes
+
+    def _off_by_a_factor(self, node: int) -> str:
+        """As when the 1/n of a mean is left out. One number is a multiple of any other."""
+        points = [point for point in self._points if node in point.answers]
+        theirs = np.concatenate([np.ravel(point.answers[node]) for point in points])
+        truth = np.concatenate([np.ravel(point.truth[node]) for point in points])
+        if not np.isfinite([theirs, truth]).all() or len(set(truth[truth != 0])) < 2:
+            return ""
+        largest = np.argmax(np.abs(truth))
+        with np.errstate(all="ignore"):
+            factor = theirs[largest] / truth[largest]
+            if not factor or not np.allclose(theirs / factor, truth, 0, 1e-9 * abs(truth[largest])):
+                return ""
+        return f"That is {digits(factor)} times the gradient, so only a constant factor is wrong."
 
     def _lucky(self, node: int) -> str:
         """What to say of a formula that is right only at the program's own inputs."""

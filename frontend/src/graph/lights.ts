@@ -20,7 +20,10 @@ export function lightNode(picture: Picture, node: number | null, name: string): 
 
 /** In practice, the box whose gradient the student is to work out. */
 export function markAsked(box: Box): () => void {
-  const note = noteUnder(box, "question", "gradient = ?");
+  // An operator's gradient goes under its wire, and what is under the operator is another node.
+  const slot = box.element.matches(".operator") && box.element.querySelector(".grad .line");
+  const note = noteUnder(box, "question", slot ? "?" : "gradient = ?");
+  if (slot) for (const axis of "xy") note.setAttribute(axis, slot.getAttribute(axis) ?? "");
   const unlight = light([box.element], "asked");
   return () => {
     note.remove();

@@ -160,6 +160,11 @@ function Hint({ question, withNumbers }: { question: Question; withNumbers: bool
             <span class="hinted-formula">
               <Latex latex={sides.map(({ latex }) => latex).join(sign)} />
             </span>
+            {rule.terms?.map(({ term, meaning }) => (
+              <span key={term} class="muted">
+                <b>{term}</b> {meaning}.{" "}
+              </span>
+            ))}
           </p>
         );
       })}

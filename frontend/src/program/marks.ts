@@ -3,8 +3,10 @@ import { setDiagnostics } from "@codemirror/lint";
 import { StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView } from "@codemirror/view";
 import { computed, effect } from "@preact/signals";
+import { wrongStep } from "../review/review";
 import { spanToRange } from "../state/edits";
 import * as store from "../state/store";
+import { revealLine } from "./scrolling";
 
 const setMarks = StateEffect.define<DecorationSet>();
 
@@ -77,26 +79,11 @@ function markNodes(editor: EditorView): (() => void) | undefined {
 }
 
 function followStep(editor: EditorView): () => void {
-  store.step.value;
-  return afterPaint(() => revealCurrent(editor));
-}
-
-/** Scrolls the editor alone: on a phone, the page must stay at the transport. */
-function revealCurrent(editor: EditorView, tries = 3): void {
-  const range = ranges.peek()?.[store.currentStep.peek()?.node ?? -1];
-  if (!range || editor.hasFocus) return;
-  editor.requestMeasure({
-    read: () => ({
-      line: editor.lineBlockAt(Math.min(range.from, editor.state.doc.length)),
-      top: editor.scrollDOM.scrollTop,
-      height: editor.scrollDOM.clientHeight,
-    }),
-    write({ line, top, height }) {
-      if (line.top >= top && line.bottom <= top + height) return;
-      editor.scrollDOM.scrollTop = line.top - height / 2;
-      // The heights of far lines are guesses, until scrolling has had them drawn.
-      if (tries > 1) setTimeout(() => revealCurrent(editor, tries - 1), 50);
-    },
+  const at = store.step.value;
+  return afterPaint(() => {
+    const range = ranges.peek()?.[store.currentStep.peek()?.node ?? -1];
+    // At the step of a wrong gradient line, that line and its message stay in view instead.
+    if (range && wrongStep.peek() !== at) revealLine(editor, range.from);
   });
 }
 

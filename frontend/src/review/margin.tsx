@@ -10,6 +10,7 @@ import {
 } from "@codemirror/view";
 import { effect } from "@preact/signals";
 import { render } from "preact";
+import { revealLine } from "../program/scrolling";
 import { spanToRange } from "../state/edits";
 import { program } from "../state/store";
 import { Prose } from "../ui/Prose";
@@ -129,23 +130,10 @@ export function followReview(editor: EditorView): () => void {
     editor.dom.parentElement?.toggleAttribute("data-review-outdated", !isCurrent.value);
     if (reply && reviewedText.value !== program.value) return;
     editor.dispatch({ effects: show.of(reply ? marked(reply, editor) : NOTHING) });
-    if (reply?.first_wrong && reply.first_wrong.message !== revealed?.message)
-      revealMessage(editor);
-    revealed = reply?.first_wrong;
-  });
-}
-
-/** Scrolls the editor alone, and never from under the cursor. */
-function revealMessage(editor: EditorView): void {
-  const span = review.peek()?.first_wrong?.span;
-  if (!span) return;
-  const { from } = spanToRange(reviewedText.peek())(span);
-  editor.requestMeasure({
-    read: () => editor.lineBlockAt(Math.min(from, editor.state.doc.length)),
-    write({ top, bottom }) {
-      const { scrollTop, clientHeight } = editor.scrollDOM;
-      if (editor.hasFocus || (top >= scrollTop && bottom <= scrollTop + clientHeight)) return;
-      editor.scrollDOM.scrollTop = Math.min(top, (top + bottom - clientHeight) / 2);
-    },
+    const wrong = reply?.first_wrong;
+    if (wrong && wrong.message !== revealed?.message) {
+      revealLine(editor, spanToRange(reviewedText.peek())(wrong.span).from);
+    }
+    revealed = wrong;
   });
 }

@@ -58,10 +58,13 @@ _BY_OPERATION = {
 
 def terms_in(expression: Expression, text: str) -> list[Term]:
     """`text` is the expression as it is written."""
-    ops = (part.op for part in parts_of(expression) if isinstance(part, Apply))
+    calls = [part for part in parts_of(expression) if isinstance(part, Apply)]
+    ops = (call.op for call in calls)
     found = [_BY_OPERATION.get(op.name) for op in ops if op.family != "custom" and _shows(op, text)]
     if "None" in text and "[" in text:
         found.append(("None", "in an index adds an axis: v[:, None] is v as a column"))
+    if "axis=" in text and "keepdims" not in text and any(c.params.get("keepdims") for c in calls):
+        found.append(("axis=", "here keeps its axis, as with keepdims=True"))
     if "⊙" in text:
         found.append(("⊙", "multiplies element by element"))
     return [
