@@ -143,3 +143,23 @@ dE = np.zeros_like(E)
 np.add.at(dE, picks, demb)"""
     reply = differentiated(text, backward_pass=1)
     assert (reply["output"]["name"], reply["gradients"]) == ("loss", {"E": [0, 8]})
+
+
+def test_the_arrows_of_a_differential_equation_are_no_pass():
+    program = """import numpy as np
+def slope(t, x):
+    return 0.5 * x
+def euler(x):
+    for _ in range(3):
+        x = x + 0.2 * slope(0.0, x)
+    return x
+def demo():
+    x = np.linspace(0.1, 2.0, 4)
+    T, X = np.meshgrid(np.linspace(0.0, 1.0, 3), x)
+    dx = slope(T, X)
+    end = euler(0.5)
+    dt = np.ones(dx.shape) + 0 * dx
+    return end
+y = demo()
+"""
+    assert "shown_pass" not in traced(program, backward_pass=1)

@@ -130,7 +130,7 @@ class HandWrittenPass(DataFlow):
             if node not in self._late or not self._is_doubtful()
         ]
         last = max(ends, key=lambda n: self._merit(n, bool(self._spellings(n))), default=None)
-        if last is None or not self._is_confirmed():
+        if last is None or not self._is_confirmed(last):
             return None
         return self._without_running_total(last)
 
@@ -139,14 +139,26 @@ class HandWrittenPass(DataFlow):
         op = self._records[node].op
         return bool(op) and op.name != "index" and not self._only_measures(node)  # type: ignore[union-attr]
 
-    def _is_confirmed(self) -> bool:
+    def _is_confirmed(self, output: int) -> bool:
         """Whether anything but a lucky name says that gradients were worked out."""
         named = {bare(e.name).lower() for node in self._depends for e in self._names.get(node, ())}
         says_so = any(
             entry.kind == "return" or words.says_gradient(entry.name) for entry in self._gradients
         )
         feeds_back = any(update.old in self._used for update in self._seen.updates)
-        return says_so or feeds_back or bool(named & self._namesakes())
+        if says_so or feeds_back:
+            return True
+        return bool(named & self._namesakes()) and self._has_to_do_with(output)
+
+    def _has_to_do_with(self, output: int) -> bool:
+        """The `dx` of an ODE's arrows is made from a grid, which is no function's result."""
+        behind = ancestors(self._records, [output], self._updated)
+        ops = (op for node in behind if (op := self._records[node].op))
+        computes = any(op.rule and op.rule.kind != "linear" for op in ops) or not self._shape(
+            output
+        )
+        used = self._used.intersection(self._parameters)
+        return computes and (not used or not used.isdisjoint(behind))
 
     def _supplied_seed(self) -> tuple[int, Assignment] | None:
         """An upstream gradient such as `dout`, and the value that it belongs to."""
@@ -206,7 +218,8 @@ class HandWrittenPass(DataFlow):
             not words.says_gradient(calls[self._names[node][0].call].function) for node in named
         )
         found = [node for node in named if any(map(is_forward, self._names[node]))]
-        return max(found, key=self._merit) if found and self._is_confirmed() else None
+        last = max(found, key=self._merit, default=None)
+        return last if last is not None and self._is_confirmed(last) else None
 
     def _pass(self, output: int, seed: Assignment | None = None, is_loss: bool = True) -> Pass:
         seen, origins = self._seen, self._machine.recorder.origins

@@ -299,7 +299,9 @@ def element(machine: Machine, tensor: Tensor, key: Any) -> Tensor:
     part = result(machine, getitem(read(machine, tensor), key), tensor, BOOL)
     if part.value.shape:
         part.typed_as = tensor.typed_as
-    if (part.value.shape or part.library is TORCH) and _is_basic(key):
+    elif type(key) is tuple:
+        part.is_array = any(each is ... for each in key)  # `a[0, ...]` is a view with no axes
+    if (part.value.shape or part.is_array or part.library is TORCH) and _is_basic(key):
         share(part, tensor, partial(getitem, key=key))
     return part
 

@@ -12,6 +12,7 @@ from tapewalk.language.namespaces import array_methods, numpy
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
+from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.tensor import BOOL, INT, Tensor
 from tapewalk.language.runtime.values import NUMBERS, Items, LibraryObject, Plain
 from tapewalk.libraries.defining import define, fit, record, xp
@@ -162,9 +163,14 @@ def nditer(op: Any, flags: Any = None, op_flags: Any = None) -> LibraryObject:
 
     cursor = record("an `nditer`, for `while not it.finished:`", iternext)
     iternext()
-    if flags is None and op_flags is None:  # a `for` may read the numbers, in the order of memory
-        whole = call(numpy.find("transpose"), op) if convert.plain(op).flags.fnc else op
-        cursor.items = convert.sequence(call(numpy.find("ravel"), whole))
+    layout = convert.plain(op).flags
+    if flags is None and layout.forc:  # a `for` gets a view of each number, in memory's order
+        flat = call(numpy.find("ravel"), call(numpy.find("transpose"), op) if layout.fnc else op)
+
+        def number(i: int) -> Any:
+            return get_item(current(), flat, (i, ...))
+
+        cursor.items = Items(convert.shape_of(flat)[0], number, [op])
     return cursor
 
 
