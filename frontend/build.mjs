@@ -31,7 +31,7 @@ const { outputFiles, metafile } = await build({
   bundle: true,
   splitting: true,
   format: "esm",
-  target: ["chrome120", "firefox125", "safari17.2"], // as docs/page.md promises
+  target: ["chrome120", "firefox128", "safari17.4"], // as docs/page.md promises
   minify: true,
   loader: { ".woff2": "file", ".svg": "copy" },
   plugins: [woff2Only],

@@ -9,9 +9,9 @@ import { Practice } from "./practice/Practice";
 import { FilePanel } from "./program/FilePanel";
 import { ProgramPanel } from "./program/ProgramPanel";
 import { withoutNumbers } from "./state/edits";
-import { fileState, readOnly } from "./state/home";
+import { fileState, home, readOnly } from "./state/home";
 import { settled } from "./state/runner";
-import { error, mode, practising, stale, tab, trace, tracedText } from "./state/store";
+import { error, mode, practising, program, stale, tab, trace, tracedText } from "./state/store";
 import { showingMore } from "./state/view";
 import { Tabs } from "./tabs/Tabs";
 import { NodeDetail } from "./tape/NodeDetail";
@@ -33,7 +33,7 @@ export function App() {
   return (
     <div class="app" data-more={showingMore.value} data-alone={graphAlone.value}>
       <Header />
-      <main data-long-lines={hasLongLines.value}>
+      <main data-long-lines={hasLongLines.value} data-no-text={home === "file" && !program.value}>
         {readOnly ? <FilePanel /> : <ProgramPanel />}
         <Splitter after="program" />
         <div

@@ -67,6 +67,7 @@ def test_a_notebook_shows_the_walk_or_else_the_picture(visit):
     page.set_content(shown)
     walk = App(page.frame_locator("iframe")).settled()
     expect(page.get_by_role("img")).to_be_hidden()
+    assert walk.graph.bounding_box()["width"] > 0.9 * page.viewport_size["width"]
     walk.position.click()
     page.keyboard.press("End")
     expect(walk.gradient("x")).to_have_text("6")
