@@ -97,7 +97,8 @@ def test_an_opened_file_is_read_only_and_follows_its_saves(visit, tmp_path):
 NESTED = """import torch
 from torch import nn
 blocks = [nn.Sequential(nn.Linear(8, 8), nn.Tanh(), nn.Linear(8, 8), nn.Tanh()) for _ in range(4)]
-model = nn.Sequential(*blocks)
+model = nn.Sequential()
+model.add_module("the_whole_encoder", nn.Sequential(*blocks))
 x = torch.ones(2, 8)
 model(x).sum().backward()"""
 
@@ -106,6 +107,7 @@ def test_an_opened_model_unfolds_and_has_its_cost_traces_and_sizes(visit, tmp_pa
     (file := tmp_path / "nested.py").write_text(NESTED)
     with opened(file) as client:
         app = visit(str(client.base_url))
+        expect(app.tape.get_by_role("button", name="…3.2.bias")).to_be_attached()
         app.graph.locator("svg").get_by_role("button", name="2 (Sequential)").press("Enter")
         block = app.graph.locator("svg").get_by_role("button", name="2 (Sequential)", exact=True)
         expect(block).to_have_attribute("aria-expanded", "true")

@@ -157,3 +157,14 @@ def test_on_a_phone_no_number_is_cut(visit):
             f"(view) => ({CUT_NUMBERS})(view) === 0", arg=view.element_handle()
         )
     assert drawing(app).bounding_box()["width"] > PHONE["width"]
+
+
+def test_the_strip_keeps_the_innermost_folds_readable(visit):
+    calls = "".join(f"def f{n}(x):\n    return sin(f{n - 1}(x))\n" for n in range(1, 8))
+    program = f"def f0(x):\n    return sin(sin(x))\n{calls}x = 1\ny = f7(x)"
+    buttons = folds(visit(link(program, step=1, settings={"folds": {"1-1": True}}))).locator(
+        "button"
+    )
+    expect(buttons.last).to_have_text("f0")
+    assert buttons.evaluate_all("all => all.every((one) => one.scrollWidth <= one.clientWidth)")
+    assert buttons.count() <= 4

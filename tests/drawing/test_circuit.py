@@ -149,6 +149,13 @@ def test_a_single_line_shuts_in_both_styles():
         assert members(fold) == [2, 3]
 
 
+def test_a_shut_line_is_known_by_its_first_operation_if_all_would_be_too_long():
+    program = "X = randn(1, 4, 4)\nK = randn(1, 1, 3, 3)\np = max_pool2d(relu(conv2d(X, K)), 2)"
+    program += "\ny = sum(p)"
+    key = folds(fitted(program, style="circuit"))["line 3"]["key"]
+    assert "conv2d › …" in texts(fitted(program, style="circuit", folds={key: False}), "sign")
+
+
 def test_the_later_of_two_choices_wins():
     key = folds(fitted(LOOP))["t = 1 … 28"]["key"]
     assert 'id="n60"' in fitted(LOOP, folds={key: False, "60-60": True})

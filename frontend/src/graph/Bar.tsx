@@ -9,6 +9,8 @@ import { shownPicture } from "./shown";
 import { canRedraw, chosenStyle, setFold } from "./view";
 
 const MOST_HIDDEN_GROUPS = 2;
+/** More than these would leave no room for their titles. The innermost are kept. */
+const [MOST_AROUND, MOST_ELSEWHERE] = [4, 2];
 
 /** In the presentation view, the graph and the transport can have the screen to themselves. */
 export const graphAlone = signal(false);
@@ -36,17 +38,17 @@ export function Bar({ children }: { children: ComponentChildren }) {
 /** As text, so that a step that stays within the same folds renders nothing. */
 const foldsHere = computed(() => {
   const node = selectedNode.value ?? currentStep.value?.node ?? -1;
-  const listed = (shownPicture.value?.about.folds ?? []).filter(
-    ({ first, last, open, chosen }) => (first <= node && node <= last) || (open && chosen),
-  );
-  const shut = listed.find(({ open }) => !open);
+  const all = shownPicture.value?.about.folds ?? [];
+  const around = all.filter(({ first, last }) => first <= node && node <= last);
+  const elsewhere = all.filter((fold) => fold.open && fold.chosen && !around.includes(fold));
+  const shut = around.find(({ open }) => !open);
   const hidden = groupsAround(node)
     .filter(
       ({ first, last }) => shut && first >= shut.first && last - first < shut.last - shut.first,
     )
     // A round that only calls a function is one fold.
     .filter(
-      (group, at, all) => group.first !== all[at - 1]?.first || group.last !== all[at - 1]?.last,
+      (group, at, list) => group.first !== list[at - 1]?.first || group.last !== list[at - 1]?.last,
     )
     .filter(({ first, last }) => last > first && trace.value?.nodes[last]?.inputs.length)
     .slice(-MOST_HIDDEN_GROUPS)
@@ -56,7 +58,10 @@ const foldsHere = computed(() => {
       first,
       open: false,
     }));
-  return JSON.stringify([...listed, ...hidden]);
+  return JSON.stringify([
+    ...[...around, ...hidden].slice(-MOST_AROUND),
+    ...elsewhere.slice(-MOST_ELSEWHERE),
+  ]);
 });
 
 /** The folds around the step or the selected node, and those that were opened by hand. */

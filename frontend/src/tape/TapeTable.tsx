@@ -17,7 +17,7 @@ import {
 import { sizeOf } from "../ui/arrays";
 import { calledName, formatBrief } from "../ui/format";
 import { pixelsInRem, useLength } from "../ui/measure";
-import { madeBy } from "./labels";
+import { madeBy, shortPath } from "./labels";
 import { derivativeAt, valueAt } from "./numbers";
 import "./tape.css";
 
@@ -172,7 +172,7 @@ function Row({ node }: { node: TapeNode }) {
           onBlur={() => (pointedNode.value = null)}
         >
           <span class="called">
-            {name}
+            {shortPath(name)}
             {shape.length > 0 && <small aria-hidden="true">{shape.join("×")}</small>}
           </span>
         </button>

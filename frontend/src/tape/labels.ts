@@ -16,3 +16,13 @@ export function madeBy(node: TapeNode): string {
     operand && calledName(operand) !== operand.name && node.label.includes(operand.name);
   return node.inputs.some((id) => isUnseen(nodes[id])) ? node.op : node.label;
 }
+
+const LONGEST_PATH = 20;
+
+/** Its end is what tells `blocks.0.attention.query.weight` from its neighbours. */
+export function shortPath(name: string): string {
+  const parts = /^[\w.]+$/.test(name) ? name.split(".") : [name];
+  let kept = parts;
+  while (kept.length > 2 && kept.join(".").length > LONGEST_PATH) kept = kept.slice(1);
+  return kept === parts ? name : `…${kept.join(".")}`;
+}

@@ -59,9 +59,10 @@ def heading_of(fold: Fold, vertices: Sequence[Vertex]) -> tuple[str, str]:
                 return name + f" ×{len(sizes)}" * (len(sizes) > 1) + rest, fold.label
     if fold.kind == "line" and fold.operations <= _MOST_SIGNS_OF_A_LINE:
         operations = (v for v in vertices[fold.first : fold.last + 1] if v.inputs)
-        signs = " › ".join(sign_of(vertex, vertices) for vertex in operations)
-        if len(signs) <= _LONGEST_LIST_OF_SIGNS:
-            return signs, fold.label
+        signs = [sign_of(vertex, vertices) for vertex in operations]
+        for kept in (signs, [signs[0], "…"]):
+            if len(listed := " › ".join(kept)) <= _LONGEST_LIST_OF_SIGNS:
+                return listed, fold.label
     if fold.kind == "call" and (module := _MODULE.fullmatch(fold.label)):
         return module["kind"], ".".join(module["name"].split(".")[-2:])
     return fold.label, fold.detail or count_text(fold.operations, "op")
