@@ -1,7 +1,7 @@
 """Step through automatic differentiation, one rule at a time."""
 
-import importlib
 from collections.abc import Callable
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 from tapewalk.derivatives import grad, hessian, jacobian, jvp, value_and_grad, vjp
@@ -48,7 +48,7 @@ def review(program: str, backward_pass: int | None = None) -> "ReviewReply":
 
 
 # Its first import binds the package's name here, so that must come before the function's.
-importlib.import_module("tapewalk.capture")
+_import_module("tapewalk.capture")
 
 
 def capture(backward_pass: int = -1) -> "Capture":

@@ -13,6 +13,7 @@ START = [
     "h = w * torch.tensor([[1.0, 2.0, 3.0], [0.5, 0.25, -1.0]])",
 ]
 SEQUENCES = [
+    "h.detach_(); v = h[:1]; h.requires_grad_(); v.sum().backward(); print(w.grad)",
     "v = h.max(-1).values; v.add_(0.125); (v * v).sum().backward(); print(w.grad)",
     "v = w.t(); w.requires_grad = False; v.copy_(torch.ones(3))",
     "v = h.detach(); v -= w; v -= 1.5; print(h)",

@@ -58,6 +58,9 @@ def _expect(machine: Machine, tensor: Tensor, leaf: Leaf) -> Tensor:
         refusals.check_mark(machine, tensor)
     sources, memory = tensor.sources, tensor.view
     machine.leaves.expect(tensor, leaf)
+    if memory and not (memory.steps or memory.detached) and tensor.library is TORCH:
+        memory.storage.contents.requires_grad |= leaf.differentiated  # its earlier views follow
+        memory.storage.version += 1
     link(tensor, memory)
     machine.misuse.cuts.carry_into_leaf(machine, sources, tensor)
     return tensor
