@@ -212,3 +212,13 @@ def test_the_programs_own_rules_still_run_after_it_was_cut_short():
     reply = traced(text, replace(PATIENT, max_statements=300), backward_pass=1)
     assert (reply["gradients"], codes(reply)) == ({"x": 12}, ["cut_short"])
     assert traced(text, backward_pass=1, preview=True)["gradients"] == {"x": 12}
+
+
+def test_a_later_line_is_not_given_as_the_reason_why_an_input_is_not_reached():
+    program = """import torch
+x = torch.ones(2, requires_grad=True)
+a = torch.tensor(1.5, requires_grad=True)
+(a * a).backward()
+size = x.sum().item()
+"""
+    assert "line 5" not in message(traced(program, backward_pass=1), "not_reached")

@@ -86,6 +86,7 @@ class HandWrittenPass(DataFlow):
                     rank = 0  # a residual
                 if rank and (self._depends[node].bit_count() == most or words.loss_rank(name) > 1):
                     ranks[node] = max(ranks.get(node, 0), 2 * rank + is_number)
+        ranks |= self._returned_means(ranks)
         for rank in set(ranks.values()):  # a term is not the loss, where the sum is named as well
             sums = [n for n, its in ranks.items() if its >= rank and n not in self._late]
             operands = [operand for node in sums for operand in self._records[node].inputs]
@@ -95,6 +96,17 @@ class HandWrittenPass(DataFlow):
         if last is None or (ranks[last] < 4 and self._only_measures(last)):
             return None
         return self._without_running_total(last)
+
+    def _returned_means(self, ranks: dict[int, int]) -> dict[int, int]:
+        """A function that adds up `loss` and returns `loss / n` means the second."""
+        found = {}
+        for node in ranks:
+            op, operands = self._records[node].op, self._records[node].inputs
+            if op and op.name == "divide" and operands[0] in ranks:
+                calls = {entry.call for entry in self._names[operands[0]]}
+                if any(e.kind == "return" and e.call in calls for e in self._names[node]):
+                    found[node] = max(ranks[node], ranks[operands[0]])
+        return found
 
     def _without_running_total(self, node: int) -> int:
         record = self._records[node]

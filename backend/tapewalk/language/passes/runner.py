@@ -228,7 +228,7 @@ def _differentiated(
     notes = [*_renumbered(earlier, chosen.cut), *own, *result.notes, *_cut_short(recorded)]
     result.notes = list({note["message"]: note for note in notes}.values())
     result.printed, result.statements = whole.printed, chosen.statements
-    result.detached, result.backward_passes = whole.detached, recorded.passes
+    result.detached, result.backward_passes = chosen.detached, recorded.passes
     result.shown_pass = {"number": chosen.number, "line": chosen.line, "by_hand": found.by_hand}
     result.log, result.outputs = chosen.log, _outputs(result, recorded.recording)
     result.is_unfinished = _was_hurried(recorded.recording)

@@ -53,6 +53,8 @@ class Chosen:
     """By the ids of the program's tape."""
     statements: int
     """How many it takes to get this far."""
+    detached: list[Span]
+    """Where plain numbers had been taken off the tape by then."""
 
 
 @dataclass(slots=True)
@@ -185,8 +187,11 @@ class Tracker:
         cut = cut_out(recorder, found, set(also))
         operations = (node for node in cut.copied if cut.records[cut.ids[node]].op)
         first = min(found.start, next(operations, found.start))
+        detached = list(machine.autograd.detached.values())
         log = logged and renumbered_log(logged, cut)
-        self.chosen = Chosen(self.count, line, found, cut, log, first, machine.budget.statements)
+        self.chosen = Chosen(
+            self.count, line, found, cut, log, first, machine.budget.statements, detached
+        )
         self._hurry(len(cut.records))
         self.record(False)
         for _, tensor in () if self.needs_tape else tensors_in(scope):

@@ -183,7 +183,8 @@ def _start_batch_norm(
         running_var=call(torch.find("ones"), shape),
         num_features=shape[0],
         eps=convert.number(eps),
-        momentum=convert.number(momentum),
+        momentum=momentum,
+        num_batches_tracked=0,
     )
 
 
@@ -199,7 +200,9 @@ def _batch_norm(self: Instance, input: Any) -> Any:
         if count < 2:
             message = "BatchNorm1d: Expected more than 1 value per channel when training."
             raise TapewalkError("shape", message, "Use a larger batch, or call `.eval()` first.")
-        x, share = convert.plain(input), convert.number(own["momentum"])
+        own["num_batches_tracked"] = batches = convert.count(own["num_batches_tracked"]) + 1
+        share = 1 / batches if own["momentum"] is None else convert.number(own["momentum"])
+        x = convert.plain(input)
         for kept, now in zip(running, (x.mean(axes), x.var(axes, ddof=1)), strict=True):
             write(kept, (1 - share) * convert.plain(kept) + share * now, tracked=False)
     given = () if is_training else running
