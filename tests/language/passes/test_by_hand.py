@@ -163,3 +163,94 @@ def demo():
 y = demo()
 """
     assert "shown_pass" not in traced(program, backward_pass=1)
+
+
+def test_a_residual_is_the_seed_where_nothing_is_updated():
+    program = """import numpy as np
+X, goal = np.array([[1.0, 2.0], [0.5, -1.0]]), np.array([1.0, 0.0])
+w = np.array([0.3, -0.2])
+guess = np.tanh(X @ w)
+miss = goal - guess
+delta = miss * (1 - guess ** 2)
+print(X.T @ delta)
+"""
+    reply = traced(program, backward_pass=1)
+    assert reply["output"]["name"] == "guess"
+    np.testing.assert_allclose(array(reply["gradients"]["w"]), printed_by_python(program)[0])
+
+
+def test_a_local_slope_of_one_is_no_seed():
+    program = """x, w, b = [1.5], [-2.0], 4.0
+p = x[0] * w[0]
+s = p + b
+y = max(s, 0)
+dramp_ds = 1.0 if s > 0 else 0.0
+dsum_dp = 1
+dsum_db = 1
+dramp_dp = dramp_ds * dsum_dp
+dramp_db = dramp_ds * dsum_db
+dramp_dw0 = dramp_dp * x[0]
+print(dramp_dw0, dramp_db)
+"""
+    reply = traced(program, backward_pass=1)
+    assert (reply["output"]["name"], reply["gradients"]["w"]) == ("y", [1.5])
+    assert "seed" not in codes(reply)
+
+
+def test_weights_that_are_scaled_as_they_are_made_are_inputs():
+    program = """import numpy as np
+def start(variance):
+    W = np.array([[0.5, -1.0]]) * np.sqrt(variance)
+    b = np.zeros(1)
+    return W, b
+def once():
+    W, b = start(0.25)
+    x = np.array([1.0, 3.0])
+    z = W @ x + b
+    loss = np.sum(z ** 2)
+    db = 2 * z
+    dW = np.outer(db, x)
+    print(dW)
+once()
+"""
+    found = traced(program, backward_pass=1)["gradients"]["W"]
+    np.testing.assert_allclose(array(found), printed_by_python(program)[0])
+
+
+def test_a_partial_derivative_is_not_taken_for_the_loss():
+    program = """def du(u, v):
+    return 2 * u * v
+def dv(u, v):
+    return u * u
+u, v, eta, speed, drift = 1.5, 0.5, 0.1, 0.0, 0.0
+for _ in range(3):
+    speed = 0.9 * speed - eta * du(u + 0.9 * speed, v)
+    drift = 0.9 * drift - eta * dv(u, v + 0.9 * drift)
+    u = u + speed
+    v = v + drift
+"""
+    reply = traced(program, backward_pass=1)
+    assert "No loss is written" in message(reply, "output")
+    assert "seed" not in codes(reply)
+    assert ask("review", program)["ok"] is not False
+
+
+def test_the_nudges_of_a_gradient_check_are_no_passes():
+    program = """import numpy as np
+w, eps = np.array([0.5, 2.0]), 1e-4
+def loss_of(w):
+    loss = np.sum(w ** 3)
+    return loss
+def slopes():
+    found = np.zeros(2)
+    for i in range(2):
+        w[i] += eps
+        up = loss_of(w)
+        w[i] -= 2 * eps
+        found[i] = (up - loss_of(w)) / (2 * eps)
+        w[i] += eps
+    return found
+for _ in range(2):
+    print(slopes())
+"""
+    assert "shown_pass" not in traced(program, backward_pass=1)

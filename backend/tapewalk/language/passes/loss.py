@@ -44,6 +44,8 @@ class HandWrittenPass(DataFlow):
         if residual := self._residual():
             return self._pass(*residual)
         if (output := self._last_forward_value()) is not None:
+            if (guess := self._prediction_in(output)) is not None:
+                return self._pass(guess, self._names[output][0], is_loss=False)
             return self._pass(output, is_loss=not self._records[output].value.shape)
         feedback = [update.old for update in seen.updates if update.old in self._used]
         return self._pass(feedback[0], is_loss=False) if feedback else None
@@ -182,6 +184,8 @@ class HandWrittenPass(DataFlow):
                 continue
             alike = [n for n in forward if self._records[n].value.shape == self._shape(seed)]
             named = [n for n in alike if any(self._has_namesake(entry, [n]) for entry in given)]
+            if not named and all(map(_is_local_slope, given)):
+                continue
             found = named or [n for n in alike if n < self._first_gradient]
             is_nudge = found and seed in ancestors(self._records, found[-1:], self._updated)
             if found and not is_nudge and not self._feeds_more(found[-1], forward):
@@ -199,7 +203,8 @@ class HandWrittenPass(DataFlow):
 
     def _residual(self) -> tuple[int, Assignment | None, bool] | None:
         """The prediction that the backward lines compare with a target, and their difference."""
-        for node in sorted(self._used):
+        steps = {update.step for update in self._seen.updates}  # such as a momentum's `m * v - g`
+        for node in sorted(self._used - steps):
             record = self._records[node]
             if not (record.op and record.op.name == "subtract"):
                 continue
@@ -211,6 +216,17 @@ class HandWrittenPass(DataFlow):
                 if self._records[guess].op and guess not in self._parameters:
                     return guess, names[0] if names else None, False
         return None
+
+    def _prediction_in(self, node: int) -> int | None:
+        """The `out` of `y - out`, where no update tells the target from the parameters."""
+        op, operands = self._records[node].op, self._records[node].inputs
+        if not (op and op.name == "subtract" and node in self._used):
+            return None
+        target, guess = sorted(operands, key=lambda each: self._depends.get(each, 0).bit_count())
+        its, others = self._depends.get(target, 0), self._depends.get(guess, 0)
+        is_target = self._names.get(target) and its.bit_count() <= 1 and not its & others
+        fits = self._names.get(guess) and self._shape(guess) == self._shape(node)
+        return guess if is_target and fits and others.bit_count() > 1 else None
 
     def _last_forward_value(self) -> int | None:
         first_gradient, calls = self._first_gradient, self._log.calls
@@ -250,7 +266,7 @@ class HandWrittenPass(DataFlow):
         name = self._name_of(output)
         found = Pass(output, name, origins[output].span or seen.span, {}, seen.start, by_hand=True)
         found.inputs, found.constants, found.updated_from = (
-            self._inputs(behind),
+            self._inputs(behind, output),
             self._updated | data,
             same_as,
         )
@@ -287,7 +303,7 @@ class HandWrittenPass(DataFlow):
         ]
         return max(names, key=lambda name: words.loss_rank(name) > 0, default=None)
 
-    def _inputs(self, behind: set[int]) -> dict[str, PassInput]:
+    def _inputs(self, behind: set[int], output: int) -> dict[str, PassInput]:
         machine, holders = self._machine, self._seen.holders
         namesakes, has_updates = self._namesakes(), bool(self._seen.updates)
         starts = [
@@ -305,8 +321,15 @@ class HandWrittenPass(DataFlow):
             return (has_updates and node in self._parameters) or bool(names & namesakes)
 
         chosen = list(filter(is_input, starts)) or [n for n in starts if self._names.get(n)]
+        moving = set(chosen)
+        for node in sorted(behind - self._moved.keys() - {*starts, output}):
+            if not moving.isdisjoint(self._records[node].inputs):
+                moving.add(node)
+            elif not has_updates and is_input(node):  # as `W = randn(n, n) * scale` with a `dW`
+                moving.add(node)
+                chosen.append(node)
         inputs: dict[str, PassInput] = {}
-        for node in chosen:
+        for node in sorted(chosen):
             leaf, entries = machine.leaves.at_node.get(node), self._names.get(node)
             if leaf and leaf.name and machine.leaves.named.get(leaf.name) is leaf:
                 name, input = leaf.name, language_input(machine, node)
@@ -316,3 +339,8 @@ class HandWrittenPass(DataFlow):
                 input = PassInput([node])
             add_input(inputs, name, input)
         return inputs
+
+
+def _is_local_slope(entry: Assignment) -> bool:
+    """As `dsum_db = 1` is. It names both its ends, and the top is no loss."""
+    return any(hint.top and not words.loss_rank(hint.top) for hint in hints(entry.name)[:1])

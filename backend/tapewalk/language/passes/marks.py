@@ -88,9 +88,9 @@ class Marks:
         """Each with the names that it goes over."""
         self._collect(tree, in_loop=False)
         self._from_library = self._library_gradients()
+        self.names_a_learning_rate = any(map(words.is_learning_rate, self._variables))
         self.backward_functions = set(filter(self._is_backward, self._callables))
         self.gradient_names = self._gradient_names()
-        self.names_a_learning_rate = any(map(words.is_learning_rate, self._variables))
         velocities = {name for line in self.lines.values() for name in _velocity(line)}
         self._derived = self._spread(self.gradient_names | self.backward_functions | velocities)
         lines = self.lines.values()
@@ -140,6 +140,7 @@ class Marks:
         twin = any(
             hint.of in self._callables or hint.top in self._callables for hint in hints(name)
         )
+        twin = twin or (self.names_a_learning_rate and self._is_partial_derivative(name))
         if not (twin or words.says_backward(name) or words.says_gradient(name)):
             return False
         inside = (node for body in self.functions.get(name, ()) for node in walk(body))
@@ -149,6 +150,11 @@ class Marks:
         return not words.words(name) & {"descent", "ascent", "step", "update"} and not any(
             _is_difference_quotient(line.value) or line.reads & self._from_library for line in lines
         )
+
+    def _is_partial_derivative(self, name: str) -> bool:
+        """As `def dx(x, y)` is, unless it belongs to a simulation."""
+        taken = (arg.arg for body in self.functions.get(name, ()) for arg in body.args.args)
+        return any(name == f"d{arg}" for arg in taken)
 
     def _gradient_names(self) -> set[str]:
         known = {name.lower() for name in self._variables | self._callables}
@@ -226,6 +232,8 @@ class Marks:
     ) -> bool:
         reads = _reads(step)
         if reads & self._from_library or any(map(words.is_time_step, reads)):
+            return False
+        if reads and reads <= {"eps", "epsilon", "ε"}:  # the nudge of a finite difference
             return False
         factors = list(_factors(step))
         has_rate = any(words.is_rate(name_of(factor)) for factor in factors) and len(factors) > 1
