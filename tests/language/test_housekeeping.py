@@ -56,6 +56,16 @@ def test_pylab_brings_numpy_along():
     assert ran("from pylab import *\nx = linspace(0, 1, 3)\nplot(x)\ny = sum(x * x)").value == 1.25
 
 
+def test_clocks_devices_and_redrawing_change_no_number():
+    program = """import time, jax
+import matplotlib.pylab as plt
+start = time.perf_counter_ns()
+x = jax.device_put(jnp.array(3.0), jax.devices()[0])
+plt.draw()
+print(jax.jit(jax.grad(lambda x: x * x), backend="cpu")(x))"""
+    assert float(ran(program).printed) == 6
+
+
 def test_a_program_with_nothing_left_out_gets_no_note():
     program = "from typing import List\nif __name__ == '__main__':\n  x: List[int] = 2\n  y = x * x"
     assert ran(program).notes == []
@@ -67,7 +77,7 @@ def test_a_program_with_nothing_left_out_gets_no_note():
         ("from sklearn.datasets import make_moons\nX, y = make_moons()", "make_moons"),
         ("import os\nx = os.listdir()", "os.listdir"),
         ("import torch\nnet = torch.nn.LSTM(2, 3)", "torch.nn.LSTM"),
-        ("from torch.utils.data import DataLoader\nDataLoader([])", "DataLoader"),
+        ("from torch.utils.data import RandomSampler\nRandomSampler([])", "RandomSampler"),
         ("x = plt.imread('cat.png')", "plt.imread"),
         ("counts = plt.hist([1, 2])[0]\nloss = counts.sum()\nloss.backward()", "loss.backward"),
     ],

@@ -87,8 +87,8 @@ def test_other_numbers_come_with_a_note(program, code, word):
 @pytest.mark.parametrize(
     ("program", "instead"),
     [
-        ("from torch.utils.data import DataLoader\nDataLoader([1])", "X[i:i + 8]"),
-        ("from torch.optim.lr_scheduler import StepLR\nStepLR(1)", "param_groups"),
+        ("from torch.utils.data import RandomSampler\nRandomSampler([1])", "X[i:i + 8]"),
+        ("from torch.optim.lr_scheduler import CyclicLR\nCyclicLR(1)", "param_groups"),
         (TORCH + "x.register_hook(print)", "retain_grad"),
         ("np.linalg.eig(eye(2))", "eigh"),
         ("np.clip(1, 0, 2, out=1)", "assign the result"),

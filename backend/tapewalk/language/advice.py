@@ -15,10 +15,12 @@ _BY_NAMES: Final = {
     "register_hook register_forward_hook register_full_backward_hook": (
         "For the gradient of `y`, call `y.retain_grad()`, and print `y.grad` after `.backward()`."
     ),
-    "DataLoader TensorDataset Dataset": (
+    "IterableDataset RandomSampler SubsetRandomSampler WeightedRandomSampler": (
         "Slice the arrays: `for i in range(0, len(X), 8): xb, yb = X[i:i + 8], y[i:i + 8]`."
     ),
-    "lr_scheduler": 'Set the rate in the loop: `optimizer.param_groups[0]["lr"] = rate`.',
+    "ReduceLROnPlateau OneCycleLR CyclicLR LinearLR CosineAnnealingWarmRestarts": (
+        'Set the rate in the loop: `optimizer.param_groups[0]["lr"] = rate`.'
+    ),
     "LBFGS Adadelta Adamax NAdam RAdam": "Use SGD, Adam, AdamW, RMSprop or Adagrad.",
     "BatchNorm2d batch_norm": (
         "Write `(x - x.mean(0)) / (x.var(0, unbiased=False) + 1e-5).sqrt() * gamma + beta`."
@@ -31,7 +33,6 @@ _BY_NAMES: Final = {
     "eig eigvals": "For a symmetric matrix, use `eigh` or `eigvalsh`.",
     "minimize optimize": "Write the descent out: `for _ in range(100): x = x - 0.1 * grad(f)(x)`.",
     "load loadtxt genfromtxt read_csv": "There are no files here. Type the numbers as a list.",
-    "flat": "Read with `x.ravel()[i]`, and write with `x[np.unravel_index(i, x.shape)] = v`.",
     "fromkeys": "Write `{key: 0 for key in keys}`.",
 }
 _NEEDS_PYTORCH: Final = re.compile("^torch|load|csv|hook")

@@ -29,6 +29,7 @@ torch_fft = torch.child("fft", common)
 torch.child("special", torch)
 torch_autograd = torch.child("autograd")
 torch_func = torch.child("func")
+torch_utils = torch.child("utils")
 
 transforms = Namespace("")
 """`grad` and its kin."""

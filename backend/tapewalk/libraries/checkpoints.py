@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from tapewalk.errors import TapewalkError
-from tapewalk.language.namespaces import bare, jax, torch
+from tapewalk.language.namespaces import bare, jax, torch_utils
 from tapewalk.language.runtime import convert
 from tapewalk.language.runtime.calls import call
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.values import Builtin, Function, describe, is_callable
 
-torch_checkpoint = torch.child("utils").child("checkpoint")
+torch_checkpoint = torch_utils.child("checkpoint")
 
 
 @bare.define()

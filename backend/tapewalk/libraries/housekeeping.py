@@ -30,6 +30,7 @@ def _pass_over(space: Namespace, names: str, standing_in: Instance = _CHORES) ->
 _pass_over(ns.bare, "plt", _PLOTS)
 _pass_over(ns.bare, "dir display get_ipython help __file__")
 _pass_over(ns.library("time"), "time perf_counter process_time monotonic sleep")
+_pass_over(ns.LIBRARIES["time"], "time_ns perf_counter_ns process_time_ns monotonic_ns")
 _pass_over(ns.library("datetime"), "datetime")
 _pass_over(ns.library("timeit"), "default_timer")
 _pass_over(ns.library("os"), "environ getcwd makedirs mkdir path pathsep")
@@ -75,7 +76,9 @@ _pass_over(
     "annotate axes axhline axis axvline bar cla clf close cm colorbar contour contourf figure gca "
     "gcf grid hist imshow ion legend loglog matplotlib pause plot plt quiver rc rcParams savefig "
     "scatter semilogx semilogy show style subplot subplots text tight_layout title xlabel xlim "
-    "xticks ylabel ylim yticks",
+    "xticks ylabel ylim yticks arrow barh boxplot draw errorbar fill_between hlines ioff matshow "
+    "pcolor pcolormesh pie setp stem streamplot subplots_adjust suptitle tick_params twinx vlines "
+    "xscale yscale",
     _PLOTS,
 )
 

@@ -3,13 +3,17 @@
 import math
 from typing import Any, Final
 
+import numpy as np
+
 from tapewalk.engine.values import Value, as_value, concrete
 from tapewalk.language.namespaces import array_methods, common, in_place_methods, numpy
 from tapewalk.language.runtime import convert, grads, parameters
 from tapewalk.language.runtime.arrays import read
 from tapewalk.language.runtime.calls import call
+from tapewalk.language.runtime.classes import OBJECT, Class, Instance
 from tapewalk.language.runtime.machine import current
 from tapewalk.language.runtime.misuse.refusals import is_tracked
+from tapewalk.language.runtime.subscripts import get_item
 from tapewalk.language.runtime.tensor import BOOL, INT, NUMPY, TORCH, Tensor
 from tapewalk.language.runtime.values import Setting
 from tapewalk.language.runtime.writes import write
@@ -44,6 +48,28 @@ def copy(x: Any) -> Value:
     if value.ndim < 2 or concrete(value).flags.c_contiguous:
         return value
     return OPERATIONS["reshape"](OPERATIONS["ravel"](value), value.shape)
+
+
+_FLAT: Final = Class("flatiter", OBJECT)
+define("flat", is_property=True)(lambda x: Instance(_FLAT, {"base": convert.as_tensor(x)}))
+
+
+@_FLAT.method("__iter__")
+def _in_a_row(self: Instance) -> Any:
+    return call(numpy.find("ravel"), self.attributes["base"])
+
+
+@_FLAT.method("__getitem__")
+def _flat_item(self: Instance, key: Any) -> Any:
+    return call(numpy.find("copy"), get_item(current(), _in_a_row(self), key))
+
+
+@_FLAT.method("__setitem__")
+def _set_flat(self: Instance, key: Any, value: Any) -> None:
+    base = parameters.require_tensor(self.attributes["base"], "flat")
+    numbered = Tensor(np.arange(base.value.size, dtype=float), NUMPY, INT)
+    places = convert.plain(get_item(current(), numbered, key)).astype(int)
+    write(base, value, np.unravel_index(places, base.value.shape))
 
 
 @define(is_property=True)

@@ -134,6 +134,7 @@ def only_a_type(space: Any, names: str) -> None:
 
 
 only_a_type(ns.numpy, "ndarray integer floating number generic")
+only_a_type(ns.numpy_random, "Generator")
 only_a_type(ns.jax, "Array")
 ns.jax_numpy.add(ndarray=ns.jax.members["Array"])
 

@@ -12,7 +12,8 @@ MODULES: Final = {
     "the standard library": "math random objects records standard housekeeping",
     "NumPy and SciPy": "numpy.algebra numpy.arranging numpy.draws numpy.linalg numpy.queries scipy",
     "PyTorch": "torch.tensors torch.algebra torch.arranging torch.autograd torch.functional "
-    "torch.function torch.modules torch.layers torch.optimizers torch.sampling",
+    "torch.function torch.modules torch.layers torch.optimizers torch.sampling "
+    "torch.data torch.schedules",
     "JAX": "jax.arrays jax.control jax.keys jax.transforms jax.trees",
     "others": "autograd micrograd primitives",
 }

@@ -1,6 +1,6 @@
 """`x[key]` and `x[key] = v` on arrays, lists, text and dicts."""
 
-from typing import Any
+from typing import Any, Final
 
 from tapewalk.errors import TapewalkError
 from tapewalk.language.runtime import lists, objects
@@ -15,6 +15,7 @@ from tapewalk.language.runtime.text import represent
 from tapewalk.language.runtime.values import (
     MISSING,
     NUMBERS,
+    Builtin,
     Items,
     LibraryObject,
     describe,
@@ -23,6 +24,8 @@ from tapewalk.language.runtime.values import (
 from tapewalk.language.runtime.writes import write
 from tapewalk.language.spelling import did_you_mean
 from tapewalk.ops.arguments import whole
+
+_GENERIC: Final = ("tuple", "list", "dict", "set")
 
 
 def get_item(machine: Machine, container: Any, key: Any) -> Any:
@@ -35,6 +38,8 @@ def get_item(machine: Machine, container: Any, key: Any) -> Any:
         return container[key]
     if type(container) is Instance:
         return objects.required(container, "__getitem__", key)
+    if type(container) is Builtin and container.name in _GENERIC:
+        return container  # as in the alias `Point = tuple[float, float]`
     if isinstance(container, LibraryObject):
         if container.subscript:
             return container.subscript(key)

@@ -137,7 +137,7 @@ class LibraryObject:
 
     description: str
     members: dict[str, Any] = field(default_factory=dict)
-    items: Sequence[Any] | None = None
+    items: Sequence[Any] | Items | None = None
     """What it unpacks to."""
     subscript: Callable[[Any], Any] | None = None
     call: Builtin | None = None

@@ -73,8 +73,16 @@ def vjp(library: Library, fun: Any, *primals: Any, has_aux: bool = False) -> tup
 
 @define(transforms, names="jit")
 @define(jax, names="block_until_ready device_put device_get")
-def unchanged(fun: Any, *, static_argnums: Any = None, static_argnames: Any = None) -> Any:
-    """These change how fast JAX computes, and not what."""
+def unchanged(
+    fun: Any,
+    device: Any = None,
+    *,
+    backend: Any = None,
+    static_argnums: Any = None,
+    static_argnames: Any = None,
+    donate_argnums: Any = None,
+) -> Any:
+    """These change where and how fast JAX computes, and not what."""
     return fun
 
 

@@ -196,7 +196,7 @@ def diff(a: Array, n: Whole = 1, axis: Whole = -1) -> Value:
 
 
 @_moving
-def meshgrid(*xi: Array, indexing: str = "xy") -> tuple[Value, ...]:
+def meshgrid(*xi: Array, indexing: str = "xy", sparse: bool = False) -> tuple[Value, ...]:
     axes = list(range(len(xi)))
     if choice("meshgrid", "indexing", indexing, ("xy", "ij")) == "xy":
         axes[:2] = reversed(axes[:2])
@@ -205,7 +205,12 @@ def meshgrid(*xi: Array, indexing: str = "xy") -> tuple[Value, ...]:
         reshaped(x, (x.size,) + (1,) * (len(xi) - axis - 1))
         for x, axis in zip(xi, axes, strict=True)
     )
-    return tuple(xp.broadcast_to(line, shape) for line in lines)
+    return tuple(
+        reshaped(line, (1,) * (len(xi) - line.ndim) + line.shape)
+        if sparse
+        else xp.broadcast_to(line, shape)
+        for line in lines
+    )
 
 
 @define(numpy, array_methods, least=BOOL)
