@@ -25,6 +25,31 @@ for epoch in range(3):
     w = w - 0.1 * X.T @ miss * 2
     c = c - 0.1 * dc
 """
+TWO_UPDATES = NO_LOSS.replace("    b2 += 0.5 * top_delta.sum(axis=0)\n", "")
+MASKED = f"""{DATA}
+for epoch in range(3):
+    h = X @ W1
+    a = np.maximum(h, 0)
+    z = a @ W2
+    p = sigmoid(z)
+    loss = np.sum((p - Y) ** 2)
+    dp = 2 * (p - Y)
+    dz = dp * p * (1 - p)
+    dW2 = a.T @ dz
+    dh = dz @ W2.T
+    dh[h < 0] = 0
+    dW1 = X.T @ dh
+    W1 -= 0.1 * dW1
+    W2 -= 0.1 * dW2
+"""
+NO_UPDATE = f"""{DATA}
+h = np.tanh(X @ W1)
+out = h @ W2
+dout = 2 * (out - Y)
+dW2 = h.T @ dout
+dh = dout @ W2.T
+dW1 = X.T @ (dh * (1 - h ** 2))
+"""
 ENGINE = """\
 class V:
     def __init__(self, data, back=None):
@@ -52,8 +77,12 @@ s.back()
         (LINE, "w - 0.1 * X.T @ miss * 2", "w + 0.1 * X.T @ miss * 2  # wrong: sign"),
         (LINE.replace("slope_c", "grad_c"), "2 * miss.sum()", "2 * miss  # wrong: None"),
         (ENGINE, "self.grad += out.grad", "self.grad -= out.grad  # wrong: sign"),
+        (TWO_UPDATES, "hidden * (1 - hidden)", "hidden * (hidden - 1)  # wrong: sign"),
+        (MASKED, "X.T @ dh", "-X.T @ dh  # wrong: sign"),
+        (MASKED, "dp * p * (1 - p)", "dp  # wrong: None"),
+        (NO_UPDATE, "h.T @ dout", "-h.T @ dout  # wrong: sign"),
     ],
-    ids=["no slope", "against the others", "up the loss", "unsummed in a function", "cancels once"],
+    ids=lambda text: text.partition("  #")[0] if "# wrong" in text else "",
 )
 def test_a_mistake_is_found_on_its_line(program, right, wrong):
     assert_marked_as_commented(program)

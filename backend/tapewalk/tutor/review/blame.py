@@ -193,8 +193,8 @@ class Blame:
         if self._is_averaged_later(result):
             return []
         suspects = behind([result], lambda r: r.scale != 1 and r not in self.redeemed)
-        if result.target in self._astray and not any(r.line and r.line.is_local for r in suspects):
-            return self._turned_round(result)
+        if self._is_only_turned(result, suspects):
+            return [self._turned_round(result)]
         if broken := self._broken(result, suspects):
             # What leads to nothing with a gradient's name may be no gradient at all.
             named = [r for r in suspects if r.line and r.line.claim and r.line.claim.of]
@@ -214,10 +214,14 @@ class Blame:
         is_spoilt = any(reading.line in blamed for reading in behind([result]))
         return [] if is_spoilt else self._shortfalls.behind(result)
 
-    def _turned_round(self, result: Reading) -> list[WrongLine]:
+    def _is_only_turned(self, result: Reading, suspects: list[Reading]) -> bool:
+        assert result.line
+        if result.target not in self._astray or any(r.line and r.line.is_local for r in suspects):
+            return False
+        return bool(result.scale or multiple_of_true(self._graph, result.line, result.target))
+
+    def _turned_round(self, result: Reading) -> WrongLine:
         """The first line on the way, and on no right gradient's, that changes the sign."""
-        if not multiple_of_true(self._graph, result.line, result.target):  # type: ignore[arg-type]
-            return []
         moved = {update.parameter for update in self.hand.updates} - self._astray
         shared = {r.line for r in behind([r for r in self.results if r.target in moved])}
 
@@ -232,7 +236,7 @@ class Blame:
         link = next((path.links[-1] for path in reading.paths if path.links), None)
         expected = -reading.value(self._graph)
         fault = WrongLine(reading.line, reading, "sign", link, reading.paths, expected, -1)
-        return [at_its_source(self.hand, fault)]
+        return at_its_source(self.hand, fault)
 
     def _broken(self, result: Reading, suspects: list[Reading]) -> list[Reading]:
         """An odd line is no fault if it leads to a multiple of a true gradient, or is a piece of
@@ -303,7 +307,8 @@ class Blame:
         """For a line that no known mistake explains."""
         graph, line = self._graph, reading.line
         assert line
-        if is_borne_out and line.readings[0].scale and not self.accepted:
+        is_named = line.claim and line.claim.is_sure and reading.target in line.claim.of
+        if is_borne_out and line.readings[0].scale and not (self.accepted or is_named):
             return False  # it is some value's gradient, and the loss may not be the one printed
         if is_borne_out or line.local is not None:
             return self._is_confirmed() and (
@@ -367,6 +372,12 @@ class Blame:
             fault.expected = reading.value(graph) / fault.factor
         return fault
 
+    def _is_plainly_right(self, result: Reading) -> bool:
+        """A parameter's gradient with the sign of the first line, which sets that of the rest."""
+        claim = result.line.claim if result.line else None
+        is_named = claim and claim.is_sure and result.target in claim.of
+        return bool(is_named) and result.scale == 1 and not self._graph.links[result.target]
+
     def _without_conventions(self, faults: list[WrongLine]) -> list[WrongLine]:
         """With no loss written, its scale is the student's to choose, and so is taking the mean
         over a batch in each parameter's line."""
@@ -378,6 +389,8 @@ class Blame:
         ]
         turned = {r.line for r in behind([r for r in self.results if r.target in self._astray])}
         scaled = [fault for fault in scaled if fault.line not in turned]
+        if not self.hand.updates and any(self._is_plainly_right(r) for r in self.accepted):
+            scaled = [fault for fault in scaled if fault.mistake != "sign"]
         if walks := [fault for fault in faults if fault.place and fault.mistake == "wrong_order"]:
             return walks[:1]  # which leaves other gradients short too
         if self._graph.start.seed is None:

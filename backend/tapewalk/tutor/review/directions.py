@@ -6,7 +6,7 @@ from typing import Final
 
 import numpy as np
 
-from tapewalk.tutor.review.lines import Reading
+from tapewalk.tutor.review.lines import Reading, behind
 from tapewalk.tutor.review.reading import HandPass
 
 _MINIMISED: Final = re.compile(r"loss|cost|err|mse", re.IGNORECASE)
@@ -19,10 +19,14 @@ def moved_the_wrong_way(hand: HandPass, results: Sequence[Reading]) -> set[int]:
         if ratio := graph.ratio(update.change(graph), graph.true[update.parameter]):
             ways[update.parameter] = np.sign(ratio)
     right = -1 if _is_minimised(hand) else np.sign(sum(ways.values()))
-    if not right:  # as many go up as down, so trust the gradients that have the true sign
-        plain = (r for r in results if r.line and not r.line.is_step and (r.scale or 0) > 0)
+    if not right:  # as many go up as down, so trust those on whose way no sign is changed
+        plain = (result for result in results if not any(map(_is_negative, behind([result]))))
         right = np.sign(sum(ways.get(result.target, 0) for result in plain))
     return {parameter for parameter, way in ways.items() if way == -right}
+
+
+def _is_negative(reading: Reading) -> bool:
+    return not (reading.line and reading.line.is_step) and (reading.scale or 0) < 0
 
 
 def _is_minimised(hand: HandPass) -> bool:

@@ -64,6 +64,7 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
     for opening in islice(_openings(records, later, output, names, log), _MOST_OPENINGS):
         claim, value = names.claim(opening), concrete(records[opening.node].value)
         alike = [node for node in latest if fitted(value, records[node].value.shape) is not None]
+        alike = [node for node in alike if node in names.first or not _is_a_minus(records[node])]
         alike.sort(key=lambda node: not (claim and node in claim.of))
         named = [node for node in alike if node in names.first]
         tried = dict.fromkeys([*named[:_MOST_NAMED_VALUES], *alike[:_MOST_VALUES]])
@@ -72,6 +73,11 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
     for node in latest[:_MOST_VALUES]:
         if (op := records[node].op) and op.name == "subtract" and node in names.first:
             yield from (Start(x, node) for x in records[node].inputs if records[x].op)
+
+
+def _is_a_minus(record: Record) -> bool:
+    """The `-z` inside a sigmoid is no other start than `z`, and would excuse a wrong sign."""
+    return record.op is not None and record.op.name == "negative"
 
 
 def _openings(
