@@ -5,7 +5,18 @@ from tapewalk.runs.gradient_names import NameHint, bare, hints
 
 @pytest.mark.parametrize(
     "name",
-    ["dx", "d_x", "grad_x", "x_grad", "x_bar", "x_delta", "grads['x']", 'grads["dx"]', "self.dx"],
+    [
+        "dx",
+        "d_x",
+        "del_x",
+        "grad_x",
+        "x_grad",
+        "x_bar",
+        "x_delta",
+        "grads['x']",
+        'grads["dx"]',
+        "self.dx",
+    ],
 )
 def test_the_usual_spellings_name_their_value(name):
     assert NameHint("x") in hints(name)

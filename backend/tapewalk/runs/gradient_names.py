@@ -15,7 +15,7 @@ _FRACTION: Final = re.compile(r"(?:d|∂|del_|partial_)_?(.+?)(?:_?d|_?∂|_del_
 _AFFIXES: Final = [
     re.compile(rf"(?:{_WORD})_?(?:wrt_|of_)?(.+)", re.IGNORECASE),
     re.compile(rf"(.+?)_?(?:{_WORD}|bar)", re.IGNORECASE),
-    re.compile(r"[dδΔ∇]_?(.+)"),
+    re.compile(r"(?:del_|[dδΔ∇]_?)(.+)"),
     re.compile(r"g_?(.+)"),
 ]
 _ANY_GRADIENT: Final = re.compile(
