@@ -59,7 +59,8 @@ class Blame:
             is_cleared = (
                 line.previous and not line.sources and graph.is_zero(graph.values[line.node])
             )
-            if "afterwork" in flaws or (is_cleared and not is_used):
+            is_only_passed = line.assignment.kind == "argument" and not (line.sources or line.users)
+            if "afterwork" in flaws or is_only_passed or (is_cleared and not is_used):
                 continue
             if is_used or is_gradient:
                 carries_on.add(line)

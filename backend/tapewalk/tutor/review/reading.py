@@ -51,6 +51,11 @@ class HandPass:
             for node in update.applied
         }
         self._at_node: dict[int, list[GradientLine]] = defaultdict(list)
+        self._factors: dict[int, list[int]] = defaultdict(list)
+        """For each node, the factors of the elementwise products that it is in."""
+        for node, record in enumerate(graph.records):
+            for x in record.inputs if graph.operation(node) == "multiply" else ():
+                self._factors[x] += record.inputs
         self._in_variable: dict[Hashable, GradientLine] = {}
         seed = graph.start.seed
         self._behind_seed = set() if seed is None else ancestors(graph.records, [seed]) - {seed}
@@ -140,8 +145,19 @@ class HandPass:
             used = ancestors(self.graph.records, [node, *given], given)
             line.late_for = next((a for n, a in self._updated_by.items() if n in used), None)
         self._read(line)
+        if claim and self._is_a_slope(line):
+            return
         if sources or claim or any(reading.flaw is None for reading in line.readings):
             self._keep(line)
+
+    def _is_a_slope(self, line: GradientLine) -> bool:
+        """What multiplies a gradient is no gradient itself, though it be called `hidden_grad`."""
+        if line.sources or line.is_local or line.node == self.graph.start.seed:
+            return False
+        if any(reading.flaw != "unmatched" for reading in line.readings):
+            return False
+        factors = self._factors.get(line.node, ())
+        return any(x != line.node and x in self._at_node for x in factors)
 
     def _is_forward(self, assignment: Assignment, claim: Claim | None) -> bool:
         """`dx = x2 - x1` in a distance is no gradient, and `dpred = error` is one."""

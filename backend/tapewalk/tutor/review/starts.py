@@ -86,12 +86,16 @@ def _openings(
     """The lines that may hold the first gradient. One that is made from a gradient does not."""
     seen: set[int] = set()
     gradients: set[int] = set()
+    named = {assignment.node for assignment in log.assignments}
     for assignment in later:
         node, claim = assignment.node, names.claim(assignment)
         is_passed = assignment.kind == "argument" and is_backward_function(
             log.calls[assignment.call].function
         )
         is_named = not claim.top if claim else is_loss_name(assignment.name)
+        op, operands = records[node].op, records[node].inputs
+        is_residual = op and op.name == "subtract" and output in operands and not claim
+        is_named |= bool(is_residual and all(x in named for x in operands))
         if node not in seen and (is_passed or (is_named and node > output)):
             if gradients.isdisjoint(ancestors(records, [node])):
                 yield assignment

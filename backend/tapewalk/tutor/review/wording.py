@@ -205,16 +205,22 @@ class Wording:
         said = f"{what} is {digits(times)} times too {way}"
         said += ", and its sign is flipped." if fault.factor < 0 else "."
         ratio = as_fraction(size)
-        sizes = [n for n in sorted(self._graph.sizes) if ratio and n in ratio.as_integer_ratio()]
         if ratio == Fraction(1, 2) and self._has_a_square(fault.paths):
             return f"{said} The derivative of a square has a factor of 2."
-        if sizes and ratio and ratio.numerator == sizes[0]:
-            return f"{said} A mean over {sizes[0]} numbers divides their gradients by {sizes[0]}."
+        if ratio and (n := ratio.numerator) in self._mean_sizes():
+            return f"{said} A mean over {n} numbers divides their gradients by {n}."
         return (
             f"{said} The gradient of {of} points the same way, so only a constant is off."
             if fault.factor > 0
             else said
         )
+
+    def _mean_sizes(self) -> set[int]:
+        """The sizes of arrays, unless the forward pass's own means say which of them count."""
+        graph = self._graph
+        means = (node for node in graph.forward if graph.operation(node) == "mean")
+        pairs = ((graph.values[graph.records[n].inputs[0]], graph.values[n]) for n in means)
+        return {whole.size // max(mean.size, 1) for whole, mean in pairs} - {1} or graph.sizes
 
     def _has_a_square(self, paths: Sequence[GradientPath]) -> bool:
         ops = (self._graph.records[link.node].op for path in paths for link in path.links)
