@@ -38,9 +38,12 @@ def test_a_name_that_says_gradient_accuses_no_right_line(program):
     assert_marked_as_commented(program)
 
 
-def test_a_mistake_after_an_unnamed_residual_is_still_found():
-    reply = reviewed(SLOPES.replace("back * hgrad", "back * hgrad * h"))
-    assert reply["first_wrong"]["name"] == "d_low"
+@pytest.mark.parametrize(
+    ("right", "wrong"), [("back * hgrad", "back * hgrad * h"), ("a * (1 - a)", "a * (1 + a)")]
+)
+def test_a_slope_is_never_where_the_pass_starts(right, wrong):
+    found = reviewed(SLOPES.replace(right, wrong))["first_wrong"]
+    assert found["mend"] == "d_low = back * h * (1 - h)"
 
 
 @pytest.mark.parametrize(("slope", "said"), [("2 * ", "A mean over 4 "), ("", "only a constant")])

@@ -35,6 +35,17 @@ def starts(run: Run, log: Log) -> Iterator[Start]:
         if a.node not in forward and np.any(concrete(records[a.node].value))
     ]
 
+    everything = {assignment.node for assignment in log.assignments}
+    residuals = (a.node for a in later if _is_a_residual(records[a.node], output, everything))
+    first = next(residuals, None)
+    if first is not None and not is_loss_name(run.output_name):
+        # What is made from the prediction with no look at its target is only a slope.
+        informed = set(records[first].inputs) - forward
+        for node, record in enumerate(records):
+            if not informed.isdisjoint(record.inputs):
+                informed.add(node)
+        later = [a for a in later if a.node in informed or not records[a.node].op]
+
     def fits(assignment: Assignment, node: int) -> bool:
         value, shape = concrete(records[assignment.node].value), records[node].value.shape
         return fitted(value, shape) is not None or not value.shape
@@ -93,14 +104,17 @@ def _openings(
             log.calls[assignment.call].function
         )
         is_named = not claim.top if claim else is_loss_name(assignment.name)
-        op, operands = records[node].op, records[node].inputs
-        is_residual = op and op.name == "subtract" and output in operands and not claim
-        is_named |= bool(is_residual and all(x in named for x in operands))
+        is_named |= not claim and _is_a_residual(records[node], output, named)
         if node not in seen and (is_passed or (is_named and node > output)):
             if gradients.isdisjoint(ancestors(records, [node])):
                 yield assignment
             seen.add(node)
             gradients.update([node] if claim else [])
+
+
+def _is_a_residual(record: Record, output: int, named: set[int]) -> bool:
+    is_difference = record.op is not None and record.op.name == "subtract"
+    return is_difference and output in record.inputs and named.issuperset(record.inputs)
 
 
 def _is_a_loss(run: Run, log: Log, forward: set[int]) -> bool:
