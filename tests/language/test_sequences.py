@@ -1,4 +1,4 @@
-"""Random sequences of statements, beside CPython and NumPy. `make compare` adds PyTorch."""
+"""Random sequences of statements, beside CPython and NumPy."""
 
 from collections import Counter
 
@@ -13,6 +13,10 @@ PROGRAMS = 60
 
 @pytest.mark.parametrize("kind", WITHOUT_TORCH)
 def test_no_difference_is_silent(kind):
+    require_no_silent_difference(kind)
+
+
+def require_no_silent_difference(kind):
     outcomes = Counter()
     for seed in range(PROGRAMS):
         statements = random_program(seed, kind)

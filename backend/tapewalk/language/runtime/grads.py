@@ -63,10 +63,10 @@ def set_grad(tensor: Tensor, value: Any) -> None:
         grad = _gradient(fitted("This gradient", new, tensor.value), tensor.library)
     if tensor.leaf:
         tensor.leaf.grad, tensor.leaf.cleared_after = grad, machine.autograd.passes
+    elif node is not None and grad is not None:
+        machine.autograd.node_grads[node] = grad
     elif node is not None:
-        machine.autograd.node_grads[node] = grad or _gradient(
-            zeros_like(tensor.value), tensor.library
-        )
+        machine.autograd.node_grads.pop(node, None)
 
 
 def run_backward(output: Any, seed: Any = None, record: bool = False, keep: Any = None) -> None:
