@@ -28,6 +28,8 @@ PYTHON = [
     "n = 3; print(n ** 40, n ** 40 % 7, n ** 40 + 1 - n ** 40, n ** 40 + 1 > n ** 40, n ** -1)",
     "a = np.eye(2); d = np.diag(a); a *= 3; print(d, np.full_like(a, 1), (a > 0).max())",
     "a = np.eye(2).T * 2; b = a.copy(); a.ravel()[1] = b.ravel()[1] = 5; print(a, b)",
+    "a = np.zeros_like(np.eye(2)[:, [1, 0]]); a.ravel()[1] = 5; print(a)",
+    "a = np.ones_like(np.eye(2)); a.ravel()[1] = 5; print(a)",
     "a = np.full((2, 2), 0.5); a.ravel()[1] = 3; print(a)",
     "a = np.full((2, 2), 1.); a.ravel()[0] = 5; a[:, 0].ravel()[1] = 7; print(a)",
     "a = np.full((2, 3), 1.); b = a.T.reshape(-1); a /= 2; print(b)",

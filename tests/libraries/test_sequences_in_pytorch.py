@@ -40,6 +40,7 @@ SEQUENCES = [
     "v = h[0]; h *= w; v.sum().backward(); print(v, w.grad)",
     "v = torch.zeros(2, 3); u = v[1]; v += w; u.sum().backward(); print(u.requires_grad, w.grad)",
     "v = h.sum(); u = v.view(1, 1); u[0] = w[0] * 3; v.backward(); print(v, w.grad)",
+    "n = torch.tensor([1, 2, 3]); n.copy_(w * 4); print(n.requires_grad, n.numpy())",
     "m = h > 0; m[0] = torch.tensor([0.0, 0.5, 2.0]); print(m, m.sum(), ~m)",
     "m = np.array([True, False]); m[:] = [0, 3]; print(m, m.sum())",
     "n = np.array([1, 2]); n[0] = 4.0; print(n, np.arange(9)[n])",
@@ -103,3 +104,16 @@ def test_no_difference_is_silent(kind):
 def test_only_a_write_over_what_it_reads_has_a_note(write, is_noted):
     program = f"import torch\nh = torch.arange(9.).view(3, 3)\n{write}\nh.sum()"
     assert ("differs" in codes(differentiated(program))) == is_noted
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "x = 2.0\nn = np.arange(2)\nn[1] = x\nloss = np.sum(n * 1.5)",
+        "m = np.array([1.5, 2.5], dtype=int)\nn = np.arange(2)\nn *= m\nloss = np.sum(n)",
+    ],
+)
+def test_what_whole_numbers_would_drop_has_a_note_and_no_refusal(lines):
+    found = codes(differentiated(f"import numpy as np\n{lines}"))
+    assert "differs" in found
+    assert "would_raise" not in found

@@ -71,14 +71,23 @@ def _type_of(a: Any) -> str | None:
     return {BOOL: "bool", INT: "int"}.get(a.kind)
 
 
+def _filled_like(name: str, a: Any, fill: float, dtype: Any) -> Value:
+    """It is laid out as `a` is, which decides whether a later reshape is a view."""
+    shape = convert.shape(name, convert.shape_of(a))
+    in_columns = (
+        type(a) is Tensor and a.library is NUMPY and np.isfortran(np.asarray(convert.plain(a)))
+    )
+    return typed(np.full(shape, fill, order="F" if in_columns else "C")[()], dtype or _type_of(a))
+
+
 @common.define("zeros_like", "empty_like")
 def zeros_like(a: Setting, dtype: Any = None) -> Value:
-    return _filled("zeros_like", convert.shape_of(a), 0.0, dtype or _type_of(a))
+    return _filled_like("zeros_like", a, 0.0, dtype)
 
 
 @common.define()
 def ones_like(a: Setting, dtype: Any = None) -> Value:
-    return _filled("ones_like", convert.shape_of(a), 1.0, dtype or _type_of(a))
+    return _filled_like("ones_like", a, 1.0, dtype)
 
 
 @common.define(least=BOOL)

@@ -364,6 +364,7 @@ def note_kept_fractions(value: Value, reason: str) -> bool:
             "float64, and they are kept. To drop them, write `.astype(int)`."
         )
         current().note("differs", message)
+        current().misuse.kept_fractions = True
     return kept
 
 

@@ -34,6 +34,10 @@ _OVERLAP: Final = (
     "This writes over some of the numbers that it reads. Here the old numbers are used, and "
     "PyTorch raises or uses a mix of old and new. Add `.clone()` on the right."
 )
+_THROUGH_WHOLE_NUMBERS: Final = (
+    "This array was made of whole numbers, so in NumPy a small change of what is stored in it is "
+    "lost. Here a gradient passes. Make it with `1.0`, or with `dtype=float`."
+)
 
 
 def is_parameter(value: Any) -> bool:
@@ -48,6 +52,8 @@ def write(tensor: Tensor, new: Any, key: Any = WHOLE, *, tracked: bool = True) -
     base = tensor if view is None else view.storage.contents
     if machine.autograd.no_grad and (is_parameter(base) or tensor.library is TORCH):
         tracked = False
+    elif base.library is TORCH and base.kind is not FLOAT and not base.requires_grad:
+        tracked = False  # whole numbers have no graph
     elif tracked and base.leaf and _has_graph(machine, tensor, base):
         refusals.leaf_changed(machine, base, key is not WHOLE or bool(view and view.steps))
         tracked = base.leaf.grad is None  # after a backward pass, it is meant as an update
@@ -143,6 +149,8 @@ def _written(machine: Machine, base: Tensor, new: Any, key: Any, tracked: bool) 
     elif base.kind is INT and base.library >= NUMPY and like.kind is FLOAT:
         kept = convert.note_kept_fractions(value, "This array was made of whole numbers")
         like.kind = FLOAT if kept else INT
+        if tracked and like.requires_grad and not kept:
+            machine.note("differs", _THROUGH_WHOLE_NUMBERS)
     if key is not WHOLE:
         value = setitem(read(machine, base) if tracked else peek(machine, base), key, value)
         like = joined([like, base])

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class Misuse:
     def __init__(self) -> None:
         self.saved, self.cuts, self.stale = SavedValues(), Cuts(), StaleGradients()
+        self.kept_fractions = False
+        """If so, an array with fractions may be one of whole numbers in the real library."""
 
     def after_operation(
         self, machine: Machine, operands: Sequence[Any], result: Tensor, by_operator: bool = False

@@ -72,7 +72,9 @@ def fits_in_place(machine: Machine, old: Tensor, new: Tensor) -> bool:
             f"An array of shape {shapes[0]} cannot hold a result of shape {shapes[1]}. "
             "If this is an update, sum the gradient over the axes that were broadcast."
         )
-    elif old.library >= NUMPY and old.kind < new.kind is FLOAT:
+    elif (
+        old.library >= NUMPY and old.kind < new.kind is FLOAT and not machine.misuse.kept_fractions
+    ):
         quote = "can't be cast to the desired output type" if in_torch else "Cannot cast ufunc"
         why = "This array was made of whole numbers, and cannot hold fractions. Make it with `1.0`."
     else:
