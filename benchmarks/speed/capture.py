@@ -1,5 +1,6 @@
 """Capturing and drawing a transformer encoder, beside TorchLens and beside a tenth of itself."""
 
+import sys
 import tracemalloc
 import warnings
 from collections.abc import Iterator
@@ -26,9 +27,17 @@ def _train(model: torch.nn.Module, x: torch.Tensor, _: int = 0) -> None:
     model(x).pow(2).mean().backward()
 
 
+def _forget_drawings() -> None:
+    """Every cache of the drawing package, as for a model that has not been drawn before."""
+    modules = [module for name, module in sys.modules.items() if name.startswith(drawing.__name__)]
+    for module in modules:
+        for value in vars(module).values():
+            if hasattr(value, "cache_clear"):
+                value.cache_clear()
+
+
 def _draw(model: torch.nn.Module, x: torch.Tensor, _: int = 0) -> str:
-    for layouts in (drawing._small_sheet, drawing._large_sheet):
-        layouts.cache_clear()  # as for a model that has not been drawn before
+    _forget_drawings()
     with tapewalk.capture() as run:
         _train(model, x)
     return run.svg()
