@@ -1,6 +1,5 @@
 """Capturing and drawing a transformer encoder, beside TorchLens and beside a tenth of itself."""
 
-import sys
 import tracemalloc
 import warnings
 from collections.abc import Iterator
@@ -12,8 +11,10 @@ import torchlens
 import tapewalk
 from benchmarks.speed.measure import Figure, medians, ms, speedup
 from tapewalk import drawing
+from tests.caches import lru_caches_of
 
 BATCH, LENGTH, WIDTH = 4, 16, 64
+DRAWING_CACHES = lru_caches_of(drawing.__name__)
 
 
 def _encoder(layers: int, batch: int = BATCH) -> tuple[torch.nn.Module, torch.Tensor]:
@@ -27,17 +28,9 @@ def _train(model: torch.nn.Module, x: torch.Tensor, _: int = 0) -> None:
     model(x).pow(2).mean().backward()
 
 
-def _forget_drawings() -> None:
-    """Every cache of the drawing package, as for a model that has not been drawn before."""
-    modules = [module for name, module in sys.modules.items() if name.startswith(drawing.__name__)]
-    for module in modules:
-        for value in vars(module).values():
-            if hasattr(value, "cache_clear"):
-                value.cache_clear()
-
-
 def _draw(model: torch.nn.Module, x: torch.Tensor, _: int = 0) -> str:
-    _forget_drawings()
+    for cache in DRAWING_CACHES:
+        cache.cache_clear()  # as for a model that has not been drawn before
     with tapewalk.capture() as run:
         _train(model, x)
     return run.svg()

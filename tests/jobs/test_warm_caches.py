@@ -1,9 +1,7 @@
 """A reply does not depend on what the worker has been asked before."""
 
-import gc
 import random
 import re
-from functools import _lru_cache_wrapper
 
 import pytest
 
@@ -13,6 +11,7 @@ from tapewalk.jobs.examples import examples
 from tapewalk.language.reader import read_or_reuse, recent
 from tapewalk.server.replies import error_reply
 from tests.asking import PATIENT, ask
+from tests.caches import lru_caches_of
 
 PAGE = {"by_source": True, "cells": True, "style": "auto", "room": [900, 420], "backward_pass": 1}
 NUMBER = re.compile(r"(?<![\w.])\d+(\.\d+)?(?![\w.])")
@@ -27,8 +26,7 @@ PROGRAMS = [
 
 @pytest.fixture(scope="module")
 def forget():
-    caches = [it for it in gc.get_objects() if type(it) is _lru_cache_wrapper]
-    ours = [cache for cache in caches if cache.__module__.startswith("tapewalk.")]
+    ours = lru_caches_of("tapewalk")
 
     def clear():
         formulas._cache.clear()
