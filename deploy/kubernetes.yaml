@@ -29,7 +29,7 @@ spec:
           ports:
             - { name: http, containerPort: 8000 }
           env:
-            # A pod sees all the node's cores, whatever its CPU limit.
+            # Without this, the workers follow the CPU limit below.
             - { name: TAPEWALK_WORKERS, value: "2" }
           resources:
             requests: { cpu: "1", memory: 1Gi }
